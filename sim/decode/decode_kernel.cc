@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <deque>
 
-#include "sim/decode/allocate.h"
-#include "sim/decode/control_flow.h"
-#include "sim/decode/emit.h"
-#include "sim/decode/lower_function.h"
-#include "sim/decode/passes.h"
-#include "sim/decode/pressure.h"
-#include "sim/decode/registers.h"
+#include "sim/decode/analyses/pressure.h"
+#include "sim/decode/emission/allocate.h"
+#include "sim/decode/emission/emit.h"
+#include "sim/decode/fitting/passes.h"
+#include "sim/decode/lowering/lower_function.h"
+#include "sim/decode/optimizing/passes.h"
 
 namespace heddle::sim::decode {
 namespace {
@@ -75,7 +74,7 @@ struct Needs {
 }  // namespace
 
 Program decodeKernel(Context& context, uint32_t kernel, ModuleVariables& variables,
-                     VectorLevel level, bool listingOnly) {
+                     VectorLevel level, Purpose purpose) {
   const CallGraph calls(context, kernel);
   const KernelMemory memory(context, calls, variables);
   const RegisterPolicy policy(context.config.sm, context.module.functions[kernel].directives);
@@ -113,7 +112,7 @@ Program decodeKernel(Context& context, uint32_t kernel, ModuleVariables& variabl
   program.ptxBlocks = context.ptxBlocks;
   program.rowCount = needs.storage.rows;
   program.predicateCount = needs.storage.predicates;
-  program.estimatedRegisters = estimateRegisters(policy, needs.registers, routines.size() > 1);
+  program.estimatedRegisters = policy.estimate(needs.registers, routines.size() > 1);
   program.parameterBytes = context.kernel.parameterBytes;
   program.staticSharedBytes = memory.staticSharedBytes;
   program.dynamicSharedOffset = memory.dynamicSharedOffset;
@@ -121,7 +120,7 @@ Program decodeKernel(Context& context, uint32_t kernel, ModuleVariables& variabl
   program.growsStack = calls.hasRecursion() || memory.usesAlloca;
   program.constantBank = memory.constantBank();
   program.constantBankBytes = memory.constantBytes();
-  emitProgram(context, calls, routines, level, listingOnly, program);
+  emitProgram(context, calls, routines, level, purpose, program);
   return program;
 }
 

@@ -4,7 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/decode/loaded_module.h"
+#include "sim/decode/decode_kernel.h"
+#include "sim/decode/linking/kernel_info.h"
 #include "sim/exec/binding.h"
 
 namespace heddle::sim {
@@ -37,8 +38,7 @@ std::string describe(const Program& program, Operand operand) {
 }
 
 bool hasTarget(const Uop& uop) {
-  return uop.handler == bindIntrinsic(Intrinsic::Branch).handler ||
-         uop.handler == bindIntrinsic(Intrinsic::Call).handler;
+  return isIntrinsic(uop, Intrinsic::Branch) || isIntrinsic(uop, Intrinsic::Call);
 }
 
 std::vector<ListedUop> list(const isa::Module& module, const GpuConfig& config,
@@ -115,21 +115,26 @@ Json asJson(const Program& program, const std::vector<ListedUop>& uops) {
 
 }  // namespace
 
-std::string listUops(std::shared_ptr<const isa::Module> module, const GpuConfig& config,
+std::string listUops(const std::shared_ptr<const isa::Module>& module, const GpuConfig& config,
                      ListingFormat format) {
   DeviceMemory memory(config.dram.size);
-  LoadedModule loaded(std::move(module), config, memory, VectorLevel::Portable,
-                      {.listingOnly = true});
+  const decode::InstructionRules rules(config);
+  decode::ModuleVariables variables(*module, memory, {});
   std::string text;
   Json listing;
   listing["kernels"] = Json::array();
-  for (const std::string& name : loaded.kernelNames()) {
-    const auto program = loaded.kernel(name);
-    const std::vector<ListedUop> uops = list(loaded.module(), config, *program);
+  for (uint32_t index = 0; index < module->functions.size(); ++index) {
+    const isa::Function& function = module->functions[index];
+    if (!function.isKernel || !function.hasBody()) continue;
+    const KernelInfo info = decode::describeKernel(function);
+    decode::Context context(*module, info, config, rules);
+    const Program program =
+        decodeKernel(context, index, variables, VectorLevel::Portable, decode::Purpose::List);
+    const std::vector<ListedUop> uops = list(*module, config, program);
     if (format == ListingFormat::Json) {
-      listing["kernels"].push_back(asJson(*program, uops));
+      listing["kernels"].push_back(asJson(program, uops));
     } else {
-      text += (text.empty() ? "" : "\n") + asText(*program, uops);
+      text += (text.empty() ? "" : "\n") + asText(program, uops);
     }
   }
   return format == ListingFormat::Json ? listing.dump() + "\n" : text;

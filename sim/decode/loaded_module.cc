@@ -2,45 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <mutex>
 #include <unordered_map>
 
 #include "isa/error.h"
-#include "sim/decode/call_graph.h"
 #include "sim/decode/decode_kernel.h"
+#include "sim/decode/linking/kernel_info.h"
 
 namespace heddle::sim {
-namespace {
-
-std::optional<KernelInfo::Extent> extentOf(const std::vector<uint32_t>& numbers) {
-  if (numbers.empty()) return std::nullopt;
-  KernelInfo::Extent extent{1, 1, 1};
-  std::ranges::copy(numbers, extent.begin());
-  return extent;
-}
-
-KernelInfo describeKernel(const isa::Function& kernel) {
-  const isa::FunctionDirectives& directives = kernel.directives;
-  KernelInfo info{.name = kernel.name,
-                  .requiredBlock = extentOf(directives.reqntid),
-                  .requiredCluster = extentOf(directives.reqnctapercluster),
-                  .maxClusterBlocks = directives.maxclusterrank,
-                  .explicitCluster = directives.explicitCluster};
-  if (const auto most = extentOf(directives.maxntid)) {
-    info.maxThreads = (*most)[0] * (*most)[1] * (*most)[2];
-  }
-  for (const isa::Variable& parameter : kernel.params) {
-    const auto offset =
-        static_cast<uint32_t>(decode::alignUp(info.parameterBytes, parameter.alignment));
-    const auto size = static_cast<uint32_t>(parameter.size);
-    info.parameters.push_back({parameter.name, parameter.type, offset, size});
-    info.parameterBytes = offset + size;
-  }
-  return info;
-}
-
-}  // namespace
 
 struct LoadedModule::State {
   struct Kernel {
@@ -52,7 +21,6 @@ struct LoadedModule::State {
   std::shared_ptr<const isa::Module> module;
   const GpuConfig& config;
   VectorLevel level;
-  bool listingOnly;
   decode::InstructionRules rules;
   decode::ModuleVariables variables;
   std::unordered_map<std::string_view, Kernel> kernels;
@@ -63,7 +31,6 @@ struct LoadedModule::State {
       : module(std::move(loaded)),
         config(config),
         level(level),
-        listingOnly(options.listingOnly),
         rules(config),
         variables(*module, memory, options) {}
 };
@@ -75,7 +42,7 @@ LoadedModule::LoadedModule(std::shared_ptr<const isa::Module> module, const GpuC
   for (uint32_t index = 0; index < functions.size(); ++index) {
     const isa::Function& function = functions[index];
     if (function.isKernel && function.hasBody()) {
-      state_->kernels[function.name] = {index, describeKernel(function)};
+      state_->kernels[function.name] = {index, decode::describeKernel(function)};
     }
   }
 }
@@ -88,23 +55,6 @@ std::optional<VariableInfo> LoadedModule::variable(std::string_view name) const 
   const std::scoped_lock lock(state_->decoding);
   const isa::Variable* variable = module().findVariable(name);
   return variable ? state_->variables.find(*variable) : std::nullopt;
-}
-
-std::vector<std::string> LoadedModule::unresolvedExterns() const {
-  const std::scoped_lock lock(state_->decoding);
-  std::vector<std::string> names;
-  for (const isa::Variable& variable : module().variables) {
-    if (variable.linkage == isa::Linkage::Extern && variable.space != isa::StateSpace::Shared &&
-        !state_->variables.find(variable)) {
-      names.push_back(variable.name);
-    }
-  }
-  for (const isa::Function& function : module().functions) {
-    if (!function.hasBody() && function.aliasOf == isa::kNoId && !decode::intrinsicFor(function)) {
-      names.push_back(function.name);
-    }
-  }
-  return names;
 }
 
 std::vector<std::string> LoadedModule::kernelNames() const {
@@ -130,7 +80,7 @@ std::shared_ptr<const Program> LoadedModule::kernel(std::string_view name) {
   if (!kernel.program) {
     decode::Context context(module(), kernel.info, state_->config, state_->rules);
     Program program = decode::decodeKernel(context, kernel.function, state_->variables,
-                                           state_->level, state_->listingOnly);
+                                           state_->level, decode::Purpose::Run);
     program.module = state_->module;
     kernel.program = std::make_shared<Program>(std::move(program));
   }

@@ -17,10 +17,6 @@
 
 namespace heddle::sim {
 
-// A .texref, .samplerref or .surfref variable is this many bytes of device memory, and its address
-// is the handle that texture instructions get.
-inline constexpr uint64_t kOpaqueVariableBytes = 256;
-
 // A .global or .const variable. The address is generic, so the host can copy to it.
 struct VariableInfo {
   Address address = 0;
@@ -52,8 +48,6 @@ struct LoadOptions {
   // The address of a .global variable whose memory the caller provides, as for managed and extern
   // ones. The module still writes the initialiser there, if it has one.
   std::function<std::optional<Address>(const isa::Variable&)> provideVariable;
-  // Decodes even what cannot be executed, leaving its handler null. Such a program must not run.
-  bool listingOnly = false;
 };
 
 // A module on one device: its variables in memory, and its kernels as micro-ops. The config and
@@ -68,9 +62,6 @@ class LoadedModule {
   const isa::Module& module() const;
 
   std::optional<VariableInfo> variable(std::string_view name) const;
-  // Extern variables that nobody provided, and functions without a body. Only a kernel that uses
-  // one is refused.
-  std::vector<std::string> unresolvedExterns() const;
 
   // In the module's order.
   std::vector<std::string> kernelNames() const;

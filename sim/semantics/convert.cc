@@ -124,58 +124,21 @@ MaybeBinding bindAnyConversion(const BindRequest& request, Conversion form) {
                                  : laneByLane<convert<uint32_t, uint32_t>>(request, detail);
 }
 
-// Between integers, without saturation.
+// From 8 or 16 bits to 32. The decoder makes any other change of width from this, masks and moves.
 
 struct Extension {
   using IsDetail = void;
-  uint16_t sign;  // the sign bit of the narrower type, if that is signed and needs extending
-  uint8_t droppedBits;
-  uint8_t clearedBits;  // afterwards, since a negative s8 that becomes a u16 has 16 bits
+  uint16_t mask;
+  uint16_t sign;  // 0 for an unsigned type
 };
 
-uint32_t extensionOf(Conversion form) {
-  const Type narrower = bitsOf(form.from) < bitsOf(form.to) ? form.from : form.to;
-  const unsigned bits = bitsOf(narrower);
-  return toDetail(Extension{static_cast<uint16_t>(isSigned(narrower) ? 1U << (bits - 1) : 0),
-                            static_cast<uint8_t>(32 - bits),
-                            static_cast<uint8_t>(form.to == Type::U16 ? 16 : 0)});
+uint32_t extensionOf(Type from) {
+  const unsigned bits = bitsOf(from);
+  return toDetail(Extension{static_cast<uint16_t>((1U << bits) - 1),
+                            static_cast<uint16_t>(isSigned(from) ? 1U << (bits - 1) : 0)});
 }
 
-uint32_t extend(uint32_t a, Extension how) {
-  return (((a & ~0U >> how.droppedBits) ^ how.sign) - how.sign) & ~0U >> how.clearedBits;
-}
-uint32_t truncateAndExtend(Words a, Extension how) { return extend(a.low, how); }
-Words extendTwice(uint32_t a, Extension how) {
-  const uint32_t low = extend(a, how);
-  return {low, signFill(low) & maskOf(how.sign != 0)};
-}
-
-// From 32 bits to 64. The detail is all ones if the source is signed.
-struct Widen {
-  static constexpr unsigned kDestinations = 2;
-  static constexpr unsigned kSources = 1;
-
-  template <class Lanes>
-  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-    const Row& from = registers.row(uop.operands[2]);
-    Results<Words> results;
-    Lanes::copy(results.rows[0], from);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      results.rows[1][lane] = signFill(from[lane]) & uop.detail;
-    results.write<Lanes>(registers, uop.operands, lanes);
-  }
-};
-
-MaybeBinding bindResize(const BindRequest& request, Conversion form) {
-  const unsigned to = bitsOf(form.to);
-  const unsigned from = bitsOf(form.from);
-  if (from == 64 && to == 64) return perLevel<CopyRows<2>>(request);
-  if (from == 64 && to == 32) return perLevel<CopyRows<1, 2>>(request);
-  if (from == 32 && to == 64) return perLevel<Widen>(request, maskOf(isSigned(form.from)));
-  if (from == 64) return vectorized<truncateAndExtend>(request, extensionOf(form));
-  return to == 64 ? vectorized<extendTwice>(request, extensionOf(form))
-                  : vectorized<extend>(request, extensionOf(form));
-}
+uint32_t extend(uint32_t a, Extension how) { return ((a & how.mask) ^ how.sign) - how.sign; }
 
 // The common conversions of floats, by the host's own instructions.
 
@@ -307,7 +270,7 @@ MaybeBinding bindToSingle(const BindRequest& request, Conversion form) {
     case Type::U8:
     case Type::S16:
     case Type::U16:
-      return vectorized<floatOfSmall>(request, extensionOf(form));
+      return vectorized<floatOfSmall>(request, extensionOf(form.from));
     case Type::S32:
       return inRoundingMode<cast<float, int32_t>>(request);
     case Type::U32:
@@ -341,8 +304,10 @@ MaybeBinding bindToDouble(const BindRequest& request, Conversion form) {
 
 // Nothing if the conversion has no handler of its own.
 MaybeBinding bindCommonConversion(const BindRequest& request, Conversion form) {
-  if (!isFloat(form.to) && !isFloat(form.from))
-    return form.sat ? MaybeBinding{} : bindResize(request, form);
+  if (!isFloat(form.to) && !isFloat(form.from)) {
+    const bool extends = !form.sat && bitsOf(form.to) == 32 && bitsOf(form.from) < 32;
+    return extends ? vectorized<extend>(request, extensionOf(form.from)) : MaybeBinding{};
+  }
   if (form.from == Type::F32) return bindFromSingle(request, form);
   if (form.to == Type::F32) return bindToSingle(request, form);
   if (form.to == Type::F64) return bindToDouble(request, form);

@@ -18,6 +18,7 @@ MaybeBinding bindVideo(const BindRequest& request);
 MaybeBinding bindMatrixProduct(const BindRequest& request);
 MaybeBinding bindWarpgroupProduct(const BindRequest& request);
 MaybeBinding bindMatrixMove(const BindRequest& request);
+MaybeBinding bindFragmentMove(const BindRequest& request);
 MaybeBinding bindTextureLookup(const BindRequest& request);
 MaybeBinding bindTextureQuery(const BindRequest& request);
 MaybeBinding bindSurfaceAccess(const BindRequest& request);

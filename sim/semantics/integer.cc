@@ -14,11 +14,9 @@ using isa::Type;
 // The low bits of these do not depend on the sign or on higher bits, so they serve 16 bits too.
 uint32_t add(uint32_t a, uint32_t b) { return a + b; }
 uint32_t subtract(uint32_t a, uint32_t b) { return a - b; }
-uint32_t negate(uint32_t a) { return 0U - a; }
 uint32_t multiply(uint32_t a, uint32_t b) { return a * b; }
 uint32_t multiplyAdd(uint32_t a, uint32_t b, uint32_t c) { return a * b + c; }
 
-Words negateWords(Words a) { return subtractWords({0, 0}, a); }
 Words multiplyWords(Words a, Words b) {
   return {a.low * b.low, multiplyHigh(a.low, b.low) + a.low * b.high + a.high * b.low};
 }
@@ -135,7 +133,8 @@ T extreme(T a, T b) {
 }
 template <class High, bool kMax>
 Words extremeWords(Words a, Words b) {
-  return selectWords(a, b, kMax ? lessWords<High>(b, a) : lessWords<High>(a, b));
+  const bool first = kMax ? lessWords<High>(b, a) : lessWords<High>(a, b);
+  return {first ? a.low : b.low, first ? a.high : b.high};
 }
 // `least` is 0 for .relu, and otherwise the least value of T.
 template <class T, bool kMax>
@@ -186,8 +185,6 @@ MaybeBinding bindWrapping(const BindRequest& request) {
       return wide ? vectorized<addWords>(request) : vectorized<add>(request);
     case Opcode::Sub:
       return wide ? vectorized<subtractWords>(request) : vectorized<subtract>(request);
-    case Opcode::Neg:
-      return wide ? vectorized<negateWords>(request) : vectorized<negate>(request);
     case Opcode::Mul:
       return wide ? vectorized<multiplyWords>(request) : vectorized<multiply>(request);
     case Opcode::Mad:

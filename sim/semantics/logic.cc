@@ -11,23 +11,12 @@ using isa::Type;
 uint32_t bitAnd(uint32_t a, uint32_t b) { return a & b; }
 uint32_t bitOr(uint32_t a, uint32_t b) { return a | b; }
 uint32_t bitXor(uint32_t a, uint32_t b) { return a ^ b; }
-uint32_t bitNot(uint32_t a) { return ~a; }
-Words notWords(Words a) { return {~a.low, ~a.high}; }
-
-template <auto kFunction>
-Words onWords(Words a, Words b) {
-  return {kFunction(a.low, b.low), kFunction(a.high, b.high)};
-}
 
 template <auto kFunction>
 void onPredicates(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   const LaneMask a = registers.predicate(uop.operands[1]);
   const LaneMask b = registers.predicate(uop.operands[2]);
   registers.setPredicate(uop.operands[0], kFunction(a, b), lanes);
-}
-
-void notPredicate(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  registers.setPredicate(uop.operands[0], ~registers.predicate(uop.operands[1]), lanes);
 }
 
 template <class T>
@@ -82,15 +71,9 @@ MaybeBinding bindLookUp(const BindRequest& request) {
 
 template <auto kFunction>
 MaybeBinding bindBinary(const BindRequest& request) {
-  const Type type = request.operation.type();
-  if (type == Type::Pred) return bindIfShaped(request, 1, 2, onPredicates<kFunction>);
-  return bitsOf(type) == 64 ? vectorized<onWords<kFunction>>(request)
-                            : vectorized<kFunction>(request);
-}
-
-uint32_t shiftRight16(uint32_t a, uint32_t count) { return shiftRight(a & 0xffff, count); }
-uint32_t shiftRightSigned16(uint32_t a, uint32_t count) {
-  return shiftRightSigned(extendLow<int32_t>(a, 16), count);
+  const bool isPredicate = request.operation.type() == Type::Pred;
+  return isPredicate ? bindIfShaped(request, 1, 2, onPredicates<kFunction>)
+                     : vectorized<kFunction>(request);
 }
 
 // A difference of counts that wraps around is past the width, so its term vanishes.
@@ -132,20 +115,18 @@ MaybeBinding bindShiftOf(const BindRequest& request) {
 
 MaybeBinding bindShiftRight(const BindRequest& request) {
   switch (request.operation.type()) {
-    case Type::S16:
-      return vectorized<shiftRightSigned16>(request);
     case Type::S32:
       return bindShiftOf<shiftRightSigned, shiftRightBy<int32_t>>(request);
     case Type::S64:
       return bindShiftOf<shiftRightSignedWords, shiftRightWordsBy<int32_t>>(request);
-    case Type::B16:
-    case Type::U16:
-      return vectorized<shiftRight16>(request);
     case Type::B32:
     case Type::U32:
       return bindShiftOf<shiftRight, shiftRightBy<uint32_t>>(request);
-    default:
+    case Type::B64:
+    case Type::U64:
       return bindShiftOf<shiftRightWords, shiftRightWordsBy<uint32_t>>(request);
+    default:
+      return {};
   }
 }
 
@@ -171,9 +152,6 @@ MaybeBinding bindLogic(const BindRequest& request) {
       return bindBinary<bitOr>(request);
     case Opcode::Xor:
       return bindBinary<bitXor>(request);
-    case Opcode::Not:
-      if (operation.type() == Type::Pred) return bindIfShaped(request, 1, 1, notPredicate);
-      return bits == 64 ? vectorized<notWords>(request) : vectorized<bitNot>(request);
     case Opcode::Cnot:
       if (bits == 16) return laneByLane<isZero<uint16_t>>(request);
       return bits == 64 ? laneByLane<isZero<uint64_t>>(request)

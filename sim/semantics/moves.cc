@@ -10,54 +10,8 @@ using isa::Modifier;
 using isa::Opcode;
 using isa::Type;
 
-// The rows of a .v4.b64 or a .v8.b32.
-constexpr size_t kMaxMovedRows = 8;
-
 void movePredicate(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   registers.setPredicate(uop.operands[0], registers.predicate(uop.operands[1]), lanes);
-}
-
-uint32_t packHalves(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
-Words unpackHalves(uint32_t a) { return {a & 0xffff, a >> 16}; }
-
-// Deals the sources' bits out to the destinations. The detail is the number of bits in all.
-void regroup(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  const unsigned sourceBits = uop.detail / uop.sourceCount;
-  const unsigned destinationBits = uop.detail / uop.destinationCount;
-  const unsigned pieceBits = std::min(sourceBits, destinationBits);
-  const uint32_t pieceMask = ~0U >> (32 - pieceBits);
-  Row results[kMaxMovedRows];
-  std::fill_n(results, uop.destinationCount, Row{});
-  for (unsigned bit = 0; bit < uop.detail; bit += pieceBits) {
-    const Row& from = registers.row(uop.source(bit / sourceBits));
-    Row& to = results[bit / destinationBits];
-    const unsigned down = bit % sourceBits;
-    const unsigned up = bit % destinationBits;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      to[lane] |= (from[lane] >> down & pieceMask) << up;
-  }
-  for (unsigned i = 0; i < uop.destinationCount; ++i) {
-    writeLanes<PortableLanes>(registers.row(uop.destination(i)), results[i], lanes);
-  }
-}
-
-MaybeBinding bindCopy(const BindRequest& request) {
-  const size_t destinations = request.destinations.size();
-  const size_t sources = request.sources.size();
-  const Type type = request.operation.type();
-  if (type == Type::Pred) return bindIfShaped(request, 1, 1, movePredicate);
-  if (destinations == 0 || sources == 0 || std::max(destinations, sources) > kMaxMovedRows)
-    return {};
-  if (destinations == sources) {
-    if (sources == 1) return perLevel<CopyRows<1>>(request);
-    if (sources == 2) return perLevel<CopyRows<2>>(request);
-    return Binding{regroup, Effect::Compute, static_cast<uint32_t>(32 * sources)};
-  }
-  const unsigned bits = bitsOf(type);
-  if (bits == 32 && destinations == 2) return vectorized<unpackHalves>(request);
-  if (bits == 32 && sources == 2) return vectorized<packHalves>(request);
-  if (std::min(destinations, sources) != (bits + 31) / 32) return {};
-  return Binding{regroup, Effect::Compute, bits};
 }
 
 uint32_t select(uint32_t a, uint32_t b, bool first) { return first ? a : b; }
@@ -163,9 +117,10 @@ MaybeBinding bindMove(const BindRequest& request) {
   const bool wide = bitsOf(request.operation.type()) == 64;
   switch (request.operation.opcode) {
     case Opcode::Mov:
-      return bindCopy(request);
+      if (request.operation.type() == Type::Pred) return bindIfShaped(request, 1, 1, movePredicate);
+      return perLevel<CopyRows<1>>(request);
     case Opcode::Selp:
-      return wide ? vectorized<selectWords>(request) : vectorized<select>(request);
+      return vectorized<select>(request);
     case Opcode::Slct:
       return wide ? bindSelectBySign<Words>(request) : bindSelectBySign<uint32_t>(request);
     case Opcode::Prmt:

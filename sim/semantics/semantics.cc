@@ -24,7 +24,7 @@ std::optional<Binding> bindComputation(const BindRequest& request) {
       return semantics::bindFloatArithmetic(request);
     case Popc: case Clz: case Bfind: case Fns: case Brev: case Bfe: case Bfi: case Szext: case Bmsk:
       return semantics::bindBitField(request);
-    case And: case Or: case Xor: case Not: case Cnot: case Lop3: case Shf: case Shl: case Shr:
+    case And: case Or: case Xor: case Cnot: case Lop3: case Shf: case Shl: case Shr:
       return semantics::bindLogic(request);
     case Set: case Setp: case Testp:
       return semantics::bindComparison(request);
@@ -41,8 +41,9 @@ std::optional<Binding> bindComputation(const BindRequest& request) {
       return semantics::bindMatrixProduct(request);
     case WgmmaMmaAsync:
       return semantics::bindWarpgroupProduct(request);
-    case WmmaLoadA: case WmmaLoadB: case WmmaLoadC: case WmmaStoreD: case Ldmatrix: case Stmatrix:
-    case Movmatrix:
+    case WmmaLoadA: case WmmaLoadB: case WmmaLoadC: case WmmaStoreD:
+      return semantics::bindFragmentMove(request);
+    case Ldmatrix: case Stmatrix: case Movmatrix:
       return semantics::bindMatrixMove(request);
     case Tex: case Tld4:
       return semantics::bindTextureLookup(request);
@@ -71,44 +72,11 @@ std::optional<Binding> bindComputation(const BindRequest& request) {
     case Tcgen05Shift: case Tcgen05Mma: case Tcgen05FenceBeforeThreadSync:
     case Tcgen05FenceAfterThreadSync: case Tcgen05Commit: case Stacksave: case Stackrestore:
     case Alloca: case Brkpt: case Nanosleep: case Pmevent: case Trap: case Setmaxnreg:
-    case Activemask: case Createpolicy:
+    case Activemask: case Createpolicy: case Not:
       break;
   }
   // clang-format on
   return {};
-}
-
-isa::Operation withLegacyDefaults(isa::Operation operation, const isa::Module& module) {
-  using enum isa::Opcode;
-  constexpr isa::PtxVersion kFirstWithModifiers{1, 4};
-  constexpr unsigned kFirstWithSubnormals = 20;
-  const auto [first, second] = std::pair(operation.types[0], operation.types[1]);
-  if (module.target.sm >= kFirstWithSubnormals) return operation;
-  bool flushes = false;
-  // clang-format off
-  switch (operation.opcode) {
-    case Div: case Rcp: case Sqrt: case Rsqrt: case Sin: case Cos: case Lg2: case Ex2:
-      if (first == isa::Type::F32 && module.version < kFirstWithModifiers) {
-        operation.modifiers.add(isa::Modifier::Approx);
-      }
-      [[fallthrough]];
-    case Add: case Sub: case Mul: case Mad: case Abs: case Neg: case Min: case Max: case Setp:
-      flushes = first == isa::Type::F32;
-      break;
-    case Set: case Slct:
-      flushes = second == isa::Type::F32;
-      break;
-    case Cvt:
-      flushes = (first == isa::Type::F32 || second == isa::Type::F32) &&
-                (module.version > kFirstWithModifiers ||
-                 (bitsOf(first) != 64 && second != isa::Type::F64));
-      break;
-    default:
-      break;
-  }
-  // clang-format on
-  if (flushes) operation.modifiers.add(isa::Modifier::Ftz);
-  return operation;
 }
 
 }  // namespace heddle::sim

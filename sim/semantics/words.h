@@ -54,10 +54,6 @@ bool lessWords(Words a, Words b) {
   return (less | (maskOf(a.high == b.high) & maskOf(a.low < b.low))) != 0;
 }
 
-inline Words selectWords(Words a, Words b, bool first) {
-  return {first ? a.low : b.low, first ? a.high : b.high};
-}
-
 // To the range of an integer of at most 32 bits.
 inline int64_t clampToWidth(int64_t value, unsigned bits, bool isSigned) {
   const int64_t least = isSigned ? -(int64_t{1} << (bits - 1)) : 0;

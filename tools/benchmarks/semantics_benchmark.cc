@@ -72,7 +72,7 @@ void registerCases() {
       {"setp.lt.f32", "p", "rr"},
       {"setp.lt.f64", "p", "rrrr"},
       {"selp.b32", "r", "rrp"},
-      {"cvt.s64.s32", "rr", "r"},
+      {"cvt.s32.s16", "r", "r"},
       {"cvt.rn.f32.s32", "r", "r"},
       {"cvt.rzi.s32.f32", "r", "r"},
       {"cvt.rn.f16.f32", "r", "r"},

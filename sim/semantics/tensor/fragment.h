@@ -13,6 +13,8 @@ inline constexpr unsigned kTileLineWords = 4;
 inline constexpr unsigned kTileLineBytes = 16;
 inline constexpr unsigned kTileLineBits = 128;
 
+inline LaneMask firstLanes(unsigned count) { return kAllLanes >> (kWarpSize - count); }
+
 // The order of a fragment's tiles. A block is 8 lines, and has `length` tiles along them.
 struct Tiling {
   unsigned blocks;

@@ -7,8 +7,10 @@
 #include <cmath>
 
 #include "frontend/parse.h"
+#include "isa/rules.h"
 #include "sim/config/load.h"
 #include "sim/decode/loaded_module.h"
+#include "sim/decode/lowering/legacy_defaults.h"
 #include "tests/sim/test_gpu.h"
 
 namespace heddle::sim {
@@ -117,6 +119,17 @@ TEST(Calls, PassStructsByteByByteAndByAddress) {
     call (r), pick, (s, at); ld.param.u16 %r2, [r]; ld.param.s16 %r3, [r+2]; add.s32 %r0, %r2, %r3;)",
                       function),
             tabulate(32, [&](uint32_t t) { return bytes[t % 16] - 2U; }));
+}
+
+TEST(Calls, IndexTheirParametersAndResultsByRegister) {
+  const std::string function = R"(.func (.param .u32 r[2]) pick(.param .u32 a[2], .reg .u32 i) {
+    .reg .u32 x; ld.param.u32 x, a[i]; st.param.u32 [r], 0; st.param.u32 [r+4], 0;
+    st.param.u32 r[i], x; ret; })";
+  EXPECT_EQ(resultsOf(R"(.param .u32 a[2], r[2]; st.param.u32 [a], 5; st.param.u32 [a+4], 7;
+    and.b32 %r2, %t, 1; call (r), pick, (a, %r2);
+    ld.param.u32 %r3, [r]; ld.param.u32 %r4, [r+4]; mad.lo.u32 %r0, %r4, 100, %r3;)",
+                      function),
+            tabulate(32, [](uint32_t t) { return t % 2 == 0 ? 5U : 700U; }));
 }
 
 TEST(Calls, CanBeGuardedAndCanExit) {
@@ -245,7 +258,7 @@ TEST_F(Modules, InitialiseAndFreeTheirVariables) {
       load(std::string(kHeader) +
                R"(.const .u8 pad; .const .u32 k[2] = {7, 8}; .global .u32 g[3] = {1, 2};
         .global .u64 pointers[3] = {generic(g) + 4, k, generic(k)}; .global .attribute(.managed) .u32 m = 9;
-        .extern .global .u32 missing; .extern .func absent();)",
+        .extern .global .u32 missing;)",
            {.provideVariable = [&](const isa::Variable& variable) {
              return variable.managed ? std::optional(provided) : std::nullopt;
            }});
@@ -255,7 +268,7 @@ TEST_F(Modules, InitialiseAndFreeTheirVariables) {
   EXPECT_THAT(gpu_.download<uint64_t>(module.variable("pointers")->address, 3),
               ElementsAre(g.address + 4, 4, module.variable("k")->address));
   EXPECT_THAT(gpu_.download(provided, 1), ElementsAre(9));
-  EXPECT_THAT(module.unresolvedExterns(), ElementsAre("missing", "absent"));
+  EXPECT_FALSE(module.variable("missing"));
   module_.reset();
   EXPECT_EQ(gpu_.device.memory().used(), usedBefore);
 }
@@ -273,6 +286,12 @@ TEST_F(Modules, DescribeKernelsWithoutDecodingThem) {
   EXPECT_EQ(module.kernelInfo("other"), nullptr);
 }
 
+TEST_F(Modules, TakeLaunchBoundsOfAnySize) {
+  LoadedModule& module = load(std::string(kHeader) + ".entry k() .maxntid 65536, 65536 { ret; }");
+  EXPECT_GE(module.kernelInfo("k")->maxThreads, 1024U);
+  EXPECT_NE(module.kernel("k"), nullptr);
+}
+
 TEST_F(Modules, RefuseOnlyTheKernelsThatCannotRun) {
   LoadedModule& module =
       load(std::string(kHeader) + R"(.extern .global .u32 missing; .extern .func absent();
@@ -285,6 +304,8 @@ TEST_F(Modules, RefuseOnlyTheKernelsThatCannotRun) {
     .entry shapeless() { .reg .pred p; movmatrix.sync.aligned.m8n8.trans.b16 p, p; }
     .entry gaps() { .reg .b64 x; st.global.v4.b64 [x], {x, _, x, x}; }
     .entry vast() { .param .b8 words[2000000000]; }
+    .func open(.param .align 4 .b8 rest[]) { .reg .u32 x; ld.param.u32 x, [rest]; ret; }
+    .entry variadic() { .param .align 4 .b8 words[8]; call open, (words); }
     .entry fine() { ret; cp.async.wait_all; })");
   const auto says = [](const char* place, const char* cause) {
     return ThrowsMessage<InputError>(AllOf(HasSubstr(place), HasSubstr(cause)));
@@ -300,8 +321,28 @@ TEST_F(Modules, RefuseOnlyTheKernelsThatCannotRun) {
   EXPECT_THAT(refusal("gaps"), says("m.ptx:12:", "a vector that has '_' in it"));
   EXPECT_THAT(refusal("vast"),
               says("m.ptx:13:", "'words' brings the parameters in 'vast' to over"));
+  EXPECT_THAT(refusal("variadic"), says("m.ptx:14:", "'rest' is an array of open size"));
   EXPECT_THAT(refusal("nothing"), says("m.ptx", "no kernel 'nothing'"));
   EXPECT_EQ(module.kernel("fine"), module.kernel("fine"));
+}
+
+TEST(LegacyModules, ImplyModifiers) {
+  const auto named = [](const char* mnemonic) {
+    return isa::resolveMnemonic(mnemonic, {.sm = 90}).operation;
+  };
+  const auto spelled = [](isa::Operation operation, isa::PtxVersion version, uint16_t sm) {
+    isa::Module module;
+    module.version = version;
+    module.target.sm = sm;
+    return decode::withLegacyDefaults(operation, module);
+  };
+  EXPECT_EQ(spelled(named("add.f32"), {1, 4}, 13), named("add.ftz.f32"));
+  EXPECT_EQ(spelled(named("add.f32"), {2, 0}, 20), named("add.f32"));
+  EXPECT_EQ(spelled(named("add.f64"), {1, 4}, 13), named("add.f64"));
+  EXPECT_EQ(spelled({.opcode = isa::Opcode::Div, .types = {isa::Type::F32}}, {1, 3}, 10),
+            named("div.approx.ftz.f32"));
+  EXPECT_EQ(spelled(named("cvt.f64.f32"), {1, 4}, 13), named("cvt.f64.f32"));
+  EXPECT_EQ(spelled(named("cvt.f64.f32"), {2, 0}, 13), named("cvt.ftz.f64.f32"));
 }
 
 TEST_F(Modules, RunLegacyCodeWithShortAddresses) {

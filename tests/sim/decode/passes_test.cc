@@ -19,15 +19,16 @@ using testing::Not;
 using testing::ThrowsMessage;
 
 // %a is a pointer, %n a parameter and %t the thread's index.
-std::shared_ptr<isa::Module> moduleOf(const std::string& body, const std::string& directives = "") {
+std::shared_ptr<isa::Module> moduleOf(const std::string& body, const std::string& directives = "",
+                                      const std::string& after = "") {
   return frontend::parseOrThrow(fmt::format(R"(.version 9.0
     .target sm_90 .address_size 64
     .entry k(.param .u64 pa, .param .u32 pn) {} {{
       .reg .b32 %r<80>, %t, %n; .reg .b64 %rd<8>, %a; .reg .f32 %f<8>; .reg .pred %p<4>;
       ld.param.u64 %a, [pa]; cvta.to.global.u64 %a, %a; ld.param.u32 %n, [pn]; mov.u32 %t, %tid.x;
       {}
-      ret; }})",
-                                            directives, body),
+      ret; }} {})",
+                                            directives, body, after),
                                 "k.ptx");
 }
 
@@ -43,12 +44,12 @@ struct Decoded {
 };
 
 Decoded decode(const std::string& body, const std::vector<std::string>& overrides = {},
-               const std::string& directives = "") {
+               const std::string& directives = "", const std::string& after = "") {
   const GpuConfig config = loadConfig("h100", overrides);
   DeviceMemory memory(1 << 20);
-  Decoded decoded{
-      .program = LoadedModule(moduleOf(body, directives), config, memory, VectorLevel::Portable)
-                     .kernel("k")};
+  Decoded decoded{.program = LoadedModule(moduleOf(body, directives, after), config, memory,
+                                          VectorLevel::Portable)
+                                 .kernel("k")};
   for (size_t i = 0; i < decoded.program->uops.size(); ++i) {
     const uint16_t op = decoded.program->info[i].machineOp;
     if (op == UopInfo::kFree || config.machineOps[op].name == "ULDC") continue;
@@ -145,6 +146,7 @@ TEST(Unroll, RepeatsCountedLoopsUnlessToldNotTo) {
   const std::string ops = decode(loop("")).ops;
   EXPECT_EQ(Decoded{ops.substr(0, ops.find("IADD3"))}.count("LDG"), 4);
   EXPECT_EQ(decode(loop(".pragma \"nounroll\";")).count("LDG"), 1);
+  EXPECT_EQ(decode(loop(""), {}, "", ".pragma \"nounroll\";").count("LDG"), 1);
   EXPECT_EQ(decode(loop(""), {"decoder.unroll=false"}).count("LDG"), 1);
   EXPECT_EQ(
       decode(

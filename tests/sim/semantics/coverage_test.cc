@@ -68,6 +68,27 @@ bool isRefused(const isa::Operation& operation) {
   return operation.has(Grad) && operation.types[1] == isa::Type::S32;
 }
 
+// The decoder expresses these in other instructions, and lowered_test.cc runs them.
+bool isLowered(const isa::Operation& operation) {
+  using enum Opcode;
+  const unsigned bits = bitsOf(operation.type());
+  switch (operation.opcode) {
+    case Not:
+      return true;
+    case Neg:
+      return !isFloat(operation.type());
+    case Shr:
+      return bits == 16;
+    case And:
+    case Or:
+    case Xor:
+    case Selp:
+      return bits == 64;
+    default:
+      return operation.opcode == Mov;
+  }
+}
+
 TEST(Coverage, EveryFormUpToHopperHasAHandler) {
   using enum Opcode;
   const std::pair<Opcode, Opcode> ranges[] = {{Add, Mov},     {Prmt, Prmt},
@@ -85,7 +106,7 @@ TEST(Coverage, EveryFormUpToHopperHasAHandler) {
   size_t count = 0;
   for (const std::string& spelling : spellings) {
     const isa::Mnemonic mnemonic = isa::resolveMnemonic(spelling, kHopper);
-    if (mnemonic.fault) continue;
+    if (mnemonic.fault || isLowered(mnemonic.operation)) continue;
     for (const isa::Overload& overload : mnemonic.overloads) {
       if (overload.unmet) continue;
       EXPECT_NE(binds(mnemonic.operation, overload), isRefused(mnemonic.operation)) << spelling;

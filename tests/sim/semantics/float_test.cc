@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "sim/semantics/semantics.h"
 #include "tests/sim/semantics/reals.h"
 
 namespace heddle::sim::testing {
@@ -322,22 +321,6 @@ TEST(Approximations, OfDoublesUseTheUpperWord) {
   };
   expect("rcp", exactReciprocal);
   expect("rsqrt", exactReciprocalRoot);
-}
-
-TEST(LegacyModules, ImplyModifiers) {
-  const auto spelled = [](isa::Operation operation, isa::PtxVersion version, uint16_t sm) {
-    isa::Module module;
-    module.version = version;
-    module.target.sm = sm;
-    return withLegacyDefaults(operation, module);
-  };
-  EXPECT_EQ(spelled(operationOf("add.f32"), {1, 4}, 13), operationOf("add.ftz.f32"));
-  EXPECT_EQ(spelled(operationOf("add.f32"), {2, 0}, 20), operationOf("add.f32"));
-  EXPECT_EQ(spelled(operationOf("add.f64"), {1, 4}, 13), operationOf("add.f64"));
-  EXPECT_EQ(spelled({.opcode = isa::Opcode::Div, .types = {isa::Type::F32}}, {1, 3}, 10),
-            operationOf("div.approx.ftz.f32"));
-  EXPECT_EQ(spelled(operationOf("cvt.f64.f32"), {1, 4}, 13), operationOf("cvt.f64.f32"));
-  EXPECT_EQ(spelled(operationOf("cvt.f64.f32"), {2, 0}, 13), operationOf("cvt.ftz.f64.f32"));
 }
 
 }  // namespace

@@ -13,26 +13,6 @@ namespace {
 constexpr size_t kMaxEdgeCases = 1536;
 constexpr size_t kRandomCases = 512;
 
-std::vector<Values> casesOf(const std::vector<Input>& inputs, Random& random) {
-  size_t combinations = 1;
-  for (const Input& input : inputs) combinations *= input.edges.size();
-  const size_t edgeCases = std::min(combinations, kMaxEdgeCases);
-  std::vector<Values> cases((edgeCases + kRandomCases) / kWarpSize * kWarpSize,
-                            Values(inputs.size()));
-  for (size_t i = 0; i < cases.size(); ++i) {
-    size_t combination = combinations == edgeCases ? i : random() % combinations;
-    for (size_t operand = 0; operand < inputs.size(); ++operand) {
-      const Input& input = inputs[operand];
-      const bool isEdge = i < edgeCases || !input.draw || random() % 8 == 0;
-      const uint64_t value =
-          isEdge ? input.edges[combination % input.edges.size()] : input.draw(random);
-      cases[i][operand] = lowBits(value, input.bits);
-      combination /= input.edges.size();
-    }
-  }
-  return cases;
-}
-
 // The registers of one value.
 struct Slot {
   unsigned bits;
@@ -127,12 +107,6 @@ class Runner {
   std::vector<Slot> results_;
 };
 
-std::string inHex(const Values& values) {
-  std::ostringstream text;
-  for (const uint64_t value : values) text << " 0x" << std::hex << value;
-  return text.str();
-}
-
 // `judge` says what is wrong, if anything.
 void check(const Instruction& instruction,
            const std::function<std::string(const Values&, const Values&)>& judge) {
@@ -174,6 +148,32 @@ void check(const Instruction& instruction,
 }
 
 }  // namespace
+
+std::vector<Values> casesOf(const std::vector<Input>& inputs, Random& random) {
+  size_t combinations = 1;
+  for (const Input& input : inputs) combinations *= input.edges.size();
+  const size_t edgeCases = std::min(combinations, kMaxEdgeCases);
+  std::vector<Values> cases((edgeCases + kRandomCases) / kWarpSize * kWarpSize,
+                            Values(inputs.size()));
+  for (size_t i = 0; i < cases.size(); ++i) {
+    size_t combination = combinations == edgeCases ? i : random() % combinations;
+    for (size_t operand = 0; operand < inputs.size(); ++operand) {
+      const Input& input = inputs[operand];
+      const bool isEdge = i < edgeCases || !input.draw || random() % 8 == 0;
+      const uint64_t value =
+          isEdge ? input.edges[combination % input.edges.size()] : input.draw(random);
+      cases[i][operand] = lowBits(value, input.bits);
+      combination /= input.edges.size();
+    }
+  }
+  return cases;
+}
+
+std::string inHex(const Values& values) {
+  std::ostringstream text;
+  for (const uint64_t value : values) text << " 0x" << std::hex << value;
+  return text.str();
+}
 
 std::vector<VectorLevel> hostLevels() {
   std::vector<VectorLevel> levels;

@@ -57,6 +57,10 @@ Input predicates(bool negated = false);
 Input immediate(uint32_t value);
 Input oneOf(unsigned bits, Values values);
 
+// Combinations of the inputs' edges, and then random values; enough to fill whole warps.
+std::vector<Values> casesOf(const std::vector<Input>& inputs, Random& random);
+std::string inHex(const Values& values);
+
 struct Instruction {
   std::string mnemonic;
   std::vector<unsigned> resultBits;

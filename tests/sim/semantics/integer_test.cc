@@ -38,10 +38,7 @@ TEST(IntegerArithmetic, WrapsAtEveryWidth) {
            [&](In v) { return v[2] + (t.of(v[0]) < t.of(v[1]) ? v[1] - v[0] : v[0] - v[1]); });
     expect("div", 2, [&](In v) { return v[1] == 0 ? -1 : t.of(v[0]) / t.of(v[1]); });
     expect("rem", 2, [&](In v) { return v[1] == 0 ? -1 : t.of(v[0]) % t.of(v[1]); });
-    if (t.isSigned) {
-      expect("neg", 1, [](In v) { return -v[0]; });
-      expect("abs", 1, [&](In v) { return t.of(v[0]) < 0 ? -v[0] : v[0]; });
-    }
+    if (t.isSigned) expect("abs", 1, [&](In v) { return t.of(v[0]) < 0 ? -v[0] : v[0]; });
     if (t.bits == 64) continue;
     expectValue({"mul.wide" + t.name, {2 * t.bits}, {x, x}},
                 [&](In v) { return t.of(v[0]) * t.of(v[1]); });
@@ -148,20 +145,23 @@ TEST(CarryChains, CarryInAndOut) {
 }
 
 TEST(Logic, WorksOnBitsAndOnNegatedPredicates) {
-  for (const unsigned bits : {1, 16, 32, 64}) {
+  for (const unsigned bits : {1, 32}) {
     const std::string type = bits == 1 ? ".pred" : bitsType(bits);
     const Input x = bits == 1 ? predicates() : integers(bits);
     const Input y = bits == 1 ? predicates(true) : x;
     expectValue({"and" + type, {bits}, {x, y}}, [](In v) { return v[0] & v[1]; });
     expectValue({"or" + type, {bits}, {y, x}}, [](In v) { return v[0] | v[1]; });
     expectValue({"xor" + type, {bits}, {x, y}}, [](In v) { return v[0] ^ v[1]; });
-    expectValue({"not" + type, {bits}, {y}}, [](In v) { return ~v[0]; });
     expectValue({"mov" + type, {bits}, {y}}, [](In v) { return v[0]; });
-    if (bits == 1) continue;
-    expectValue({"cnot" + type, {bits}, {x}}, [](In v) { return v[0] == 0; });
-    expectValue({"selp" + type, {bits}, {x, x, predicates(bits == 32)}},
+  }
+  for (const bool negated : {false, true}) {
+    expectValue({"selp.b32", {32}, {integers(32), integers(32), predicates(negated)}},
                 [](In v) { return v[2] != 0 ? v[0] : v[1]; });
-    expectValue({"slct" + type + ".s32", {bits}, {x, x, integers(32)}},
+  }
+  for (const unsigned bits : {16, 32, 64}) {
+    const Input x = integers(bits);
+    expectValue({"cnot" + bitsType(bits), {bits}, {x}}, [](In v) { return v[0] == 0; });
+    expectValue({"slct" + bitsType(bits) + ".s32", {bits}, {x, x, integers(32)}},
                 [](In v) { return v[bit(v[2], 31)]; });
   }
 }
@@ -183,7 +183,7 @@ TEST(Logic, LooksUpEveryTable) {
 }
 
 TEST(Shifts, ClampCountsPastTheWidth) {
-  for (const IntegerType& t : integerTypes({16, 32, 64})) {
+  for (const IntegerType& t : integerTypes({32, 64})) {
     for (const Input& count : {counts(), immediate(0), immediate(1), immediate(17), immediate(31),
                                immediate(32), immediate(40), immediate(64)}) {
       const std::vector inputs{integers(t.bits), count};
@@ -278,38 +278,6 @@ TEST(BitFields, ReachPastTheWidth) {
       expectValue({"szext" + mode + t.name, {32}, {integers(32), counts()}},
                   [&](In v) { return fieldOf(t, v[0], 0, count(v[1])); });
     }
-  }
-}
-
-TEST(Moves, PackAndUnpack) {
-  for (const auto& [whole, part] : {std::pair(16U, 8U), {32, 8}, {32, 16}, {64, 16}, {64, 32}}) {
-    const unsigned bits = part;
-    const unsigned count = whole / part;
-    expectValue({"mov" + bitsType(whole), {whole}, std::vector(count, integers(part))}, [&](In v) {
-      uint64_t packed = 0;
-      for (unsigned i = 0; i < count; ++i) packed |= v[i] << (bits * i);
-      return packed;
-    });
-    expectValues({"mov" + bitsType(whole), std::vector(count, part), {integers(whole)}}, [&](In v) {
-      Values parts;
-      for (unsigned i = 0; i < count; ++i) parts.push_back(v[0] >> (bits * i));
-      return parts;
-    });
-  }
-  expectValues({"mov.b128", {64, 64}, {integers(64), integers(64)}}, [](In v) { return v; });
-}
-
-TEST(Moves, SwapHalvesInPlace) {
-  for (const VectorLevel level : hostLevels()) {
-    Bench bench;
-    const Operand low = bench.addRow();
-    const Operand high = bench.addRow();
-    bench.row(low)[5] = 1;
-    bench.row(high)[5] = 2;
-    ASSERT_TRUE(bench.bind(operationOf("mov.b64"), {low, high}, {high, low}, level));
-    bench.run();
-    EXPECT_EQ(bench.row(low)[5], 2U);
-    EXPECT_EQ(bench.row(high)[5], 1U);
   }
 }
 

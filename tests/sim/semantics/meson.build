@@ -6,10 +6,11 @@ semantics_tests = executable(
   'float_test.cc',
   'harness.cc',
   'integer_test.cc',
+  'lowered_test.cc',
   'mma_test.cc',
   'reals.cc',
   'video_test.cc',
-  dependencies: [sim_dep, test_dep, cuda_headers_dep, dependency('mpfr')],
+  dependencies: [test_gpu_dep, cuda_headers_dep, dependency('mpfr')],
   override_options: test_options,
 )
 test('semantics', semantics_tests, timeout: 600)

@@ -1,0 +1,248 @@
+#include "sim/decode/emission/emit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "sim/decode/linking/module_variables.h"
+#include "sim/decode/source_lines.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+bool mayWait(const Node& node) {
+  return node.kind == NodeKind::Call || node.readsClock() ||
+         (node.kind == NodeKind::Operation && node.op->mayWait);
+}
+
+class Emitter {
+ public:
+  Emitter(Context& context, VectorLevel level, Purpose purpose, Program& program)
+      : context_(context),
+        level_(level),
+        purpose_(purpose),
+        program_(program),
+        constantIndices_(context.constants().size(), kNone) {
+    for (const isa::SourceName& file : context.module.files) {
+      fileIndices_[file.index] = program.sourceFiles.size();
+      program.sourceFiles.push_back(pathOf(file));
+    }
+  }
+
+  void run(const CallGraph& calls, const std::deque<Routine>& routines) {
+    for (const Routine& routine : routines) {
+      program_.entry = entries_[routine.function] = program_.uops.size();
+      if (calls.entry(routine.function).isIndirectTarget) {
+        program_.callTargets.push_back({functionAddress(routine.function), program_.entry});
+      }
+      emit(routine);
+    }
+    for (const Routine& routine : routines) {
+      for (const Node* node : routine.slowPaths) add(*node);
+    }
+    for (const uint32_t call : directCalls_) {
+      int32_t& target = program_.uops[call].offsets[0];
+      target = static_cast<int32_t>(entries_.at(target));
+    }
+    std::ranges::sort(program_.callTargets, {}, &CallTarget::address);
+    const Operand* next = program_.operands.data();
+    for (Uop& uop : program_.uops) {
+      uop.operands = next;
+      next += uop.destinationCount + uop.sourceCount;
+    }
+    linkUops(program_);
+  }
+
+ private:
+  void emit(const Routine& routine) {
+    std::vector<uint32_t> starts;
+    const size_t firstTableEntry = program_.jumpTargets.size();
+    branches_.clear();
+    lastWaitingBlock_ = kNone;
+    for (block_ = 0; block_ < routine.blocks.size(); ++block_) {
+      starts.push_back(program_.uops.size());
+      for (const Node* node : routine.blocks[block_].nodes) {
+        if (mayWait(*node)) lastWaitingBlock_ = block_;
+        emit(*node, routine.blocks[block_].successors);
+      }
+    }
+    for (const uint32_t branch : branches_) {
+      int32_t& target = program_.uops[branch].offsets[0];
+      target = static_cast<int32_t>(starts[target]);
+    }
+    for (size_t i = firstTableEntry; i < program_.jumpTargets.size(); ++i) {
+      program_.jumpTargets[i] = starts[program_.jumpTargets[i]];
+    }
+  }
+
+  void emit(const Node& node, const std::vector<uint32_t>& successors) {
+    switch (node.kind) {
+      case NodeKind::Operation:
+      case NodeKind::Move:
+        return emitOperation(node);
+      case NodeKind::Special:
+        return emitSpecial(node);
+      case NodeKind::CountBlock:
+        add(node, Intrinsic::CountBlock);
+        return;
+      case NodeKind::Intrinsic:
+        add(node, static_cast<Intrinsic>(node.offsets[1])).offsets[1] = 0;
+        return;
+      case NodeKind::Call: {
+        const bool indirect = node.offsets[CallLayout::kCallee] == CallLayout::kIndirect;
+        if (!indirect) directCalls_.push_back(program_.uops.size());
+        add(node, indirect ? Intrinsic::CallIndirect : Intrinsic::Call).offsets[1] = 0;
+        return;
+      }
+      case NodeKind::Jump:
+        return branch(node, kTrue, successors[0]);
+      case NodeKind::Branch: {
+        // The conditional branch is the one that goes back, or else the one that goes further.
+        const auto [earlier, later] = std::minmax(successors[0], successors[1]);
+        const size_t edge = successors[0] == (earlier == block_ + 1 ? later : earlier) ? 0 : 1;
+        branch(node, edge == 0 ? node.guard : negated(node.guard), successors[edge]);
+        return branch(node, kTrue, successors[1 - edge]);
+      }
+      case NodeKind::Table:
+        add(node, Intrinsic::BranchTable).offsets = {
+            static_cast<int32_t>(program_.jumpTargets.size()),
+            static_cast<int32_t>(successors.size())};
+        program_.jumpTargets.insert(program_.jumpTargets.end(), successors.begin(),
+                                    successors.end());
+        return;
+      case NodeKind::Return:
+        add(node, Intrinsic::Return);
+        return;
+      case NodeKind::Exit:
+        add(node, Intrinsic::Exit);
+        return;
+      case NodeKind::Delay:
+        add(node);
+        return;
+      case NodeKind::Phi:
+      case NodeKind::Enter:
+        return;  // earlier passes replaced these
+    }
+  }
+
+  void branch(const Node& node, Operand guard, uint32_t target) {
+    if (guard == kFalse || (guard == kTrue && target == block_ + 1)) return;
+    const bool waits =
+        target <= block_ && lastWaitingBlock_ != kNone && lastWaitingBlock_ >= target;
+    branches_.push_back(program_.uops.size());
+    Uop& uop = add(node, Intrinsic::Branch);
+    uop.guard = guard;
+    uop.offsets = {static_cast<int32_t>(target), waits ? 1 : 0};
+  }
+
+  void emitOperation(const Node& node) {
+    Uop& uop = add(node);
+    const std::span<const Operand> operands =
+        std::span(program_.operands).last(node.defs.size() + node.uses.size());
+    const auto binding = bindInstruction({
+        .operation = node.op->operation,
+        .destinations = operands.first(node.defs.size()),
+        .sources = operands.last(node.uses.size()),
+        .widths = node.op->shape.widths,
+        .constants = program_.constants,
+        .level = level_,
+        .written = node.op->needsOperands ? context_.instructionAt(node.origin)->operands
+                                          : std::span<const isa::Operand>(),
+    });
+    if (binding) return bind(uop, *binding);
+    if (purpose_ == Purpose::Run) refuse(node, isa::toString(node.op->operation));
+  }
+
+  void emitSpecial(const Node& node) {
+    Uop& uop = add(node);
+    uop.offsets = {};
+    const auto which = static_cast<isa::SpecialRegister>(node.offsets[0]);
+    if (const auto binding = bindSpecialRegister(which, node.offsets[1], level_)) {
+      return bind(uop, *binding);
+    }
+    if (purpose_ == Purpose::Run) refuse(node, isa::name(which));
+  }
+
+  [[noreturn]] void refuse(const Node& node, std::string_view what) const {
+    context_.refuse(node.origin, fmt::format("Heddle cannot execute '{}'", what));
+  }
+
+  static void bind(Uop& uop, const Binding& binding) {
+    uop.handler = binding.handler;
+    uop.effect = binding.effect;
+    uop.detail = binding.detail;
+  }
+
+  Uop& add(const Node& node, Intrinsic intrinsic) {
+    Uop& uop = add(node);
+    bind(uop, bindIntrinsic(intrinsic));
+    return uop;
+  }
+
+  Uop& add(const Node& node) {
+    program_.operands.insert(program_.operands.end(), node.defs.begin(), node.defs.end());
+    for (const Operand use : node.uses) {
+      program_.operands.push_back(use.isConstant() ? pooled(use) : use);
+    }
+    program_.info.push_back({node.machineOp, static_cast<uint32_t>(program_.origins.size()),
+                             static_cast<uint32_t>(1 + node.absorbed.size())});
+    addOrigin(node.origin);
+    for (const Place place : node.absorbed) addOrigin(place);
+    return program_.uops.emplace_back(Uop{
+        .guard = node.guard,
+        .offsets = node.offsets,
+        .destinationCount = static_cast<uint8_t>(node.defs.size()),
+        .sourceCount = static_cast<uint8_t>(node.uses.size()),
+    });
+  }
+
+  // Folding leaves constants behind that nothing reads.
+  Operand pooled(Operand constant) {
+    uint32_t& index = constantIndices_[constant.index()];
+    if (index == kNone) {
+      index = program_.constants.size();
+      program_.constants.push_back(context_.constants()[constant.index()]);
+    }
+    return Operand::constant(index);
+  }
+
+  void addOrigin(Place place) {
+    Origin& origin = program_.origins.emplace_back(Origin{place.function, place.instruction});
+    const isa::Instruction* instruction = context_.instructionAt(place);
+    const isa::SourceRange range =
+        instruction ? instruction->range : context_.module.functions[place.function].range;
+    origin.ptxLine = context_.module.source->position(range.offset).line;
+    if (!instruction || fileIndices_.empty()) return;
+    std::vector<isa::DebugLocation>& lines = sourceLines_[place.function];
+    if (lines.empty())
+      lines = sourceLines(context_.module, context_.module.functions[place.function].body());
+    const isa::DebugLocation& location = lines[place.instruction];
+    if (const auto file = fileIndices_.find(location.file); file != fileIndices_.end()) {
+      origin.sourceFile = file->second;
+      origin.sourceLine = location.line;
+    }
+  }
+
+  Context& context_;
+  VectorLevel level_;
+  Purpose purpose_;
+  Program& program_;
+  std::vector<uint32_t> constantIndices_;
+  std::unordered_map<uint32_t, uint32_t> fileIndices_;
+  std::unordered_map<uint32_t, uint32_t> entries_;                             // of functions
+  std::unordered_map<uint32_t, std::vector<isa::DebugLocation>> sourceLines_;  // by function
+  std::vector<uint32_t> directCalls_;
+  std::vector<uint32_t> branches_;  // of this routine; their targets are still blocks
+  uint32_t block_ = 0;
+  uint32_t lastWaitingBlock_ = kNone;
+};
+
+}  // namespace
+
+void emitProgram(Context& context, const CallGraph& calls, const std::deque<Routine>& routines,
+                 VectorLevel level, Purpose purpose, Program& program) {
+  Emitter(context, level, purpose, program).run(calls, routines);
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/decode/linking/call_graph.h"
+
+namespace heddle::sim::decode {
+
+// Lays out allocated routines, callees first, as the micro-ops of `program`, and binds handlers.
+// Refuses an instruction that has none, unless the program is only to be listed.
+void emitProgram(Context& context, const CallGraph& calls, const std::deque<Routine>& routines,
+                 VectorLevel level, Purpose purpose, Program& program);
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,59 @@
+#include "sim/decode/fitting/register_policy.h"
+
+#include <algorithm>
+
+#include "sim/decode/ir/ptx.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+// What the calling convention takes. No limit may be lower.
+constexpr uint32_t kCallRegisters = 24;
+
+// The most registers that a thread can have without fewer warps fitting on an SM.
+uint32_t sameOccupancy(const SmConfig& sm, uint32_t registers) {
+  const uint32_t perLane = sm.registers / sm.subCores / kWarpSize;
+  const uint32_t granules = (registers + sm.registerGranule - 1) / sm.registerGranule;
+  const uint32_t mostWarps = std::max(sm.maxThreads / kWarpSize / sm.subCores, 1U);
+  const uint32_t warps = std::clamp(perLane / (granules * sm.registerGranule), 1U, mostWarps);
+  return perLane / warps / sm.registerGranule * sm.registerGranule;
+}
+
+uint32_t registerLimit(const SmConfig& sm, const isa::FunctionDirectives& kernel) {
+  uint32_t limit = kernel.maxnreg.value_or(sm.maxRegistersPerThread);
+  const auto& extent = kernel.maxntid.empty() ? kernel.reqntid : kernel.maxntid;
+  if (!extent.empty()) {
+    const uint64_t threads = threadsIn(extent);
+    const uint64_t warps = (threads + kWarpSize - 1) / kWarpSize * kernel.minnctapersm.value_or(1);
+    const uint64_t perSubCore = std::max<uint64_t>((warps + sm.subCores - 1) / sm.subCores, 1);
+    // ptxas ignores bounds that the SM cannot meet.
+    if (warps * kWarpSize <= sm.maxThreads) {
+      const uint32_t share = sm.registers / sm.subCores / kWarpSize / perSubCore;
+      limit = std::min(limit, share / sm.registerGranule * sm.registerGranule);
+    }
+  }
+  return std::min(std::max(limit, kCallRegisters), sm.maxRegistersPerThread);
+}
+
+}  // namespace
+
+RegisterPolicy::RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives& kernel)
+    : sm_(sm),
+      limit_(registerLimit(sm, kernel)),
+      statesOccupancy_(kernel.minnctapersm.has_value()) {}
+
+// ptxas aims at the best occupancy, unless the kernel says how much it wants.
+uint32_t RegisterPolicy::allowance(uint32_t values) const {
+  const uint32_t wanted = statesOccupancy_ ? values * 3 / 2 : values;
+  return std::min(limit_, sameOccupancy(sm_, wanted + kOverheadRegisters));
+}
+
+// Where it costs no occupancy, ptxas holds constants, leaves gaps and recomputes nothing.
+uint32_t RegisterPolicy::estimate(Pressure peak, bool makesCalls) const {
+  constexpr uint32_t kGaps = 5;
+  const uint32_t relaxed =
+      std::max(peak.all + kOverheadRegisters + kGaps, makesCalls ? kCallRegisters : 0);
+  return std::min(relaxed, allowance(peak.least));
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "sim/decode/features.h"
+#include "sim/decode/fitting/passes.h"
+#include "sim/decode/ir/builder.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+class Selector {
+ public:
+  Selector(Context& context, Routine& routine) : context_(context), builder_(context, routine) {}
+
+  void run() {
+    for (Block& block : builder_.routine.blocks) {
+      for (Node* node : block.nodes) select(*node);
+      block.nodes = std::exchange(builder_.nodes, {});
+    }
+  }
+
+ private:
+  const InstructionRule* named(const Node& node, std::string_view name) const {
+    const InstructionRule* rule = context_.rules.named(name);
+    if (!rule) refuse(node, fmt::format("uop.{}", name));
+    return rule;
+  }
+
+  [[noreturn]] void refuse(const Node& node, std::string_view pattern) const {
+    context_.refuse(node.origin,
+                    fmt::format("the config's 'instructions' have no rule for '{}'", pattern));
+  }
+
+  const InstructionRule* ruleOfOperation(const Node& node) {
+    if (checked_.insert(node.op).second) {
+      const std::string_view feature = missingFeature(node.op->operation, context_.config);
+      if (!feature.empty()) {
+        context_.refuse(node.origin, fmt::format("'{}' needs the feature '{}', which {} lacks",
+                                                 isa::toString(node.op->operation), feature,
+                                                 context_.config.name));
+      }
+    }
+    if (!node.op->rule) refuse(node, isa::toString(node.op->operation));
+    return node.op->rule;
+  }
+
+  const InstructionRule* ruleOfOpcode(const Node& node, isa::Opcode opcode) {
+    const InstructionRule* rule = context_.operations.intern({.opcode = opcode}, {})->rule;
+    if (!rule) refuse(node, isa::name(opcode));
+    return rule;
+  }
+
+  const InstructionRule* ruleOf(const Node& node) {
+    if (node.timedAs) return node.timedAs;
+    switch (node.kind) {
+      case NodeKind::Operation:
+        return ruleOfOperation(node);
+      case NodeKind::Move:
+        return node.defs[0].isPredicate() ? ruleOfOperation(node) : named(node, "move");
+      case NodeKind::Special:
+        return named(node, node.readsClock() ? "clock" : "special");
+      case NodeKind::Intrinsic:
+      case NodeKind::Call:
+        return ruleOfOpcode(node, isa::Opcode::Call);
+      case NodeKind::Jump:
+      case NodeKind::Branch:
+        return ruleOfOpcode(node, isa::Opcode::Bra);
+      case NodeKind::Table:
+        return ruleOfOpcode(node, isa::Opcode::BrxIdx);
+      case NodeKind::Return:
+        return ruleOfOpcode(node, isa::Opcode::Ret);
+      case NodeKind::Exit:
+        return ruleOfOpcode(node, isa::Opcode::Exit);
+      default:
+        return nullptr;
+    }
+  }
+
+  void select(Node& node) {
+    builder_.nodes.push_back(&node);
+    if (node.kind == NodeKind::Delay) return;
+    const InstructionRule* rule = ruleOf(node);
+    node.isFree |= rule == nullptr;
+    if (node.isFree) return;
+    node.machineOp = machineOp(node, rule->machineOps.front());
+    if (context_.config.decoder.expand && !node.isTerminator() && node.kind != NodeKind::Call) {
+      expand(node, *rule);
+    }
+  }
+
+  uint16_t machineOp(const Node& node, uint16_t usual) const {
+    return node.isUniform && uniform_ ? uniform_->machineOps.front() : usual;
+  }
+
+  // The first machine op computes the whole result; the others pass it along and take their time.
+  void expand(Node& node, const InstructionRule& rule) {
+    const bool usual = node.op && &rule == node.op->rule;
+    builder_.origin = node.origin;
+    if (usual) builder_.delay(node.op->beside);
+    for (size_t i = 1; i < rule.machineOps.size(); ++i) {
+      Node* step = builder_.add(NodeKind::Delay, node.defs, node.defs);
+      step->guard = node.guard;
+      step->machineOp = machineOp(node, rule.machineOps[i]);
+    }
+    constexpr size_t kOpsPerTemporary = 3;
+    constexpr size_t kMaxTemporaries = 5;
+    const bool branches = usual && node.op->slowPath;
+    node.temporaries = std::min(
+        branches ? kMaxTemporaries : rule.machineOps.size() / kOpsPerTemporary, kMaxTemporaries);
+    if (branches) addSlowPath(*node.op->slowPath);
+  }
+
+  // The branch around the call splits the block on the machine.
+  void addSlowPath(const InstructionRule& rule) {
+    builder_.nodes.back()->isFence = true;
+    builder_.addSlowPath(context_.rules.named("slow_call"));
+    if (context_.listedSlowPaths.insert(&rule).second) builder_.addSlowPath(&rule);
+  }
+
+  Context& context_;
+  Builder builder_;
+  const InstructionRule* uniform_ = context_.rules.named("uniform");
+  std::unordered_set<const OperationInfo*> checked_;
+};
+
+}  // namespace
+
+void selectMachineOps(Context& context, Routine& routine) { Selector(context, routine).run(); }
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "isa/ir.h"
+#include "sim/config/config.h"
+#include "sim/decode/ir/routine.h"
+#include "sim/decode/loaded_module.h"
+
+namespace heddle::sim::decode {
+
+// A program that is only to be listed may have micro-ops that nothing can execute.
+enum class Purpose : uint8_t { Run, List };
+
+// What the passes share while one kernel is decoded.
+class Context {
+ public:
+  Context(const isa::Module& module, const KernelInfo& kernel, const GpuConfig& config,
+          const InstructionRules& rules)
+      : module(module), kernel(kernel), config(config), rules(rules), operations(rules) {}
+
+  const isa::Module& module;
+  const KernelInfo& kernel;
+  const GpuConfig& config;
+  const InstructionRules& rules;
+  OperationTable operations;
+  std::vector<PtxBlock> ptxBlocks;
+  std::unordered_set<const InstructionRule*> listedSlowPaths;
+
+  Operand constant(Constant::Kind kind, uint32_t value);
+  Operand immediate(uint32_t value) { return constant(Constant::Kind::Immediate, value); }
+  Operands immediate64(uint64_t value);
+  const std::vector<Constant>& constants() const { return constants_; }
+  std::optional<uint32_t> valueOf(Operand operand) const;
+  std::optional<uint64_t> valueOf(Operand low, Operand high) const;
+
+  // Null for the place after a function's last instruction.
+  const isa::Instruction* instructionAt(Place place) const;
+  // Throws InputError: the kernel cannot run, because of the instruction at `place`.
+  [[noreturn]] void refuse(Place place, std::string_view reason) const;
+
+ private:
+  std::vector<Constant> constants_;
+  std::unordered_map<uint64_t, uint32_t> constantIndices_;
+};
+
+}  // namespace heddle::sim::decode

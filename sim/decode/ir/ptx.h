@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "isa/ir.h"
+
+// What several stages ask about the PTX itself.
+namespace heddle::sim::decode {
+
+constexpr uint64_t alignUp(uint64_t value, uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
+constexpr uint32_t rowsOf(isa::Type type) { return (isa::bitsOf(type) + 31) / 32; }
+
+inline uint32_t rowsOf(const isa::Variable& parameter) {
+  if (parameter.space != isa::StateSpace::Reg) return (parameter.size + 3) / 4;
+  return parameter.vectorWidth * rowsOf(parameter.type);
+}
+
+inline uint32_t totalRows(const std::vector<isa::Variable>& parameters) {
+  uint32_t rows = 0;
+  for (const isa::Variable& parameter : parameters) rows += rowsOf(parameter);
+  return rows;
+}
+
+// The product of a .maxntid or .reqntid, or the largest number if that is larger.
+inline uint32_t threadsIn(const std::vector<uint32_t>& extent) {
+  uint64_t threads = 1;
+  for (const uint32_t size : extent) threads = std::min<uint64_t>(threads * size, UINT32_MAX);
+  return threads;
+}
+
+// The function that a name stands for, through any .alias.
+inline uint32_t resolveAlias(const isa::Module& module, uint32_t function) {
+  const uint32_t target = module.functions[function].aliasOf;
+  return target == isa::kNoId ? function : target;
+}
+
+// Visits an instruction's operands and their elements.
+template <typename Visit>
+void forEachOperand(const std::vector<isa::Operand>& operands, const Visit& visit) {
+  for (const isa::Operand& operand : operands) {
+    visit(operand);
+    forEachOperand(operand.elements, visit);
+  }
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,74 @@
+#include "sim/decode/ir/routine.h"
+
+#include <algorithm>
+
+namespace heddle::sim::decode {
+
+bool Node::readsClock() const {
+  using enum isa::SpecialRegister;
+  if (kind != NodeKind::Special) return false;
+  const auto which = static_cast<isa::SpecialRegister>(offsets[0]);
+  return which == Clock || which == ClockHi || which == Clock64 || which == Pm || which == Pm64 ||
+         which == Globaltimer || which == GlobaltimerLo || which == GlobaltimerHi;
+}
+
+bool Node::isScalarAccess() const {
+  using enum isa::Opcode;
+  return is(Ld) || is(St) || is(Atom) || is(Red);
+}
+
+Behaviour Node::behaviour() const {
+  switch (kind) {
+    case NodeKind::Operation:
+      return op->behaviour;
+    case NodeKind::Special:
+      return readsClock() ? Behaviour::Ordered : Behaviour::Pure;
+    case NodeKind::Move:
+    case NodeKind::Phi:
+    case NodeKind::Delay:
+      return Behaviour::Pure;
+    default:
+      return Behaviour::Ordered;
+  }
+}
+
+void Node::absorb(const Node& other) {
+  // A long chain of folded instructions would otherwise make origins grow quadratically.
+  constexpr size_t kMaxAbsorbed = 8;
+  const auto add = [&](Place place) {
+    if (place != origin && absorbed.size() < kMaxAbsorbed &&
+        std::ranges::count(absorbed, place) == 0) {
+      absorbed.push_back(place);
+    }
+  };
+  add(other.origin);
+  for (const Place place : other.absorbed) add(place);
+}
+
+Node* Routine::newNode(NodeKind kind, Place origin) {
+  Node& node = nodes_.emplace_back();
+  node.kind = kind;
+  node.origin = origin;
+  return &node;
+}
+
+uint32_t Routine::newBlock() {
+  blocks.emplace_back();
+  return blocks.size() - 1;
+}
+
+std::vector<Node*> Routine::definitions() const {
+  std::vector<Node*> nodes(idCount_);
+  forEachNode([&](Node& node) {
+    for (const Operand def : node.defs) nodes[def.index()] = &node;
+  });
+  return nodes;
+}
+
+std::vector<uint32_t> Routine::useCounts() const {
+  std::vector<uint32_t> counts(idCount_);
+  forEachNode([&](Node& node) { node.forEachRead([&](Operand use) { ++counts[use.index()]; }); });
+  return counts;
+}
+
+}  // namespace heddle::sim::decode

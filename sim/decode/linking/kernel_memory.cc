@@ -1,0 +1,100 @@
+#include "sim/decode/linking/kernel_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/decode/ir/ptx.h"
+
+namespace heddle::sim::decode {
+
+using isa::StateSpace;
+
+KernelMemory::KernelMemory(const Context& context, const CallGraph& calls,
+                           ModuleVariables& variables)
+    : variables_(variables) {
+  for (const CallGraph::Entry& entry : calls.entries()) {
+    const isa::Function& function = context.module.functions[entry.function];
+    variables.loadFunction(function);
+    Place place{entry.function, 0};
+    for (const isa::Instruction& instruction : function.body().instructions) {
+      usesAlloca |= instruction.operation.opcode == isa::Opcode::Alloca;
+      forEachOperand(instruction.operands, [&](const isa::Operand& operand) {
+        const auto kind = operand.kind == isa::OperandKind::Address ? operand.base : operand.kind;
+        if (kind != isa::OperandKind::Variable) return;
+        const isa::Variable& variable =
+            context.module.variable(function, operand.scope, operand.id);
+        const bool inFrame = operand.scope != isa::VariableScope::Module &&
+                             (variable.space == StateSpace::Local ||
+                              (variable.space == StateSpace::Param && !function.isKernel));
+        if (inFrame) {
+          frameAlignment = std::max(frameAlignment, variable.alignment);
+        } else if (variable.space != StateSpace::Param) {
+          note(context, place, variable);
+        }
+      });
+      ++place.instruction;
+    }
+  }
+  layOut(context, {calls.entries().back().function, kNone});
+}
+
+void KernelMemory::note(const Context& context, Place place, const isa::Variable& variable) {
+  if (!offsets_.try_emplace(&variable).second) return;
+  if (variable.space == StateSpace::Shared || variable.space == StateSpace::Local) {
+    used_.push_back(&variable);
+    if (variable.space == StateSpace::Shared) ++sharedVariables;
+    return;
+  }
+  if (!variables_.find(variable)) {
+    context.refuse(place,
+                   fmt::format("it uses '{}', which this module does not define", variable.name));
+  }
+  for (const isa::Relocation& relocation : variable.relocations) {
+    if (relocation.kind == isa::OperandKind::Variable &&
+        relocation.scope == isa::VariableScope::Module) {
+      note(context, place, context.module.variables[relocation.id]);
+    }
+  }
+}
+
+void KernelMemory::layOut(const Context& context, Place kernel) {
+  std::ranges::stable_sort(used_, {}, [](const auto* variable) { return variable->range.offset; });
+  const auto isDynamic = [](const isa::Variable* variable) {
+    return variable->space == StateSpace::Shared && variable->linkage == isa::Linkage::Extern;
+  };
+  uint64_t sharedEnd = context.config.shared.reservedPerBlock;
+  uint64_t localEnd = 0;
+  uint32_t dynamicAlignment = 16;
+  for (const isa::Variable* variable : used_) {
+    if (isDynamic(variable)) {
+      dynamicAlignment = std::max(dynamicAlignment, variable->alignment);
+      continue;
+    }
+    uint64_t& end = variable->space == StateSpace::Shared ? sharedEnd : localEnd;
+    end = alignUp(end, variable->alignment);
+    offsets_[variable] = end;
+    end += std::min(variable->size, kWindowBytes);
+    if (end >= kWindowBytes) {
+      context.refuse(kernel, fmt::format("'{}' is too large for {} memory", variable->name,
+                                         isa::name(variable->space)));
+    }
+  }
+  dynamicSharedOffset = sharedEnd;
+  if (std::ranges::any_of(used_, isDynamic)) {
+    dynamicSharedOffset = alignUp(sharedEnd, dynamicAlignment);
+  }
+  for (const isa::Variable* variable : used_) {
+    if (isDynamic(variable)) offsets_[variable] = dynamicSharedOffset;
+  }
+  staticSharedBytes = dynamicSharedOffset - context.config.shared.reservedPerBlock;
+  firstFrame = alignUp(localEnd, frameAlignment);
+}
+
+uint64_t KernelMemory::addressOf(const isa::Variable& variable) const {
+  const auto info = variables_.find(variable);
+  if (!info) return offsets_.at(&variable);
+  return info->address - (variable.space == StateSpace::Const ? constantBank() : 0);
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/decode/linking/call_graph.h"
+#include "sim/decode/linking/module_variables.h"
+
+namespace heddle::sim::decode {
+
+// Where one kernel's shared variables are, and the local ones that no function owns.
+class KernelMemory {
+ public:
+  // Refuses a kernel that names an unresolved extern.
+  KernelMemory(const Context& context, const CallGraph& calls, ModuleVariables& variables);
+
+  // A variable's address in its own state space, unless it lies in a frame.
+  uint64_t addressOf(const isa::Variable& variable) const;
+  Address constantBank() const { return variables_.constantBank(); }
+  uint32_t constantBytes() const { return variables_.constantBytes(); }
+
+  uint32_t sharedVariables = 0;
+  uint32_t staticSharedBytes = 0;
+  uint32_t dynamicSharedOffset = 0;
+  uint32_t firstFrame = 0;
+  uint32_t frameAlignment = 16;
+  bool usesAlloca = false;
+
+ private:
+  void note(const Context& context, Place place, const isa::Variable& variable);
+  void layOut(const Context& context, Place kernel);
+
+  const ModuleVariables& variables_;
+  std::vector<const isa::Variable*> used_;
+  std::unordered_map<const isa::Variable*, uint32_t> offsets_;
+};
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "isa/ir.h"
+#include "sim/decode/loaded_module.h"
+#include "sim/exec/device_memory.h"
+
+namespace heddle::sim::decode {
+
+// What a pointer to the function holds. No memory is there.
+constexpr Address functionAddress(uint32_t function) {
+  return kDeviceBase + 16 * (Address{function} + 1);
+}
+
+// A module's .global and .const variables in device memory.
+class ModuleVariables {
+ public:
+  ModuleVariables(const isa::Module& module, DeviceMemory& memory, const LoadOptions& options);
+
+  // Places the variables that a function declares, the first time that it is asked.
+  void loadFunction(const isa::Function& function);
+
+  // With the generic address; empty for an unresolved extern and for other state spaces.
+  std::optional<VariableInfo> find(const isa::Variable& variable) const;
+  Address constantBank() const { return bank_; }
+  uint32_t constantBytes() const { return constantBytes_; }
+
+ private:
+  // Frees what was allocated, also when a constructor throws.
+  struct Allocations {
+    explicit Allocations(DeviceMemory& memory) : memory(memory) {}
+    Allocations(const Allocations&) = delete;
+    ~Allocations();
+    DeviceMemory& memory;
+    std::vector<Address> addresses;
+  };
+
+  void load(const std::vector<isa::Variable>& variables, const isa::Function* owner);
+  void place(const isa::Variable& variable);
+  Address allocate(const isa::Variable& variable, uint64_t bytes);
+  void initialize(const isa::Variable& variable, const isa::Function* owner);
+  uint64_t valueOf(const isa::Relocation& relocation, const isa::Function* owner) const;
+  [[noreturn]] void refuse(const isa::Variable& variable, std::string_view reason) const;
+
+  const isa::Module& module_;
+  LoadOptions options_;
+  Allocations allocations_;
+  std::unordered_map<const isa::Variable*, VariableInfo> placed_;
+  Address bank_ = 0;
+  uint32_t constantBytes_ = 0;
+};
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,313 @@
+#include "sim/decode/lowering/lower_function.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "sim/decode/ir/ptx.h"
+#include "sim/decode/lowering/lower_instruction.h"
+#include "sim/decode/lowering/pointer_spaces.h"
+#include "sim/stats/flop.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+using isa::Opcode;
+using isa::OperandKind;
+
+bool endsBlock(Opcode opcode) {
+  return opcode == Opcode::Bra || opcode == Opcode::BrxIdx || opcode == Opcode::Ret ||
+         opcode == Opcode::Exit;
+}
+
+// Whether a basic block starts at each instruction, and after the last.
+std::vector<bool> findLeaders(const isa::Body& body) {
+  std::vector<bool> leads(body.instructions.size() + 1);
+  leads.front() = leads.back() = true;
+  for (size_t i = 0; i < body.instructions.size(); ++i) {
+    const isa::Instruction& instruction = body.instructions[i];
+    if (endsBlock(instruction.operation.opcode)) leads[i + 1] = true;
+    if (instruction.operation.opcode == Opcode::Bra) leads[instruction.operands[0].id] = true;
+  }
+  for (const isa::TargetList& list : body.branchTargets) {
+    for (const uint32_t label : list.targets) leads[body.labels[label].instruction] = true;
+  }
+  return leads;
+}
+
+// The instructions that follow a `.pragma "nounroll"`, or all if the module or function has one.
+std::vector<bool> findRolledLoops(const isa::Module& module, const isa::Function& function) {
+  const isa::Body& body = function.body();
+  const auto forbids = [](const std::vector<std::string>& pragmas) {
+    return std::ranges::any_of(pragmas, [](const std::string& pragma) {
+      return pragma.find("nounroll") != std::string::npos;
+    });
+  };
+  const bool everywhere =
+      forbids(function.directives.pragmas) || std::ranges::any_of(module.pragmas, forbids);
+  std::vector<bool> rolled(body.instructions.size() + 1, everywhere);
+  size_t next = 0;
+  for (const auto [kind, index] : body.statements) {
+    if (kind == isa::Statement::Kind::Instruction) next = index + 1;
+    if (kind == isa::Statement::Kind::Pragma && forbids(body.pragmas[index])) rolled[next] = true;
+  }
+  return rolled;
+}
+
+class FunctionLowering {
+ public:
+  FunctionLowering(Context& context, const CallGraph& calls, const KernelMemory& memory,
+                   Routine& routine)
+      : context_(context),
+        calls_(calls),
+        memory_(memory),
+        routine_(routine),
+        builder_(context, routine) {}
+
+  void run() {
+    const isa::Function& function = context_.module.functions[routine_.function];
+    builder_.origin = {routine_.function, 0};
+    current_ = routine_.newBlock();
+    if (function.isKernel) {
+      FunctionScope scope(builder_, memory_, function, builder_.immediate(memory_.firstFrame));
+      routine_.frameBytes = scope.frameBytes();
+      lowerBody(scope, [&] { close(NodeKind::Exit); });
+      return;
+    }
+    const Operands linkage = newRows(2);
+    const Operands parameters = newRows(totalRows(function.params));
+    builder_.add(NodeKind::Enter, joined(linkage, parameters));
+    FunctionScope scope(builder_, memory_, function, linkage[1]);
+    routine_.frameBytes = scope.frameBytes();
+    receive(scope, parameters);
+    lowerBody(scope, [&] { close(NodeKind::Return, {}, joined(linkage, resultsOf(scope))); });
+  }
+
+ private:
+  Operands newRows(size_t count) {
+    Operands rows(count);
+    for (Operand& row : rows) row = routine_.newRow();
+    return rows;
+  }
+
+  static void receive(FunctionScope& scope, const Operands& rows) {
+    auto next = rows.begin();
+    for (const isa::Variable& parameter : scope.function.params) {
+      scope.writeParameter(parameter, {next, next + rowsOf(parameter)});
+      next += rowsOf(parameter);
+    }
+  }
+
+  static Operands resultsOf(FunctionScope& scope) {
+    Operands rows;
+    for (const isa::Variable& result : scope.function.returns) {
+      rows = joined(std::move(rows), scope.readParameter(result));
+    }
+    return rows;
+  }
+
+  void close(NodeKind terminator, std::vector<uint32_t> successors = {}, Operands uses = {},
+             Operand guard = kTrue) {
+    builder_.add(terminator, {}, std::move(uses))->guard = guard;
+    Block& block = routine_.blocks[current_];
+    block.nodes = std::exchange(builder_.nodes, {});
+    block.successors = std::move(successors);
+    current_ = kNone;
+  }
+  void jump(uint32_t target) { close(NodeKind::Jump, {target}); }
+  void branch(Operand condition, uint32_t taken, uint32_t otherwise) {
+    if (condition == kTrue || taken == otherwise) return jump(taken);
+    close(NodeKind::Branch, {taken, otherwise}, {}, condition);
+  }
+
+  // Moves the builder's guard into the control flow, for what cannot be predicated.
+  void underGuard(const std::function<void()>& lower) {
+    const Operand guard = std::exchange(builder_.guard, kTrue);
+    if (guard == kTrue) return lower();
+    const uint32_t inside = routine_.newBlock();
+    const uint32_t after = routine_.newBlock();
+    branch(guard, inside, after);
+    current_ = inside;
+    lower();
+    if (current_ != kNone) jump(after);
+    current_ = after;
+  }
+
+  void countBlock(const std::vector<bool>& leads) {
+    const auto [function, first] = builder_.origin;
+    const auto end = std::find(leads.begin() + first + 1, leads.end(), true) - leads.begin();
+    builder_.add(NodeKind::CountBlock)->offsets[0] =
+        static_cast<int32_t>(context_.ptxBlocks.size());
+    PtxBlock block{function, first, static_cast<uint32_t>(end - first)};
+    const std::span instructions = context_.module.functions[function].body().instructions;
+    for (const isa::Instruction& instruction : instructions.subspan(first, block.instructionCount))
+      block.flop += flopOf(instruction.operation);
+    context_.ptxBlocks.push_back(block);
+  }
+
+  // `leave` closes the current block as a return does.
+  void lowerBody(FunctionScope& scope, const std::function<void()>& leave) {
+    const isa::Body& body = scope.function.body();
+
+    const std::vector<isa::StateSpace> pointerSpaces = inferPointerSpaces(body);
+    const std::vector<bool> leads = findLeaders(body);
+    const std::vector<bool> rolled = findRolledLoops(context_.module, scope.function);
+    std::vector<uint32_t> blockAt(leads.size(), kNone);
+    for (size_t i = 0; i < leads.size(); ++i) {
+      if (leads[i]) blockAt[i] = routine_.newBlock();
+    }
+    for (uint32_t i = 0; i < leads.size(); ++i) {
+      builder_.guard = kTrue;
+      if (leads[i]) {
+        if (current_ != kNone) jump(blockAt[i]);
+        current_ = blockAt[i];
+      }
+      if (i == body.instructions.size()) break;
+      routine_.blocks[current_].keepsRolled |= rolled[i];
+      builder_.origin.instruction = i;
+      if (leads[i]) countBlock(leads);
+      const isa::Instruction& instruction = body.instructions[i];
+      if (instruction.guard.isSpecial) {
+        const Operand isExplicit = builder_.special(isa::SpecialRegister::IsExplicitCluster, 0)[0];
+        builder_.guard = instruction.guard.negated ? negated(isExplicit) : isExplicit;
+      } else if (instruction.guard) {
+        builder_.guard = Operand::predicate(
+            scope.registerOf(instruction.guard.predicate)[0].index(), instruction.guard.negated);
+      }
+      switch (instruction.operation.opcode) {
+        case Opcode::Bra:
+          branch(builder_.guard, blockAt[instruction.operands[0].id], blockAt[i + 1]);
+          break;
+        case Opcode::BrxIdx:
+          underGuard([&] { lowerTable(scope, instruction, blockAt); });
+          break;
+        case Opcode::Ret:
+          underGuard(leave);
+          break;
+        case Opcode::Exit:
+          underGuard([&] { close(NodeKind::Exit); });
+          break;
+        case Opcode::Call:
+          underGuard([&] { lowerCall(scope, instruction); });
+          break;
+        default:
+          lowerInstruction(scope, instruction, pointerSpaces);
+      }
+    }
+    leave();
+  }
+
+  // Each entry gets a block of its own, so that copies have a place on every edge.
+  void lowerTable(FunctionScope& scope, const isa::Instruction& instruction,
+                  const std::vector<uint32_t>& blockAt) {
+    const isa::Body& body = scope.function.body();
+    const auto& labels = body.branchTargets[instruction.operands[1].id].targets;
+    std::vector<uint32_t> entries(labels.size());
+    for (uint32_t& entry : entries) entry = routine_.newBlock();
+    close(NodeKind::Table, entries, scope.read(instruction.operands[0]));
+    for (size_t i = 0; i < labels.size(); ++i) {
+      current_ = entries[i];
+      jump(blockAt[body.labels[labels[i]].instruction]);
+    }
+  }
+
+  void lowerCall(FunctionScope& scope, const isa::Instruction& instruction) {
+    const isa::Operand& callee = instruction.operands[1];
+    const bool direct = callee.kind == OperandKind::Function;
+    const uint32_t target = direct ? resolveAlias(context_.module, callee.id) : kNone;
+    const isa::Function* function = direct ? &context_.module.functions[target] : nullptr;
+
+    std::vector<Operands> arguments;
+    for (const isa::Operand& argument : instruction.operands[2].elements) {
+      arguments.push_back(argument.kind == OperandKind::Variable
+                              ? scope.readParameter(scope.variableOf(argument))
+                              : scope.asRows(scope.read(argument)));
+    }
+    const auto& destinations = instruction.operands[0].elements;
+    const auto rowsOfResult = [&](const isa::Operand& result) -> size_t {
+      return result.kind == OperandKind::Variable ? rowsOf(scope.variableOf(result))
+                                                  : scope.destination(result).size();
+    };
+    size_t resultRows = 0;
+    for (const isa::Operand& result : destinations) resultRows += rowsOfResult(result);
+    const Operands results = newRows(resultRows);
+
+    if (const auto intrinsic = function ? intrinsicFor(*function) : std::nullopt) {
+      lowerIntrinsic(scope, *intrinsic, arguments, results);
+
+    } else {
+      Operands uses{scope.stackTop};
+      if (!direct) {
+        uses = joined(uses, scope.widened(scope.registerOf(callee.id), isa::StateSpace::Generic));
+      }
+      builder_.add(NodeKind::Call, results, joined(uses, flatten(arguments, function)))->offsets = {
+          direct ? static_cast<int32_t>(target) : CallLayout::kIndirect,
+          calls_.reenters(builder_.origin) ? 1 : 0};
+    }
+
+    auto next = results.begin();
+    for (const isa::Operand& result : destinations) {
+      const Operands rows(next, next + static_cast<ptrdiff_t>(rowsOfResult(result)));
+      next += std::ssize(rows);
+      if (result.kind == OperandKind::Variable) {
+        scope.writeParameter(scope.variableOf(result), rows);
+      } else {
+        scope.assignFromRows(scope.destination(result), rows);
+      }
+    }
+  }
+
+  Operands flatten(std::vector<Operands> arguments, const isa::Function* callee) {
+    if (callee) arguments.resize(callee->params.size());
+    Operands rows;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (callee && rowsOf(callee->params[i]) == 0 && !arguments[i].empty()) {
+        context_.refuse(builder_.origin,
+                        fmt::format("'{}' takes an array of open size", callee->name));
+      }
+      if (callee) arguments[i].resize(rowsOf(callee->params[i]), builder_.immediate(0));
+      rows = joined(std::move(rows), arguments[i]);
+    }
+    return rows;
+  }
+
+  void lowerIntrinsic(FunctionScope& scope, Intrinsic intrinsic,
+                      const std::vector<Operands>& arguments, const Operands& results) {
+    // 'a' is an address, 's' a size and 'w' a word.
+    const std::string_view shape = intrinsic == Intrinsic::Printf   ? "aa"
+                                   : intrinsic == Intrinsic::Malloc ? "s"
+                                   : intrinsic == Intrinsic::Free   ? "a"
+                                                                    : "aawa";
+    if (arguments.size() < shape.size() || std::ranges::any_of(arguments, &Operands::empty)) {
+      context_.refuse(builder_.origin, "a system call lacks arguments");
+    }
+    Operands uses;
+    for (size_t i = 0; i < shape.size(); ++i) {
+      const auto space = shape[i] == 'a' ? isa::StateSpace::Generic : isa::StateSpace::Reg;
+      const Operands value = scope.widened(arguments[i], space);
+      uses.insert(uses.end(), value.begin(), value.end() - (shape[i] == 'w' ? 1 : 0));
+    }
+    const Operands defs =
+        newRows(intrinsic == Intrinsic::Printf ? 1 : (intrinsic == Intrinsic::Malloc ? 2 : 0));
+    builder_.add(NodeKind::Intrinsic, defs, uses)->offsets[1] = static_cast<int32_t>(intrinsic);
+    scope.assignFromRows(results, defs);
+  }
+
+  Context& context_;
+  const CallGraph& calls_;
+  const KernelMemory& memory_;
+  Routine& routine_;
+  Builder builder_;
+  uint32_t current_ = kNone;  // the block that the builder's nodes will fill
+};
+
+}  // namespace
+
+void lowerFunction(Context& context, const CallGraph& calls, const KernelMemory& memory,
+                   Routine& routine) {
+  FunctionLowering(context, calls, memory, routine).run();
+}
+
+}  // namespace heddle::sim::decode

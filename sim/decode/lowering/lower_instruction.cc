@@ -1,0 +1,144 @@
+#include "sim/decode/lowering/lower_instruction.h"
+
+#include <algorithm>
+
+#include "sim/decode/lowering/instruction_scope.h"
+#include "sim/decode/lowering/legacy_defaults.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+using isa::Modifier;
+using isa::Opcode;
+using isa::OperandKind;
+using isa::StateSpace;
+
+bool takesHandles(Opcode opcode) { return Opcode::Tex <= opcode && opcode <= Opcode::Suq; }
+
+StateSpace spaceOfAddress(const isa::Operation& operation, const isa::Operand& address,
+                          size_t index) {
+  const auto [first, second] = operation.spaces;
+  switch (operation.opcode) {
+    case Opcode::CpAsync:
+    case Opcode::CpAsyncBulk:
+    case Opcode::CpReduceAsyncBulk:
+    case Opcode::TensormapCpFenceproxy:
+      return index == 1 ? second : first;
+    case Opcode::CpAsyncBulkTensor:
+    case Opcode::CpReduceAsyncBulkTensor:
+    case Opcode::CpAsyncBulkPrefetchTensor:
+      if (!address.elements.empty()) return StateSpace::Generic;  // the tensor map
+      return first == StateSpace::Global ? second : first;
+    default:
+      return first;
+  }
+}
+
+// Makes one node, whose handler does all that the PTX says.
+class WrittenInstruction {
+ public:
+  explicit WrittenInstruction(const InstructionScope& in)
+      : scope_(in.scope), builder_(in.builder), operation_(in.operation), operands_(in.operands) {}
+
+  void lower(const std::vector<StateSpace>& pointerSpaces) {
+    specializeSpace(pointerSpaces);
+    addNode();
+  }
+
+ private:
+  void specializeSpace(const std::vector<StateSpace>& pointerSpaces) {
+    const Opcode opcode = operation_.opcode;
+    const bool atomic = opcode == Opcode::Atom || opcode == Opcode::Red;
+    if (operation_.space() != StateSpace::Generic) return;
+    if (!atomic && opcode != Opcode::Ld && opcode != Opcode::St) return;
+    const isa::Operand& address = operands_[opcode == Opcode::Ld || opcode == Opcode::Atom ? 1 : 0];
+    if (address.base != OperandKind::Register) return;
+    const StateSpace space = pointerSpaces[address.id];
+    if (space == StateSpace::Generic || (atomic && space == StateSpace::Local)) return;
+    operation_ = inSpace(operation_, space);
+    addressIsGeneric_ = true;
+  }
+
+  void addAddress(const isa::Operand& operand, Operands& uses, OperandShape& shape,
+                  std::array<int32_t, 2>& offsets) {
+    if (takesHandles(operation_.opcode)) {
+      uses = joined(std::move(uses), scope_.handle(operand));
+    } else {
+      const size_t index = addressCount_++;
+      const StateSpace space = spaceOfAddress(operation_, operand, index);
+      LoweredAddress address = scope_.address(operand, space);
+      if (addressIsGeneric_ && space != StateSpace::Global) {
+        address.rows = {scope_.fromGeneric(address.rows, space)[0]};
+      }
+      if (index < offsets.size()) {
+        offsets[index] = address.offset;
+        shape.addresses[index] = {static_cast<uint8_t>(uses.size()),
+                                  static_cast<uint8_t>(address.rows.size())};
+      } else {
+        address.rows[0] = builder_.plus(address.rows[0], address.offset);  // a shared address
+      }
+      uses = joined(std::move(uses), address.rows);
+    }
+    if (operand.indexed) return;
+    for (const isa::Operand& element : operand.elements) {
+      const bool sampler = takesHandles(operation_.opcode) && &element != &operand.elements.back();
+      uses = joined(std::move(uses), sampler ? scope_.handle(element) : scope_.read(element));
+    }
+  }
+
+  bool isCachePolicy(const isa::Operand& operand) const {
+    return operation_.has(Modifier::L2CacheHint) && &operand == &operands_.back() &&
+           operand.kind != OperandKind::Address && isa::bitsOf(operand.type) == 64;
+  }
+
+  void addNode() {
+    Operands defs;
+    Operands uses;
+    OperandShape shape;
+    std::array<int32_t, 2> offsets{};
+    bool updatesInPlace = false;
+    for (const isa::Operand& operand : operands_) {
+      const size_t defsBefore = defs.size();
+      const size_t usesBefore = uses.size();
+      if (operand.kind == OperandKind::Address) {
+        addAddress(operand, uses, shape, offsets);
+      } else if (!isCachePolicy(operand)) {
+        if (operand.isWritten()) defs = joined(std::move(defs), scope_.destination(operand));
+        if (operand.isRead()) uses = joined(std::move(uses), scope_.read(operand));
+        updatesInPlace |= operand.access == isa::Access::ReadWrite;
+      }
+      shape.widths.push_back(std::max(defs.size() - defsBefore, uses.size() - usesBefore));
+    }
+    const Opcode opcode = operation_.opcode;
+    if (operation_.has(Modifier::Cc)) defs.push_back(scope_.carry);
+    if (opcode == Opcode::Addc || opcode == Opcode::Subc || opcode == Opcode::Madc) {
+      uses.push_back(scope_.carry);
+    }
+    Node* node = builder_.write(builder_.context.operations.intern(operation_, shape),
+                                std::move(defs), std::move(uses));
+    node->offsets = offsets;
+    if (updatesInPlace) node->keeps = node->defs;
+  }
+
+  FunctionScope& scope_;
+  Builder& builder_;
+  isa::Operation operation_;
+  const std::vector<isa::Operand>& operands_;
+  size_t addressCount_ = 0;
+  bool addressIsGeneric_ = false;  // though the operation now names a space
+};
+
+}  // namespace
+
+void lowerInstruction(FunctionScope& scope, const isa::Instruction& instruction,
+                      const std::vector<StateSpace>& pointerSpaces) {
+  InstructionScope in{scope, scope.builder,
+                      withLegacyDefaults(instruction.operation, scope.builder.context.module),
+                      instruction.operands};
+  if (!lowerAddressing(in) && !lowerParameterAccess(in) && !lowerIntegers(in)) {
+    WrittenInstruction(in).lower(pointerSpaces);
+  }
+  if (!in.operands.empty() && in.operands[0].isWritten()) scope.extendDestination(in.operands[0]);
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,206 @@
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+#include <utility>
+
+#include "sim/decode/analyses/control_flow.h"
+#include "sim/decode/ir/builder.h"
+#include "sim/decode/optimizing/passes.h"
+#include "sim/decode/optimizing/simplify.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+// The machine's address offsets have 24 bits.
+constexpr int64_t kOffsetLimit = 1 << 23;
+constexpr unsigned kLongestChain = 8;
+
+bool isRepeatable(const Node& node) {
+  if (node.isGuarded() || node.defs.empty()) return false;
+  if (node.kind == NodeKind::Special) return !node.readsClock();
+  if (node.kind != NodeKind::Operation || node.op->convergent || node.op->needsOperands)
+    return false;
+  const isa::StateSpace space = node.op->operation.space();
+  return node.op->behaviour == Behaviour::Pure ||
+         (node.op->readOnly &&
+          (space == isa::StateSpace::Const || space == isa::StateSpace::Param));
+}
+
+struct SameComputation {
+  size_t operator()(const Node* node) const {
+    size_t hash = std::bit_cast<uintptr_t>(node->op) + node->offsets[0] * 31UL + node->offsets[1];
+    for (const Operand use : node->uses) hash = hash * 0x9e3779b1 + std::bit_cast<uint32_t>(use);
+    return hash;
+  }
+  bool operator()(const Node* a, const Node* b) const {
+    return a->op == b->op && a->offsets == b->offsets && a->uses == b->uses;
+  }
+};
+
+class Folder {
+ public:
+  Folder(Context& context, Routine& routine)
+      : context_(context),
+        routine_(routine),
+        builder_(context, routine),
+        values_(context),
+        dominators_(routine),
+        replacements_(routine.idCount(), kUndefined),
+        feedsPhi_(routine.idCount()) {}
+
+  void run() {
+    forEachPhi(
+        [&](Node& phi) { phi.forEachRead([&](Operand use) { feedsPhi_[use.index()] = true; }); });
+    for (const uint32_t block : dominators_.preorder()) {
+      block_ = block;
+      for (Node* node : routine_.blocks[block].nodes) visit(*node);
+      routine_.blocks[block].nodes = std::exchange(kept_, {});
+    }
+    forEachPhi([&](Node& phi) { substitute(phi); });
+  }
+
+ private:
+  template <typename Visit>
+  void forEachPhi(Visit visit) {
+    for (Block& block : routine_.blocks) {
+      for (size_t i = 0; block.nodes[i]->kind == NodeKind::Phi; ++i) visit(*block.nodes[i]);
+    }
+  }
+
+  void substitute(Node& node) {
+    node.forEachRead([&](Operand& use) {
+      if (use.index() < replacements_.size() && replacements_[use.index()] != kUndefined) {
+        use = substituted(use, replacements_[use.index()]);
+      }
+    });
+  }
+
+  void replace(const Node& node, const Operands& results) {
+    replacements_.resize(routine_.idCount(), kUndefined);
+    for (size_t i = 0; i < results.size(); ++i) {
+      Operand& value = replacements_[node.defs[i].index()];
+      value = results[i];
+      if (value == kUndefined) value = node.defs[i].isPredicate() ? kFalse : context_.immediate(0);
+      if (isRegister(value) && value.index() < replacements_.size() &&
+          replacements_[value.index()] != kUndefined) {
+        value = substituted(value, replacements_[value.index()]);
+      }
+    }
+  }
+
+  void visit(Node& node) {
+    substitute(node);
+    if (node.guard == kFalse && !node.isTerminator()) return replace(node, node.keeps);
+    if (node.kind == NodeKind::Move && !node.isGuarded()) return replace(node, node.uses);
+    if (node.kind == NodeKind::Phi) {
+      if (const auto only = onlyValueOf(node)) return replace(node, {*only});
+    } else if (node.kind == NodeKind::Operation) {
+      foldAddresses(node);
+      if (!node.isGuarded() && node.op->behaviour != Behaviour::Ordered) {
+        node.keeps.clear();
+        if (node.form() == Form::Add64) reuseSum(node);
+        builder_.origin = node.origin;
+        const auto results = simplify(builder_, values_, node);
+        for (Node* added : std::exchange(builder_.nodes, {})) visit(*added);
+        if (results) return replace(node, *results);
+      }
+    }
+    if (isRepeatable(node)) {
+      auto& [earlier, block] = computations_[&node];
+      if (earlier && dominators_.dominates(block, block_)) {
+        earlier->isFree &= node.isFree;
+        return replace(node, earlier->defs);
+      }
+      earlier = &node;
+      block = block_;
+    }
+    values_.record(node);
+    kept_.push_back(&node);
+  }
+
+  // (x + c) + y is (x + y) + c, where x + y is at hand. The copies of an unrolled loop then share
+  // one address.
+  void reuseSum(Node& node) {
+    for (const size_t stepped : {0, 2}) {
+      Node probe{.op = node.op, .uses = node.uses};
+      Operand* x = &probe.uses[stepped];
+      uint64_t constant = 0;
+      for (unsigned step = 0; step < kLongestChain; ++step) {
+        const Node* inner = values_.source(x[0], x[1]);
+        if (!inner || inner->form() != Form::Add64) break;
+        const auto addend = context_.valueOf(inner->uses[2], inner->uses[3]);
+        if (!addend) break;
+        constant += *addend;
+        std::copy_n(inner->uses.begin(), 2, x);
+        const auto found = computations_.find(&probe);
+        if (found == computations_.end() || !dominators_.dominates(found->second.second, block_))
+          continue;
+        node.uses = joined(found->second.first->defs, context_.immediate64(constant));
+        return;
+      }
+    }
+  }
+
+  static std::optional<Operand> onlyValueOf(const Node& phi) {
+    std::optional<Operand> only;
+    for (const Operand use : phi.uses) {
+      if (use == phi.defs[0]) continue;
+      if (only && use != *only) return std::nullopt;
+      only = use;
+    }
+    return only;
+  }
+
+  // A loop's pointer stays as it is: reading its old value late would cost a move in every trip.
+  bool stepsLoop(Operand value) const {
+    return value.isRow() && value.index() < feedsPhi_.size() && feedsPhi_[value.index()];
+  }
+
+  void foldAddresses(Node& node) {
+    for (size_t i = 0; i < node.offsets.size(); ++i) {
+      const auto [first, rows] = node.op->shape.addresses[i];
+      if (rows == 0) continue;
+      Operand* address = &node.uses[first];
+      while (!stepsLoop(*address) && (rows == 1 ? foldNarrow(*address, node.offsets[i])
+                                                : foldWide(address, node.offsets[i]))) {
+      }
+    }
+  }
+
+  bool foldNarrow(Operand& address, int32_t& offset) const {
+    const auto sum = values_.asSum(address);
+    if (!sum) return false;
+    address = sum->base;
+    offset = static_cast<int32_t>(static_cast<uint32_t>(offset) + sum->addend);
+    return true;
+  }
+
+  bool foldWide(Operand* address, int32_t& offset) const {
+    const Node* sum = values_.source(address[0], address[1]);
+    if (!sum || sum->form() != Form::Add64) return false;
+    const auto addend = context_.valueOf(sum->uses[2], sum->uses[3]);
+    const auto total = static_cast<int64_t>(addend.value_or(0) + offset);
+    if (!addend || total < -kOffsetLimit || total >= kOffsetLimit) return false;
+    std::copy_n(sum->uses.begin(), 2, address);
+    offset = static_cast<int32_t>(total);
+    return true;
+  }
+
+  Context& context_;
+  Routine& routine_;
+  Builder builder_;
+  Values values_;
+  Dominators dominators_;
+  std::vector<Operand> replacements_;  // kUndefined where there is none
+  std::vector<bool> feedsPhi_;
+  std::unordered_map<const Node*, std::pair<Node*, uint32_t>, SameComputation, SameComputation>
+      computations_;
+  std::vector<Node*> kept_;
+  uint32_t block_ = 0;
+};
+
+}  // namespace
+
+void fold(Context& context, Routine& routine) { Folder(context, routine).run(); }
+
+}  // namespace heddle::sim::decode

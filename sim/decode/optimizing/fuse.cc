@@ -1,0 +1,271 @@
+#include <algorithm>
+#include <bit>
+
+#include "sim/decode/analyses/values.h"
+#include "sim/decode/optimizing/passes.h"
+
+// Where PTX has an instruction for the pair, such as mad, the pair becomes that. Elsewhere the
+// inner node is still executed, but is free: the machine does its work inside the outer one.
+namespace heddle::sim::decode {
+namespace {
+
+using isa::Opcode;
+
+bool isLogic(Form form) { return form == Form::And || form == Form::Or || form == Form::Xor; }
+bool isPredicateLogic(Form form) {
+  return form == Form::PredicateAnd || form == Form::PredicateOr || form == Form::PredicateXor;
+}
+
+// Floating-point instructions negate, and take absolute values of, their operands as they read.
+bool hasOperandModifiers(const Node& node) {
+  if (node.kind != NodeKind::Operation || node.op->behaviour != Behaviour::Pure) return false;
+  return !node.op->convergent && !node.is(Opcode::Copysign) &&
+         isa::isFloat(node.op->operation.types[node.is(Opcode::Cvt) ? 1 : 0]);
+}
+
+bool readsHalves(const Node& node) {
+  const isa::Type type = node.op->operation.types[node.is(Opcode::Cvt) ? 1 : 0];
+  return isa::bitsOf(type) == 16;
+}
+
+class Fuser {
+ public:
+  Fuser(Context& context, Routine& routine)
+      : context_(context),
+        routine_(routine),
+        values_(context),
+        useCounts_(routine.useCounts()),
+        blockOf_(routine.idCount()),
+        inputs_(routine.idCount()) {}
+
+  void run() {
+    for (block_ = 0; block_ < routine_.blocks.size(); ++block_) {
+      for (Node* node : routine_.blocks[block_].nodes) {
+        if (node->kind == NodeKind::Operation && !node->isFree) fuseInto(*node);
+        values_.record(*node);
+        for (const Operand def : node->defs) blockOf_[def.index()] = block_;
+      }
+    }
+    freeOperandModifiers();
+  }
+
+ private:
+  bool isUsedOnce(const Node& node) const {
+    return std::ranges::all_of(node.defs,
+                               [&](Operand def) { return useCounts_[def.index()] <= 1; });
+  }
+  bool isNear(const Node& node) const { return blockOf_[node.defs[0].index()] == block_; }
+  bool canVanish(const Node* node) const {
+    return node && !node->isFree && isUsedOnce(*node) && isNear(*node);
+  }
+  // A product with a constant costs nothing to repeat, and keeps no more registers alive.
+  // A wide one even saves an instruction, so it moves into loops too.
+  bool canRepeat(const Node& node) const {
+    const uint32_t loop = routine_.blocks[blockOf_[node.defs[0].index()]].loop;
+    const bool isWide = node.form() == Form::MulWideS || node.form() == Form::MulWideU;
+    return canVanish(&node) ||
+           (node.uses.back().isConstant() && (isWide || loop == routine_.blocks[block_].loop));
+  }
+
+  void rewrite(Node& node, Form form, Operands uses, const Node& inner) {
+    for (const Operand use : uses) {
+      if (isRegister(use) && std::ranges::count(node.uses, use) == 0 && !isUsedOnce(inner)) {
+        ++useCounts_[use.index()];
+      }
+    }
+    node.op = context_.operations.of(form);
+    node.uses = std::move(uses);
+    node.absorb(inner);
+  }
+
+  static void takeIn(Node& outer, Node& inner) {
+    inner.isFree = true;
+    outer.absorb(inner);
+  }
+
+  void fuseInto(Node& node) {
+    const Form form = node.form();
+    if (form == Form::Add || form == Form::Add64) {
+      joinConstants(node);
+      if (form == Form::Add ? fuseProduct(node) : fuseProduct64(node)) return;
+    }
+    if (form == Form::Add || form == Form::Sub || form == Form::Add64 || form == Form::Sub64) {
+      fuseSum(node);
+    } else if (isLogic(form) || isPredicateLogic(form)) {
+      fuseLogic(node);
+    } else if (node.is(Opcode::Setp)) {
+      fuseTest(node);
+    }
+  }
+
+  Node* operandSource(const Node& node, size_t index) const {
+    if (node.defs.size() == 1) return values_.source(node.uses[index]);
+    return values_.source(node.uses[2 * index], node.uses[2 * index + 1]);
+  }
+
+  void joinConstants(Node& node) {
+    const Node* inner = operandSource(node, 0);
+    if (!canVanish(inner) || inner->form() != node.form()) return;
+    const size_t rows = node.defs.size();
+    const auto addend = [&](const Node& sum) -> std::optional<uint64_t> {
+      if (rows == 1) return context_.valueOf(sum.uses[1]);
+      return context_.valueOf(sum.uses[2], sum.uses[3]);
+    };
+    if (!addend(node) || !addend(*inner)) return;
+    Operands uses(inner->uses.begin(), inner->uses.begin() + static_cast<ptrdiff_t>(rows));
+    uses = joined(uses, context_.immediate64(*addend(node) + *addend(*inner)));
+    uses.resize(2 * rows);
+    rewrite(node, node.form(), uses, *inner);
+  }
+
+  bool fuseProduct(Node& node) {
+    for (const size_t index : {0, 1}) {
+      const Node* inner = operandSource(node, index);
+      if (!inner || (inner->form() != Form::Mul && inner->form() != Form::Shl)) continue;
+      if (!canRepeat(*inner)) continue;
+      Operand factor = inner->uses[1];
+      if (inner->form() == Form::Shl) {
+        const uint32_t count = context_.valueOf(factor).value_or(32);
+        if (count >= 32) continue;
+        factor = context_.immediate(1U << count);
+        node.timedAs = context_.rules.named("shift_add");
+      }
+      rewrite(node, Form::Mad, {inner->uses[0], factor, node.uses[1 - index]}, *inner);
+      return true;
+    }
+    return false;
+  }
+
+  bool fuseProduct64(Node& node) {
+    for (const size_t index : {0, 1}) {
+      const Operands addend{node.uses[2 - 2 * index], node.uses[3 - 2 * index]};
+      const Operand low = node.uses[2 * index];
+      const Operand high = node.uses[2 * index + 1];
+      if (isRegister(low) && values_.isExtension(low, high, true)) {
+        node.timedAs = context_.rules.named("shift_add64");
+        rewrite(node, Form::MadWideS, joined({low, context_.immediate(1)}, addend),
+                *values_.source(high));
+        return true;
+      }
+      const Node* inner = operandSource(node, index);
+      if (!inner || inner->kind != NodeKind::Operation || inner->uses.empty() ||
+          !canRepeat(*inner)) {
+        continue;
+      }
+      Operands factors = inner->uses;
+      Form form = Form::Mad64;
+      if (inner->form() == Form::MulWideS || inner->form() == Form::MulWideU) {
+        form = inner->form() == Form::MulWideS ? Form::MadWideS : Form::MadWideU;
+      } else if (inner->form() == Form::Shl64 && context_.valueOf(factors[2]).value_or(32) < 32) {
+        factors = {factors[0], factors[1], context_.immediate(1U << *context_.valueOf(factors[2])),
+                   context_.immediate(0)};
+        node.timedAs = context_.rules.named("shift_add64");
+      } else if (inner->form() != Form::Mul64 || !canVanish(inner)) {
+        continue;
+      }
+      rewrite(node, form, joined(factors, addend), *inner);
+      return true;
+    }
+    return false;
+  }
+
+  // The adder has three inputs and can negate them, and so can a multiply-add's last.
+  void fuseSum(Node& node) {
+    for (const size_t index : {0, 1}) {
+      Node* inner = operandSource(node, index);
+      if (!canVanish(inner) || inner->defs.size() != node.defs.size() || takesThree(*inner))
+        continue;
+      const Form form = inner->form();
+      const bool scales = form == Form::Mul || (form == Form::Shl && inner->uses[1].isConstant());
+      // The adder can also shift one input right, as division by a power of two needs.
+      const bool shifts = form == Form::ShrU && inner->uses[1].isConstant();
+      if (form != Form::Add && form != Form::Sub && form != Form::Add64 && form != Form::Sub64 &&
+          !scales && !shifts) {
+        continue;
+      }
+      takeIn(node, *inner);
+      if (form == Form::Mul) node.timedAs = context_.operations.of(Form::Mad)->rule;
+      inputs_[node.defs[0].index()].resize(3);
+      return;
+    }
+  }
+  bool takesThree(const Node& node) const { return inputs_[node.defs[0].index()].size() >= 3; }
+
+  // One instruction computes any function of three inputs, of which one may be a constant. A
+  // comparison can combine its result with one predicate.
+  void fuseLogic(Node& node) {
+    const bool onPredicates = isPredicateLogic(node.form());
+    const auto distinct = [&](Operands inputs) {
+      std::erase_if(inputs, [&](Operand input) { return values_.is(input, ~0U); });
+      std::ranges::sort(inputs, {}, [](Operand input) { return std::bit_cast<uint32_t>(input); });
+      inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+      return inputs;
+    };
+    Operands inputs = distinct(node.uses);
+    for (const Operand use : {node.uses[1], node.uses[0]}) {
+      Node* inner = values_.source(use);
+      if (!canVanish(inner)) continue;
+      if (onPredicates && inner->is(Opcode::Setp) && inner->defs.size() == 1 &&
+          !inner->uses.back().isPredicate() && !node.timedAs && inputs.size() == 2) {
+        node.timedAs = inner->timedAs ? inner->timedAs : inner->op->rule;
+        return takeIn(node, *inner);
+      }
+      const Operands& innerInputs = inputs_[use.index()];
+      if (innerInputs.empty() || !(isLogic(inner->form()) || isPredicateLogic(inner->form())))
+        continue;
+      Operands merged = inputs;
+      std::erase(merged, use);
+      merged = distinct(joined(merged, innerInputs));
+      if (merged.size() > 3 || std::ranges::count_if(merged, &Operand::isConstant) > 1) continue;
+      takeIn(node, *inner);
+      inputs = merged;
+    }
+    inputs_[node.defs[0].index()] = inputs;
+  }
+
+  // A logic instruction also tells whether its result is zero.
+  void fuseTest(Node& node) {
+    if (node.uses.size() != 2 || !values_.is(node.uses[1], 0) || isa::isFloat(node.op->type()) ||
+        !node.op->operation.modifiers.hasAny({isa::Modifier::Eq, isa::Modifier::Ne})) {
+      return;
+    }
+    Node* inner = values_.source(node.uses[0]);
+    if (!inner || !isLogic(inner->form()) || inner->isFree || !isNear(*inner)) return;
+    node.isFree = true;
+    inner->absorb(node);
+  }
+
+  void freeOperandModifiers() {
+    std::vector<bool> neededAsValue(routine_.idCount());
+    std::vector<bool> neededAsWord(routine_.idCount());
+    routine_.forEachNode([&](Node& node) {
+      const bool modifies = hasOperandModifiers(node);
+      node.forEachRead([&](Operand use) {
+        if (!modifies) neededAsValue[use.index()] = true;
+        if (!modifies || !readsHalves(node)) neededAsWord[use.index()] = true;
+      });
+    });
+    routine_.forEachNode([&](Node& node) {
+      if (node.kind != NodeKind::Operation || node.isGuarded()) return;
+      if ((node.is(Opcode::Neg) || node.is(Opcode::Abs)) && isa::isFloat(node.op->type())) {
+        node.isFree = !neededAsValue[node.defs.back().index()];
+      } else if (node.form() == Form::ShrU && values_.is(node.uses[1], 16)) {
+        node.isFree |= !neededAsWord[node.defs[0].index()];
+      }
+    });
+  }
+
+  Context& context_;
+  Routine& routine_;
+  Values values_;
+  std::vector<uint32_t> useCounts_;
+  std::vector<uint32_t> blockOf_;
+  std::vector<Operands> inputs_;  // of the machine instruction that gives a sum or a logic result
+  uint32_t block_ = 0;
+};
+
+}  // namespace
+
+void fuse(Context& context, Routine& routine) { Fuser(context, routine).run(); }
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <utility>
+
+#include "sim/decode/analyses/liveness.h"
+#include "sim/decode/ir/builder.h"
+#include "sim/decode/optimizing/passes.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+constexpr size_t kMaxArmNodes = 256;
+
+class BranchSimplifier {
+ public:
+  BranchSimplifier(Context& context, Routine& routine)
+      : context_(context), routine_(routine), blocks_(routine.blocks), liveness_(routine) {
+    for (const Block& block : blocks_) entries_.push_back(block.predecessors.size());
+  }
+
+  // Backward, so that inner branches are gone before the ones around them are judged.
+  void run() {
+    for (uint32_t index = blocks_.size(); index-- > 0;) {
+      while (absorbNext(index, kMaxArmNodes) || predicateArms(index) || skipDetour(index)) {
+      }
+    }
+    // Long blocks are joined forward, so that each node is copied once.
+    for (uint32_t index = 0; index < blocks_.size(); ++index) {
+      while (!blocks_[index].nodes.empty() && absorbNext(index, kNone)) {
+      }
+    }
+    removeEmptyBlocks(routine_);
+  }
+
+ private:
+  // Whether only `from` leads to the block, and no other lies between them.
+  bool follows(uint32_t from, uint32_t block) const {
+    if (block <= from || entries_[block] != 1) return false;
+    return std::all_of(blocks_.begin() + from + 1, blocks_.begin() + block,
+                       [](const Block& between) { return between.nodes.empty(); });
+  }
+
+  bool absorbNext(uint32_t index, size_t maxNodes) {
+    Block& block = blocks_[index];
+    if (block.terminator().kind != NodeKind::Jump) return false;
+    const uint32_t next = block.successors[0];
+    if (blocks_[next].nodes.size() > maxNodes || !follows(index, next) ||
+        blocks_[next].loop != block.loop) {
+      return false;
+    }
+    block.nodes.pop_back();
+    for (Node* node : std::exchange(blocks_[next].nodes, {})) block.nodes.push_back(node);
+    block.successors = std::move(blocks_[next].successors);
+    return true;
+  }
+
+  // The machine instructions that the arm has, or kNone if it cannot be predicated.
+  uint32_t costOf(uint32_t from, uint32_t arm) const {
+    const Block& block = blocks_[arm];
+    if (arm <= from || entries_[arm] != 1 || block.terminator().kind != NodeKind::Jump)
+      return kNone;
+    const Operand condition = blocks_[from].terminator().guard;
+    uint32_t cost = 0;
+    for (const Node* node : block.nodes) {
+      if (node->kind == NodeKind::CountBlock || node->kind == NodeKind::Jump) continue;
+      const auto isCondition = [&](Operand def) { return def.index() == condition.index(); };
+      if (!isPredicable(*node) || std::ranges::any_of(node->defs, isCondition)) return kNone;
+      const InstructionRule* rule =
+          node->timedAs ? node->timedAs : (node->op ? node->op->rule : nullptr);
+      if (!node->isFree) cost += rule ? rule->machineOps.size() : 1;
+    }
+    return cost;
+  }
+
+  static bool isPredicable(const Node& node) {
+    if (node.kind == NodeKind::Move || node.kind == NodeKind::Special ||
+        node.kind == NodeKind::Delay) {
+      return true;
+    }
+    return node.kind == NodeKind::Operation && !node.op->convergent && !node.op->slowPath &&
+           (node.op->behaviour != Behaviour::Ordered || node.isScalarAccess());
+  }
+
+  // An arm with a global load may be longer: its load can then start along with those around it.
+  bool isShort(uint32_t from, uint32_t arm) const {
+    const DecoderConfig& decoder = context_.config.decoder;
+    const uint32_t cost = costOf(from, arm);
+    const uint32_t limit = decoder.ifConvert ? decoder.maxPredicated : 0;
+    if (cost <= limit) return true;
+    return cost <= limit * 5 / 2 && std::ranges::any_of(blocks_[arm].nodes, [](const Node* node) {
+             return node->behaviour() == Behaviour::Load && node->op->shape.addresses[0].rows == 2;
+           });
+  }
+
+  // Moves an arm's nodes before the branch. The other lanes need what is live into `other`.
+  void hoist(uint32_t index, uint32_t arm, uint32_t other) {
+    Block& block = blocks_[index];
+    Node* branch = block.nodes.back();
+    const Operand condition = block.successors[0] == arm ? branch->guard : negated(branch->guard);
+    Builder builder(context_, routine_);
+    builder.nodes = std::move(block.nodes);
+    builder.nodes.pop_back();
+    blocks_[arm].nodes.pop_back();
+    std::vector<std::pair<Operand, Node*>> conjunctions;
+    for (Node* node : std::exchange(blocks_[arm].nodes, {})) {
+      if (node->isGuarded()) {
+        auto known =
+            std::ranges::find(conjunctions, node->guard, &std::pair<Operand, Node*>::first);
+        if (known == conjunctions.end()) {
+          builder.origin = node->origin;
+          builder.predicate(Form::PredicateAnd, {condition, node->guard});
+          builder.nodes.back()->isFree = true;
+          known = conjunctions.emplace(known, node->guard, builder.nodes.back());
+        }
+        known->second->isFree &= node->isFree || node->kind == NodeKind::CountBlock;
+        node->guard = known->second->defs[0];
+      } else {
+        node->guard = condition;
+      }
+      node->keeps.resize(node->defs.size(), kUndefined);
+      for (size_t i = 0; i < node->defs.size(); ++i) {
+        const Operand def = node->defs[i];
+        if (liveness_.isLiveIn(other, def)) node->keeps[i] = def;
+        if (!def.isPredicate()) continue;
+        std::erase_if(conjunctions,
+                      [&](auto& known) { return known.first.index() == def.index(); });
+      }
+      builder.nodes.push_back(node);
+    }
+    builder.nodes.push_back(branch);
+    block.nodes = std::move(builder.nodes);
+  }
+
+  bool predicateArms(uint32_t index) {
+    Block& block = blocks_[index];
+    if (block.terminator().kind != NodeKind::Branch) return false;
+    const auto [first, second] = std::minmax({block.successors[0], block.successors[1]});
+    if (!isShort(index, first)) return false;
+    const uint32_t join = blocks_[first].successors[0];
+    if (join == second) {
+      hoist(index, first, join);
+    } else if (isShort(index, second) && blocks_[second].successors[0] == join) {
+      hoist(index, first, second);
+      hoist(index, second, join);
+    } else {
+      return false;
+    }
+    block.terminator().kind = NodeKind::Jump;
+    block.terminator().guard = kTrue;
+    block.successors = {join};
+    --entries_[join];
+    return true;
+  }
+
+  // `@p bra A; bra B` is one branch. An edge back stays at its loop's end, where lanes gather.
+  bool skipDetour(uint32_t index) {
+    Block& block = blocks_[index];
+    if (block.terminator().kind != NodeKind::Branch) return false;
+    for (const size_t edge : {0, 1}) {
+      const uint32_t arm = block.successors[edge];
+      const uint32_t other = block.successors[1 - edge];
+      if (costOf(index, arm) != 0) continue;
+      const uint32_t target = blocks_[arm].successors[0];
+      const bool staysInPlace = follows(index, arm) && blocks_[arm].loop == block.loop;
+      if (target == other || (target <= arm && !staysInPlace)) continue;
+      hoist(index, arm, other);
+      block.successors[edge] = target;
+      return true;
+    }
+    return false;
+  }
+
+  Context& context_;
+  Routine& routine_;
+  std::vector<Block>& blocks_;
+  Liveness liveness_;
+  std::vector<uint32_t> entries_;  // how many edges lead to each block
+};
+
+}  // namespace
+
+void simplifyBranches(Context& context, Routine& routine) {
+  BranchSimplifier(context, routine).run();
+}
+
+}  // namespace heddle::sim::decode

@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "sim/decode/optimizing/passes.h"
+
+namespace heddle::sim::decode {
+namespace {
+
+using isa::Opcode;
+using isa::StateSpace;
+
+constexpr uint32_t kWidestBytes = 16;
+
+// For each value, a power of two up to kWidestBytes that divides it.
+class Alignments {
+ public:
+  Alignments(const Context& context, Routine& routine)
+      : context_(context), alignments_(routine.idCount(), kWidestBytes) {
+    for (bool changed = true; changed;) {
+      changed = false;
+      routine.forEachNode([&](const Node& node) {
+        for (size_t i = 0; i < node.defs.size(); ++i) {
+          uint32_t& known = alignments_[node.defs[i].index()];
+          const uint32_t found = std::min(known, i == 0 && !node.isGuarded() ? ofResult(node) : 1);
+          changed |= found != known;
+          known = found;
+        }
+      });
+    }
+  }
+
+  uint32_t of(Operand value) const {
+    if (const auto constant = context_.valueOf(value)) {
+      return 1U << std::countr_zero(*constant | kWidestBytes);
+    }
+    return value.isRow() ? alignments_[value.index()] : 1;
+  }
+
+ private:
+  uint32_t ofResult(const Node& node) const {
+    const auto use = [&](size_t i) { return of(node.uses[i]); };
+    if (node.kind == NodeKind::Phi) {
+      uint32_t least = kWidestBytes;
+      for (const Operand value : node.uses) least = std::min(least, of(value));
+      return least;
+    }
+    switch (node.form()) {
+      case Form::Add:
+      case Form::Sub:
+      case Form::Or:
+      case Form::Xor:
+      case Form::Select:
+        return std::min(use(0), use(1));
+      case Form::And:
+        return std::max(use(0), use(1));
+      case Form::Mul:
+        return use(0) * use(1);
+      case Form::Mad:
+        return std::min(use(0) * use(1), use(2));
+      case Form::Shl:
+        return use(0) << std::min(context_.valueOf(node.uses[1]).value_or(0), 4U);
+      default:
+        return 1;
+    }
+  }
+
+  const Context& context_;
+  std::vector<uint32_t> alignments_;
+};
+
+bool isPlainSharedAccess(const Node& node) {
+  return (node.is(Opcode::Ld) || node.is(Opcode::St)) && !node.isGuarded() &&
+         node.op->behaviour != Behaviour::Ordered &&
+         node.op->operation.space() == StateSpace::Shared && isa::bitsOf(node.op->type()) >= 32;
+}
+
+bool mayTouchShared(const Node& node) {
+  if (node.behaviour() != Behaviour::Load && node.behaviour() != Behaviour::Store) return false;
+  const StateSpace space = node.op->operation.space();
+  return space == StateSpace::Shared || space == StateSpace::SharedCluster ||
+         space == StateSpace::Generic;
+}
+
+uint32_t bytesOf(const Node& access) { return 4 * (access.defs.size() + access.uses.size() - 1); }
+
+// Joins accesses within a run of loads, or of stores to distinct places from one base.
+class AccessWidener {
+ public:
+  AccessWidener(Context& context, Routine& routine)
+      : context_(context), alignments_(context, routine) {}
+
+  void run(std::vector<Node*>& nodes) {
+    for (Node*& node : nodes) {
+      const bool plain = isPlainSharedAccess(*node);
+      if (node->kind == NodeKind::CountBlock) continue;
+      if (!plain && !mayTouchShared(*node) && node->behaviour() < Behaviour::Collective) continue;
+      if (!plain || !continuesRun(*node)) finishRun();
+      if (plain) run_.try_emplace(keyOf(*node, node->offsets[0]), &node);
+    }
+    finishRun();
+    std::erase(nodes, nullptr);
+  }
+
+ private:
+  using Key = std::pair<uint32_t, int64_t>;  // the base, and an offset
+  static Key keyOf(const Node& node, int64_t offset) {
+    return {std::bit_cast<uint32_t>(node.uses[0]), offset};
+  }
+
+  bool continuesRun(const Node& node) const {
+    if (run_.empty()) return true;
+    const Node& first = **run_.begin()->second;
+    if (first.op->opcode() != node.op->opcode()) return false;
+    if (node.is(Opcode::Ld)) return true;
+    if (first.uses[0] != node.uses[0]) return false;
+    const auto before = run_.lower_bound(keyOf(node, int64_t{node.offsets[0]} + bytesOf(node)));
+    if (before == run_.begin()) return true;
+    const Node& neighbour = **std::prev(before)->second;
+    return int64_t{neighbour.offsets[0]} + bytesOf(neighbour) <= node.offsets[0];
+  }
+
+  void finishRun() {
+    for (const uint32_t bytes : {kWidestBytes, kWidestBytes / 2}) {
+      for (const auto& [key, slot] : run_) {
+        if (*slot && key.second % bytes == 0 && alignments_.of((*slot)->uses[0]) >= bytes) {
+          join(key, bytes);
+        }
+      }
+      std::erase_if(run_, [&](const auto& entry) {
+        return !*entry.second || bytesOf(**entry.second) >= bytes;
+      });
+    }
+    run_.clear();
+  }
+
+  // The wide load stands where the first was, and the wide store where the last was.
+  void join(Key start, uint32_t bytes) {
+    std::vector<Node**> slots;
+    uint32_t covered = 0;
+    while (covered < bytes) {
+      const auto part = run_.find({start.first, start.second + covered});
+      if (part == run_.end() || !*part->second) return;
+      covered += bytesOf(**slots.emplace_back(part->second));
+    }
+    if (covered != bytes || slots.size() == 1) return;
+    const bool loads = (*slots[0])->is(Opcode::Ld);
+    Node& wide = **(loads ? std::ranges::min(slots) : std::ranges::max(slots));
+    Operands defs;
+    Operands uses{wide.uses[0]};
+    for (Node** slot : slots) {
+      defs = joined(std::move(defs), (*slot)->defs);
+      uses.insert(uses.end(), (*slot)->uses.begin() + 1, (*slot)->uses.end());
+      wide.absorb(**slot);
+      if (*slot != &wide) *slot = nullptr;
+    }
+    isa::Operation operation = wide.op->operation;
+    OperandShape shape = wide.op->shape;
+    operation.types[0] = isa::Type::B32;
+    operation.vectorWidth = shape.widths[loads ? 0 : 1] = bytes / 4;
+    wide.op = context_.operations.intern(operation, shape);
+    wide.defs = std::move(defs);
+    wide.uses = std::move(uses);
+    wide.offsets[0] = static_cast<int32_t>(start.second);
+  }
+
+  Context& context_;
+  Alignments alignments_;
+  std::map<Key, Node**> run_;
+};
+
+}  // namespace
+
+void widenSharedAccesses(Context& context, Routine& routine) {
+  bool found = false;
+  routine.forEachNode([&](const Node& node) { found |= isPlainSharedAccess(node); });
+  if (!found) return;
+  AccessWidener widener(context, routine);
+  for (Block& block : routine.blocks) widener.run(block.nodes);
+}
+
+}  // namespace heddle::sim::decode
