@@ -22,7 +22,12 @@ binary_needs = [frontend_dep, dependency('libzstd'), dependency('liblz4')]
 cuda_binary_dep = declare_dependency(
   link_with: static_library(
     'heddle-cuda-binary',
-    files('binary/device_runtime.cc', 'binary/fat_binary.cc', 'binary/ptx_linker.cc'),
+    files(
+      'binary/cubin.cc',
+      'binary/device_runtime.cc',
+      'binary/fat_binary.cc',
+      'binary/ptx_linker.cc',
+    ),
     dependencies: binary_needs,
   ),
   dependencies: binary_needs,

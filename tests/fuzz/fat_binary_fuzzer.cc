@@ -1,3 +1,4 @@
+#include "sim/cuda/binary/cubin.h"
 #include "sim/cuda/binary/fat_binary.h"
 #include "sim/cuda/binary/ptx_linker.h"
 #include "tests/fuzz/fuzzer.h"
@@ -10,6 +11,7 @@ void tryInput(const std::string& input) {
   const std::vector<char> image(input.begin(), input.end());
   const ByteSpan bytes = std::as_bytes(std::span(image));
   registerCounts(bytes);  // the input may be a bare cubin
+  ptxKeptIn(bytes);
 
   const FatBinary binary(bytes);
   require(FatBinary::sizeOf(image.data()) <= image.size(), "an accepted image is whole");
@@ -20,6 +22,7 @@ void tryInput(const std::string& input) {
     const std::string contents = entry.contents();
     if (entry.kind == FatBinary::Entry::Kind::Ptx) modules.push_back(contents);
     registerCounts(std::as_bytes(std::span(contents)));
+    ptxKeptIn(std::as_bytes(std::span(contents)));
   }
   if (!modules.empty()) linkPtx(modules);
 }

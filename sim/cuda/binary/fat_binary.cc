@@ -71,8 +71,9 @@ std::string decompress(const Entry& entry) {
   // a zstd frame states the size again.
   const bool isZstd = entry.compression == Entry::Compression::Zstd;
   const uint64_t most = entry.stored.size() * (isZstd ? 1 << 15 : 255);
-  if (entry.size > std::min<uint64_t>(most, INT_MAX) ||
-      (isZstd && entry.size > ZSTD_getFrameContentSize(stored, entry.stored.size()))) {
+  const uint64_t stated = isZstd ? ZSTD_getFrameContentSize(stored, entry.stored.size()) : most;
+  if (stated == ZSTD_CONTENTSIZE_ERROR) damaged("its " + entry.target() + " entry is not zstd");
+  if (entry.size > std::min<uint64_t>({most, stated, INT_MAX})) {
     damaged("the size of its " + entry.target() + " entry is impossible");
   }
   std::string bytes(entry.size, '\0');
@@ -156,47 +157,6 @@ const Entry* FatBinary::cubinFor(uint32_t architecture) const {
     return std::pair(cubin.architecture == architecture, cubin.suffix != 0);
   });
   return found != nullptr && found->architecture == architecture ? found : nullptr;
-}
-
-RegisterCounts registerCounts(ByteSpan cubin) {
-  // .nv.info is a list of attributes. In the sized format, `value` counts the bytes that follow.
-  struct Attribute {
-    uint8_t format;
-    uint8_t name;
-    uint16_t value;
-  };
-  struct RegisterCount {
-    uint32_t symbol;
-    uint32_t registers;
-  };
-  constexpr uint8_t kSizedFormat = 4;
-  constexpr uint8_t kRegisterCountName = 0x2f;
-
-  const ElfFile file(cubin);
-  const ElfFile::SymbolTable symbols = file.symbols();
-  const ByteSpan info = file.section(".nv.info");
-  RegisterCounts counts;
-  uint64_t offset = 0;
-  while (const auto attribute = readAt<Attribute>(info, offset)) {
-    offset += sizeof(Attribute);
-    if (attribute->format != kSizedFormat) continue;
-    const auto count = readAt<RegisterCount>(info, offset);
-    if (count && attribute->name == kRegisterCountName) {
-      counts[std::string(symbols[count->symbol].name)] = count->registers;
-    }
-    offset += attribute->value;
-  }
-  return counts;
-}
-
-std::vector<std::string> ptxKeptIn(ByteSpan cubin) {
-  std::vector<std::string> units;
-  ElfFile(cubin).eachSection([&](std::string_view name, ByteSpan lines) {
-    if (!name.starts_with(".nv_debug_ptx_txt") || lines.empty()) return;
-    std::ranges::replace(
-        units.emplace_back(reinterpret_cast<const char*>(lines.data()), lines.size()), '\0', '\n');
-  });
-  return units;
 }
 
 }  // namespace heddle::sim::cuda

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/cuda/binary/elf_file.h"
@@ -47,13 +46,5 @@ class FatBinary {
  private:
   std::vector<Entry> entries_;
 };
-
-// The registers for each thread that ptxas gave a cubin's functions, by name.
-using RegisterCounts = std::unordered_map<std::string, uint32_t>;
-RegisterCounts registerCounts(ByteSpan cubin);
-
-// A cubin with line information keeps the PTX of each unit in it, for profilers to show. Lines of
-// comments and debugging directives are blank there.
-std::vector<std::string> ptxKeptIn(ByteSpan cubin);
 
 }  // namespace heddle::sim::cuda

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/cuda/binary/cubin.h"
 #include "sim/cuda/binary/fat_binary.h"
 #include "sim/cuda/host/handles.h"
 #include "sim/decode/loaded_module.h"

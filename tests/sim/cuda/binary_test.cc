@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "frontend/parse.h"
+#include "sim/cuda/binary/cubin.h"
 #include "sim/cuda/binary/fat_binary.h"
 #include "sim/cuda/binary/ptx_linker.h"
 #include "tests/scratch_folder.h"
@@ -68,6 +69,14 @@ TEST(FatBinary, DamageIsAnErrorAndNeverACrash) {
     }
     EXPECT_GT(refused, 0);
   }
+}
+
+TEST(FatBinary, AnEntryThatIsNotZstdIsRefusedBeforeItsSizeIsBelieved) {
+  std::string image = fatBinary("size");
+  const std::byte* frame = FatBinary(bytesOf(image)).ptxFor(75)->stored.data();
+  image[frame - bytesOf(image).data()] = 0;
+  EXPECT_THAT(test::refusal([&] { FatBinary(bytesOf(image)).ptxFor(75)->contents(); }),
+              HasSubstr("its compute_75 entry is not zstd"));
 }
 
 std::string unit(const std::string& target, const std::string& statements) {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/cuda/binary/elf_file.h"
+
+// What a cubin holds besides machine code. Damaged parts read as missing.
+namespace heddle::sim::cuda {
+
+// The registers for each thread that ptxas gave a cubin's functions, by name.
+using RegisterCounts = std::unordered_map<std::string, uint32_t>;
+RegisterCounts registerCounts(ByteSpan cubin);
+
+// A cubin with line information keeps the PTX of each unit in it, for profilers to show. Lines of
+// comments and debugging directives are blank there.
+std::vector<std::string> ptxKeptIn(ByteSpan cubin);
+
+}  // namespace heddle::sim::cuda
