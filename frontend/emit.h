@@ -18,7 +18,6 @@ class Emitter {
   Emitter(isa::Module& module, Detail detail)
       : module_(module), everything_(detail == Detail::Everything) {}
 
-  isa::Module& module() { return module_; }
   isa::Body& body() { return body_; }
   bool buildsEverything() const { return everything_; }
 

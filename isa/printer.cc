@@ -261,15 +261,12 @@ class Printer {
 
   void printInstruction(uint32_t index, const Speller& speller) {
     const Instruction& instruction = body_->instructions[index];
-    const std::string operands = speller.spellOperands(instruction);
-    std::string text =
-        fmt::format("{}{}{}{};", speller.spell(instruction.guard),
-                    spellMnemonic(instruction, *body_), operands.empty() ? "" : " ", operands);
+    std::string text = speller.spell(instruction) + ";";
     if (style_ == PrintStyle::Annotated) {
       const auto withAccess = [](const Operand& operand) {
         return fmt::format("{} {}", name(operand.access), annotate(operand));
       };
-      text = fmt::format("{:<46}  // #{}{}{}", text, index, operands.empty() ? "" : " ",
+      text = fmt::format("{:<46}  // #{}{}{}", text, index, instruction.operands.empty() ? "" : " ",
                          join(instruction.operands, withAccess));
       if (instruction.irregularity != kNoId) {
         text += "; irregular: " + body_->irregularities[instruction.irregularity].reason;
@@ -352,14 +349,7 @@ class Printer {
 std::string print(const Module& module, PrintStyle style) { return Printer(module, style).print(); }
 
 std::string print(const Instruction& instruction, const Function& function, const Module& module) {
-  const Speller speller(module, &function);
-  const std::string operands = speller.spellOperands(instruction);
-  return speller.spell(instruction.guard) + spellMnemonic(instruction, function.body()) +
-         (operands.empty() ? "" : " ") + operands;
-}
-
-std::string print(const Operand& operand, const Function& function, const Module& module) {
-  return Speller(module, &function).spell(operand);
+  return Speller(module, &function).spell(instruction);
 }
 
 std::string_view name(OperandKind kind) {

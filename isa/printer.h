@@ -17,7 +17,6 @@ std::string print(const Module& module, PrintStyle style = PrintStyle::Canonical
 
 // "@%p1 add.s32 %r1, %r2, 1", for an instruction of that function.
 std::string print(const Instruction& instruction, const Function& function, const Module& module);
-std::string print(const Operand& operand, const Function& function, const Module& module);
 
 // "register", "immediate" and so on.
 std::string_view name(OperandKind kind);

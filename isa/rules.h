@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/form.h"
+#include "isa/rules/form.h"
 
 // What makes an instruction valid. The front end's check and the IR verifier both ask here.
 namespace heddle::isa {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::isa {
 namespace {
@@ -206,11 +207,12 @@ std::string Speller::spell(const Operand& operand) const {
   return "_";
 }
 
-std::string Speller::spellOperands(const Instruction& instruction) const {
-  std::string text;
+std::string Speller::spell(const Instruction& instruction) const {
+  std::string text = spell(instruction.guard) + spellMnemonic(instruction, function_->body());
+  const char* separator = " ";
   for (const Operand& operand : instruction.operands) {
     if (operand.kind == Kind::List && operand.elements.empty()) continue;
-    text += (text.empty() ? "" : ", ") + spell(operand);
+    text += std::exchange(separator, ", ") + spell(operand);
   }
   return text;
 }

@@ -15,8 +15,8 @@ class Speller {
 
   std::string spell(const Guard& guard) const;
   std::string spell(const Operand& operand) const;
-  std::string spellOperands(const Instruction& instruction) const;
-  // Without the ';'.
+  // Both without the ';'.
+  std::string spell(const Instruction& instruction) const;
   std::string spell(const Variable& variable) const;
 
  private:

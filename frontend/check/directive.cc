@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "isa/text.h"
-#include "isa/word.h"
 
 namespace heddle::frontend {
 namespace {

@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "frontend/check/check_state.h"
-#include "isa/restrictions.h"
 #include "isa/text.h"
 
 namespace heddle::frontend {

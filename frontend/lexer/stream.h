@@ -42,8 +42,6 @@ class TokenBatch {
 
   // For kinds and payloads. Its offsets and lengths only make sense through the functions below.
   const Tokens& tokens() const { return tokens_; }
-  // The bytes of input up to the end of this window.
-  uint64_t bytesRead() const { return windowStart_.offset + window_.size(); }
 
   uint64_t offset(size_t i) const {
     return isCarried(i) ? carriedStart_.offset : windowStart_.offset + tokens_.offset[i];

@@ -120,6 +120,16 @@ enum class Grammar : uint8_t { Ptx, Config };
 Result<> readExpression(ReaderState& state, Grammar grammar = Grammar::Ptx);
 Result<> readInstruction(ReaderState& state);
 
+Result<> readVersion(ReaderState& state);
+Result<> readTarget(ReaderState& state);
+Result<> readAddressSize(ReaderState& state);
+Result<> readAlias(ReaderState& state);
+Result<> readFileDirective(ReaderState& state);
+Result<> readLoc(ReaderState& state);
+Result<> readSectionValue(ReaderState& state);
+Result<> readHashLine(ReaderState& state);
+Result<> readDwarf(ReaderState& state);
+
 Result<> readQualifiers(ReaderState& state);
 Result<> readDeclarators(ReaderState& state);
 Result<> readPragma(ReaderState& state);

@@ -128,9 +128,9 @@ Result<> StatementReader::readStatement() {
     case Tok::DotWord:
       return readDirective();
     case Tok::Hash:
-      return readHashLine();
+      return readLine(readHashLine);
     case Tok::At:
-      if (next == Tok::At) return readDwarf();
+      if (next == Tok::At) return readLine(readDwarf);
       [[fallthrough]];
     case Tok::Name:
       if (!isInside()) break;
@@ -180,40 +180,29 @@ Done StatementReader::closeMissingBraces(SourceRange before) {
   return {};
 }
 
+Result<> StatementReader::readLine(Result<> (*read)(ReaderState&)) {
+  endsWithLine_ = true;
+  return read(state_);
+}
+
 Result<> StatementReader::readDirective() {
   const std::string_view word = state_.spelling();
-  if (word == ".loc") return readLoc();
+  if (word == ".loc") return readLine(readLoc);
   if (word == ".pragma") return readPragma(state_);
-  if (word == ".file") return readFile();
-  if (word == ".target") {
-    endsWithLine_ = true;
-    const size_t target = state_.open(Kind::Target);
-    state_.cursor.advance();
-    TRY(state_.readCommaList([&] { return state_.readName("a target such as sm_90"); }));
-    return state_.close(target);
-  }
+  if (word == ".file") return readLine(readFileDirective);
+  if (word == ".target") return readLine(readTarget);
   if (word != ".version" && word != ".address_size" && word != ".section" && word != ".alias") {
     return readDeclarationOrFunction();
   }
-  endsWithLine_ = word != ".alias";
   if (isInside()) {
     if (word == ".section") return closeMissingBraces(state_.here());
+    endsWithLine_ = word != ".alias";
     return state_.fail(state_.here(), fmt::format("'{}' cannot stand inside a function", word),
                        DiagnosticCode::InvalidDirective);
   }
-  if (word == ".version") return readVersion();
   if (word == ".section") return readSection();
-  const size_t directive = state_.open(word == ".alias" ? Kind::Alias : Kind::AddressSize);
-  state_.cursor.advance();
-  if (word == ".alias") {
-    TRY(state_.readName("the alias's name"));
-    TRY(state_.expect(Tok::Comma, "',' after the alias's name"));
-    TRY(state_.readName("the name of the function it stands for"));
-    TRY(state_.expectSemicolon("';' after the alias"));
-  } else {
-    TRY(state_.readInteger("32 or 64"));
-  }
-  return state_.close(directive);
+  if (word == ".alias") return readAlias(state_);
+  return readLine(word == ".version" ? readVersion : readAddressSize);
 }
 
 // declaration := qualifiers declarators
@@ -299,73 +288,8 @@ Result<> StatementReader::readLabelled() {
   return state_.close(label);
 }
 
-// version := '.version' text-to-the-next-blank. Check says whether that is a version.
-Result<> StatementReader::readVersion() {
-  state_.cursor.advance();
-  if (state_.at(Tok::End) || (state_.at(Tok::DotWord) && state_.cursor.startsLine())) {
-    state_.nodes.push_back({.kind = Kind::Version,
-                            .range = {state_.cursor.previousEnd(), 0},
-                            .value = state_.names.borrow("")});
-    return Done{};
-  }
-  const size_t version = state_.open(Kind::Version);
-  do {
-    state_.cursor.advance();
-  } while (!state_.at(Tok::End) && state_.here().offset == state_.cursor.previousEnd());
-  state_.close(version);
-  syntax::Node& node = state_.nodes[version];
-  node.value = state_.names.borrow(state_.cursor.spelling(node.range));
-  return Done{};
-}
-
-// file := '.file' integer string (',' integer ',' integer)?
-Result<> StatementReader::readFile() {
-  endsWithLine_ = true;
-  const size_t file = state_.open(Kind::File);
-  state_.cursor.advance();
-  TRY(state_.readInteger("the file's number"));
-  TRY(state_.readString("the file's name, in quotes"));
-  if (state_.accept(Tok::Comma)) {
-    TRY(state_.readInteger("the file's timestamp"));
-    if (state_.accept(Tok::Comma)) TRY(state_.readInteger("the file's size"));
-  }
-  return state_.close(file);
-}
-
-// loc := '.loc' place (',' 'function_name' label ('+' integer)? ',' 'inlined_at' place)?
-Result<> StatementReader::readLoc() {
-  const auto readPlace = [&]() -> Result<> {
-    TRY(state_.readInteger("a file's number"));
-    TRY(state_.readInteger("a line number"));
-    return state_.readInteger("a column number");
-  };
-  const auto expectWord = [&](std::string_view word) -> Result<> {
-    if (!state_.atWord(word)) return state_.expected(fmt::format("'{}'", word));
-    state_.cursor.advance();
-    return Done{};
-  };
-  endsWithLine_ = true;
-  const size_t loc = state_.open(Kind::Loc);
-  state_.cursor.advance();
-  TRY(readPlace());
-  if (state_.accept(Tok::Comma)) {
-    TRY(expectWord("function_name"));
-    TRY(state_.at(Tok::DotWord) ? state_.takeName(Kind::Name) : state_.readName("a label"));
-    if (state_.accept(Tok::Plus)) {
-      TRY(state_.readInteger("an offset"));
-    } else {
-      state_.open(Kind::Integer);
-    }
-    TRY(state_.expect(Tok::Comma, "', inlined_at'"));
-    TRY(expectWord("inlined_at"));
-    TRY(readPlace());
-  }
-  return state_.close(loc);
-}
-
 // section := '.section' dot-word '{'
 Result<> StatementReader::readSection() {
-  endsWithLine_ = false;
   state_.cursor.advance();
   if (!state_.at(Tok::DotWord)) return state_.expected("a section's name, such as .debug_info");
   state_.takeName(Kind::Section);
@@ -386,61 +310,8 @@ Result<> StatementReader::readSectionStatement() {
   if (!state_.at(Tok::DotWord)) return state_.expected("data such as '.b8 0', or a label");
   const size_t data = state_.nodes.size();
   state_.takeName(Kind::SectionData);
-  TRY(state_.readCommaList([&] { return readSectionValue(); }));
+  TRY(state_.readCommaList([&] { return readSectionValue(state_); }));
   return state_.close(data);
-}
-
-// value := '-'? integer | symbol ('+' integer | '-' symbol)?
-Result<> StatementReader::readSectionValue() {
-  if (state_.at(Tok::Number)) return state_.readInteger("a number");
-  const size_t value = state_.nodes.size();
-  if (state_.at(Tok::Minus)) {
-    state_.nodes[state_.open(Kind::Unary)].op = syntax::Operator::Subtract;
-    state_.cursor.advance();
-    TRY(state_.readInteger("a number"));
-    return state_.close(value);
-  }
-  TRY(state_.at(Tok::DotWord) ? state_.takeName(Kind::Name) : state_.readName("a number or label"));
-  if (state_.accept(Tok::Plus)) {
-    state_.wrap(value, Kind::Binary, syntax::Operator::Add);
-    TRY(state_.readInteger("an offset"));
-  } else if (state_.accept(Tok::Minus)) {
-    state_.wrap(value, Kind::Binary, syntax::Operator::Subtract);
-    TRY(state_.readName("a label"));
-  }
-  return state_.close(value);
-}
-
-// marker := '#' 'line'? integer (string integer*)?
-Result<> StatementReader::readHashLine() {
-  endsWithLine_ = true;
-  const size_t marker = state_.open(Kind::LineMarker);
-  state_.cursor.advance();
-  if (state_.at(Tok::Name) && !state_.atWord("line")) {
-    return state_.fail(
-        state_.here(),
-        fmt::format("'#{}' needs the C preprocessor: run it on the file first", state_.spelling()),
-        DiagnosticCode::NotSupported);
-  }
-  state_.accept(Tok::Name);
-  TRY(state_.readInteger("a line number"));
-  if (!state_.cursor.startsLine()) TRY(state_.readString("a file's name, in quotes"));
-  while (state_.at(Tok::Number) && !state_.cursor.startsLine()) state_.cursor.advance();
-  return state_.close(marker);
-}
-
-// dwarf := '@@DWARF' text-to-the-end-of-the-line
-Result<> StatementReader::readDwarf() {
-  endsWithLine_ = true;
-  const size_t dwarf = state_.open(Kind::Dwarf);
-  state_.cursor.advance();
-  state_.cursor.advance();
-  if (!state_.atWord("DWARF")) return state_.expected("'DWARF' after '@@'");
-  while (!state_.cursor.startsLine()) state_.cursor.advance();
-  state_.close(dwarf);
-  syntax::Node& node = state_.nodes[dwarf];
-  node.value = state_.names.borrow(state_.cursor.spelling(node.range));
-  return Done{};
 }
 
 }  // namespace heddle::frontend

@@ -29,17 +29,13 @@ class StatementReader {
 
   Result<> readStatement();
   Result<> readSectionStatement();
+  // For a statement that ends with its line.
+  Result<> readLine(Result<> (*read)(ReaderState&));
   Result<> readDirective();
   Result<> readDeclarationOrFunction();
   Result<> readFunction(size_t function);
   Result<> readLabelled();
-  Result<> readVersion();
-  Result<> readFile();
-  Result<> readLoc();
   Result<> readSection();
-  Result<> readSectionValue();
-  Result<> readHashLine();
-  Result<> readDwarf();
   Done closeBrace();
   Result<> openScope();
   Done closeMissingBraces(isa::SourceRange before);

@@ -39,7 +39,7 @@ inline constexpr Row kControlRows[] = {
     {Fence, "+proxy.async::generic.release.sync_restrict::shared::cta.cluster", "", "8.6 sm90"},
     {TensormapCpFenceproxy, ".global.shared::cta.tensormap::generic.release.$scope.sync.aligned", "[to], [from] space1, #size:u32 in 128", "8.3 sm90"},
 
-    // Atomics. restrictions.cc says which types each operation takes.
+    // Atomics. rules/restrictions.cc says which types each operation takes.
     {Atom, "{.$atomsem}{.$atomscope}{.$atomspace}.$reduce|exch{.$hint}.b32|b64|$long|f32(2.0 sm20)|f64(5.0 sm60)", "=d sink, [a], b, $policy"},
     {Atom, "{.$atomsem}{.$atomscope}{.$atomspace}.cas.b16(6.3 sm70)|b32|b64|b128(8.3 sm90)", "=d sink, [a], b, c"},
     {Atom, "{.$atomsem}{.$atomscope}{.$atomspace}.exch{.$hint}.b128", "=d sink, [a], b, $policy", "8.3 sm90"},

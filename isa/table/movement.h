@@ -19,7 +19,7 @@ inline constexpr Row kMovementRows[] = {
     {Mapa, "{.shared::cluster}.$long", "=d, a symbol, rank:u32", "7.8 sm90"},
     {Getctarank, "{.shared::cluster}.$long", "=d:u32, a symbol", "7.8 sm90"},
 
-    // Conversions. restrictions.cc says which rounding a pair of plain types takes.
+    // Conversions. rules/restrictions.cc says which rounding a pair of plain types takes.
     {Cvt, "{.$rnd|$irnd}{.$ftz}{.sat}.$anyint|f16|f32|$double.$anyint|f16|f32|$double", "=d wider, a:T1 wider sreg"},
     {Cvt, "{.$rnd|$irnd}{.ftz}.bf16.$anyint|f16|f64|bf16", "=d, a:T1 wider", "7.8 sm90"},
     {Cvt, "{.$rnd|$irnd}{.ftz}.$anyint|f16|f64.bf16", "=d wider, a:T1", "7.8 sm90"},

@@ -31,8 +31,8 @@ class OpcodeList {
 //
 // Operands, as `name:type*count attributes`:
 //   a  read    =d  written    &d  both    %a  a register    #a  a constant    [a]  an address
-//   type       T0 to T4 (T0 if left out), a type's name, or a name from counts.cc
-//   count      of a vector's elements: a number, or a name from counts.cc
+//   type       T0 to T4 (T0 if left out), a type's name, or a name from rules/counts.cc
+//   count      of a vector's elements: a number, or a name from rules/counts.cc
 //   opt        may be left out                 if a|b    present exactly with such a modifier
 //   in 1|4..8  a constant's values             (needs)   what this operand needs
 //   wider      its register may be wider       sink      may be, or have elements that are, `_`

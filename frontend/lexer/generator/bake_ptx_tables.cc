@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/lexer/generator/compile.h"
+#include "frontend/lexer/generator/table_source.h"
 #include "isa/error.h"
 
 int main(int argc, char** argv) {

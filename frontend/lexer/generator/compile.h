@@ -16,7 +16,4 @@ struct CompiledSpec {
 // Throws InputError, naming a rule, if the tables would be too large.
 CompiledSpec compileSpec(const Spec& spec);
 
-// C++ for a function `Tables NAME()` that returns these tables.
-std::string tablesAsSource(const Tables& tables, const std::string& functionName);
-
 }  // namespace heddle::frontend

@@ -1,6 +1,6 @@
-#include <fmt/core.h>
+#include "frontend/lexer/generator/table_source.h"
 
-#include "frontend/lexer/generator/compile.h"
+#include <fmt/core.h>
 
 namespace heddle::frontend {
 namespace {

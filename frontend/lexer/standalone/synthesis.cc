@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "frontend/lexer/embedded_files.h"
-#include "frontend/lexer/generator/compile.h"
+#include "frontend/lexer/generator/table_source.h"
 #include "frontend/lexer/gpu/lexing_kernels.h"
 #include "isa/error.h"
 

@@ -1,8 +1,8 @@
-// Holds a call against the signature of what it calls.
+#include "isa/rules/calls.h"
 
 #include <fmt/core.h>
 
-#include "isa/restrictions.h"
+#include "isa/rules/operands.h"
 #include "isa/text.h"
 
 namespace heddle::isa {

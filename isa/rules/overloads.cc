@@ -1,14 +1,14 @@
 // Picks the overload that an instruction's operands fit, and binds them to it.
 
-#include "isa/rules.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "isa/restrictions.h"
+#include "isa/rules.h"
+#include "isa/rules/calls.h"
+#include "isa/rules/operands.h"
+#include "isa/rules/restrictions.h"
 #include "isa/text.h"
 
 namespace heddle::isa {
@@ -98,39 +98,6 @@ const Overload* matchOperands(const Mnemonic& mnemonic, std::span<const Operand>
   }
   if (furthest < 0) fault = wrongCount(mnemonic, operands.size());
   return nullptr;
-}
-
-uint64_t convertConstant(uint64_t bits, Notation notation, Type type) {
-  if (type == Type::Pred) return bits != 0;
-  // ptxas does not widen a 0f constant: its bits become the low half of an .f64.
-  if (notation == Notation::Float32 && isFloat(type)) return bits;
-  if (notation == Notation::Float64 && type == Type::F64) return bits;
-  if (type == Type::F32 || type == Type::F64) {
-    double value = notation == Notation::Negative ? static_cast<double>(static_cast<int64_t>(bits))
-                                                  : static_cast<double>(bits);
-
-    if (notation == Notation::Float64) value = std::bit_cast<double>(bits);
-    return type == Type::F64 ? std::bit_cast<uint64_t>(value)
-                             : std::bit_cast<uint32_t>(static_cast<float>(value));
-  }
-  return bitsOf(type) >= 64 ? bits : bits & ((uint64_t{1} << bitsOf(type)) - 1);
-}
-
-void bindValue(Operand& operand, Type type, Access access) {
-  operand.type = type;
-  operand.access = access;
-  if (operand.kind == OperandKind::Immediate) {
-    if (isFloatNotation(operand.notation) && !constantFits(operand.notation, type))
-      operand.notation = Notation::Hex;
-    operand.value = convertConstant(operand.value, operand.notation, type);
-    if (type == Type::F32) operand.notation = Notation::Float32;
-    if (type == Type::F64) operand.notation = Notation::Float64;
-  } else if (operand.kind == OperandKind::Pair) {
-    bindValue(operand.elements[0], type, access);
-    bindValue(operand.elements[1], Type::Pred, access);
-  } else if (!operand.indexed) {
-    for (Operand& element : operand.elements) bindValue(element, type, access);
-  }
 }
 
 void bindOperands(const Overload& overload, std::span<Operand> operands,

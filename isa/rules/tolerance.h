@@ -9,6 +9,8 @@
 // Applies table/tolerated.h.
 namespace heddle::isa {
 
+bool isAmong(std::string_view word, std::string_view words, char separator = ' ');
+
 // Whether `table` lists this word or operand for a mnemonic such as "mma.sp.sync".
 bool isListed(std::span<const table::Tolerance> table, Opcode opcode, std::string_view mnemonic,
               std::string_view name);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "isa/restrictions.h"
 #include "isa/rules.h"
+#include "isa/rules/restrictions.h"
+#include "isa/rules/tolerance.h"
 #include "isa/text.h"
-#include "isa/tolerance.h"
 
 namespace heddle::isa {
 namespace {
@@ -343,11 +343,8 @@ Drop classifyExtraWord(std::string_view word, std::string_view before, std::stri
   const Opcode opcode = whole.operation.opcode;
   const std::optional<Word> known = findWord(word);
   if (!known) return Drop::Never;
-  const auto isAmong = [&](std::string_view words, char separator = ' ') {
-    return std::ranges::count(split(words, separator), word) > 0;
-  };
-  if ((isAmong(table::kWordsIgnoredEverywhere) && !takesWord(formsOf(opcode), *known)) ||
-      (isAmong(table::kRepeatableWords) && isAmong(before, '.')) ||
+  if ((isAmong(word, table::kWordsIgnoredEverywhere) && !takesWord(formsOf(opcode), *known)) ||
+      (isAmong(word, table::kRepeatableWords) && isAmong(word, before, '.')) ||
       isListed(table::kIgnoredWords, opcode, whole.text, word)) {
     return Drop::Ignored;
   }

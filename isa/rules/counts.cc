@@ -1,9 +1,8 @@
 // The operand types and vector lengths that follow from a mnemonic, such as a matrix fragment's.
 
 #include <algorithm>
-#include <stdexcept>
 
-#include "isa/form.h"
+#include "isa/rules/form.h"
 #include "isa/text.h"
 
 namespace heddle::isa {

@@ -1,4 +1,4 @@
-#include "isa/form.h"
+#include "isa/rules/form.h"
 
 #include <algorithm>
 #include <array>

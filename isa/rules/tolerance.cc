@@ -1,20 +1,16 @@
 // Operands that fit no form of the manual, but that ptxas compiles.
 
-#include "isa/tolerance.h"
+#include "isa/rules/tolerance.h"
 
 #include <algorithm>
 
-#include "isa/restrictions.h"
+#include "isa/rules/operands.h"
 #include "isa/text.h"
 
 namespace heddle::isa {
 namespace {
 
 using Kind = OperandKind;
-
-bool isAmong(std::string_view word, std::string_view words, char separator) {
-  return std::ranges::count(split(words, separator), word) > 0;
-}
 
 // Makes a regular operand of an irregular one, by undoing what ptxas overlooks in its place.
 class OperandRepair {
@@ -153,6 +149,10 @@ class OperandRepair {
 };
 
 }  // namespace
+
+bool isAmong(std::string_view word, std::string_view words, char separator) {
+  return std::ranges::count(split(words, separator), word) > 0;
+}
 
 bool isListed(std::span<const table::Tolerance> table, Opcode opcode, std::string_view mnemonic,
               std::string_view name) {

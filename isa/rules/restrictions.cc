@@ -1,4 +1,4 @@
-#include "isa/restrictions.h"
+#include "isa/rules/restrictions.h"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "isa/rules.h"
+
+// Holds a call against the signature of what it calls.
+namespace heddle::isa {
+
+std::optional<Fault> checkCall(std::span<const Operand> operands, const Surroundings& around);
+void bindCall(std::span<Operand> operands, const Surroundings& around);
+
+}  // namespace heddle::isa
