@@ -12,6 +12,7 @@ inline constexpr uint64_t kModuleBytes = UINT32_MAX - 1;
 inline constexpr uint64_t kPackedBytes = uint64_t{1} << 29;
 // ptxas stops short of this.
 inline constexpr size_t kScopeDepth = 2000;
+inline constexpr size_t kAliasDepth = 100;
 inline constexpr uint64_t kFunctionRegisters = 1 << 26;
 inline constexpr uint64_t kModuleRegisters = 1 << 29;
 // Over a module: the names that ranges such as `a<8>` stand for, apart from a body's registers.

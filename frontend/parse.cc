@@ -43,19 +43,6 @@ void sortAndCut(std::vector<Diagnostic>& diagnostics) {
   throw InputError(message);
 }
 
-std::optional<Diagnostic> refuseText(std::string_view text) {
-  const char* reason = nullptr;
-  if (text.size() > limits::kModuleBytes) reason = kTooLarge;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    reason = "this file is UTF-16: save it as UTF-8";
-  } else if (text.substr(0, std::min<size_t>(text.find_last_not_of('\0'), 64)).find('\0') !=
-             std::string_view::npos) {
-    reason = "this file is binary or UTF-16, not PTX text in UTF-8 or a packed module";
-  }
-  if (!reason) return std::nullopt;
-  return Diagnostic{isa::DiagnosticCode::NotSupported, {}, reason};
-}
-
 struct Input {
   Input(std::string text, std::string fileName, const ParseOptions& options,
         std::vector<Diagnostic>& diagnostics) {
@@ -223,6 +210,19 @@ std::string readModuleFile(const std::string& path) {
     throw InputError(fmt::format("{}: {}", path, kTooLarge));
   }
   return isa::readFile(path);
+}
+
+std::optional<Diagnostic> refuseText(std::string_view text) {
+  const char* reason = nullptr;
+  if (text.size() > limits::kModuleBytes) reason = kTooLarge;
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    reason = "this file is UTF-16: save it as UTF-8";
+  } else if (text.substr(0, std::min<size_t>(text.find_last_not_of('\0'), 64)).find('\0') !=
+             std::string_view::npos) {
+    reason = "this file is binary or UTF-16, not PTX text in UTF-8 or a packed module";
+  }
+  if (!reason) return std::nullopt;
+  return Diagnostic{isa::DiagnosticCode::NotSupported, {}, reason};
 }
 
 ReadResult read(std::string contents, std::string fileName, const ParseOptions& options) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct ReadResult {
   syntax::Module syntax;                    // all that could be read
   std::vector<isa::Diagnostic> diagnostics;
 };
+
+// Why this cannot be PTX text at all: it is UTF-16, binary or too large. Read asks this first.
+std::optional<isa::Diagnostic> refuseText(std::string_view text);
 
 // Reads text or a packed module whole, and runs the options' syntax passes.
 ReadResult read(std::string contents, std::string fileName, const ParseOptions& options = {});

@@ -63,10 +63,6 @@ std::string describeTargets(const Needs& needs) {
   return listOfChoices(names);
 }
 
-PtxVersion versionOf(std::string_view text) {
-  return {static_cast<uint8_t>(text[0] - '0'), static_cast<uint8_t>(text[2] - '0')};
-}
-
 }  // namespace
 
 Dialect dialectOf(const Module& module) {
@@ -85,13 +81,13 @@ Needs Needs::parse(std::string_view text) {
   Needs needs;
   for (std::string_view word : split(text, ' ')) {
     if (consume(word, "before")) {
-      needs.removedIn = versionOf(word);
+      needs.removedIn = parseVersion(word).value();
     } else if (consume(word, "sm")) {
       const auto sm = static_cast<uint16_t>(consumeNumber(word).value());
       if (word.empty()) needs.sm = sm;
       if (!word.empty()) needs.specificTargets |= targetsWith(sm, word[0]);
     } else {
-      needs.ptx = versionOf(word);
+      needs.ptx = parseVersion(word).value();
     }
   }
   return needs;
@@ -140,6 +136,15 @@ std::vector<std::string> targetNames() {
 
 std::string targetName(uint16_t sm, char suffix) {
   return fmt::format("sm_{}{}", sm, std::string_view(&suffix, suffix != 0));
+}
+
+std::optional<PtxVersion> parseVersion(std::string_view text) {
+  const std::optional<uint32_t> major = consumeNumber(text);
+  const bool hasDot = consume(text, ".");
+  const std::optional<uint32_t> minor = consumeNumber(text);
+  if (!major || !hasDot || !minor || !text.empty() || *major > UINT8_MAX || *minor > UINT8_MAX)
+    return std::nullopt;
+  return PtxVersion{static_cast<uint8_t>(*major), static_cast<uint8_t>(*minor)};
 }
 
 bool isKnownVersion(PtxVersion version) {

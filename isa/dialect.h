@@ -71,6 +71,8 @@ struct TargetInfo {
 const TargetInfo* findTarget(std::string_view name);
 std::vector<std::string> targetNames();
 std::string targetName(uint16_t sm, char suffix);
+// Takes any two small numbers with a dot between them.
+std::optional<PtxVersion> parseVersion(std::string_view text);
 bool isKnownVersion(PtxVersion version);
 std::string toString(PtxVersion version);
 

@@ -42,6 +42,8 @@ class Verifier {
         dialect_.sm = target->sm;
         dialect_.suffix = target->suffix;
       }
+      if (word == "texmode_independent") dialect_.independentTextures = true;
+      if (word == "map_f64_to_f32") dialect_.mapsF64ToF32 = true;
     }
     mnemonics_.clear();
   }

@@ -10,34 +10,6 @@ namespace heddle::frontend {
 
 using isa::DiagnosticCode;
 
-namespace {
-
-// Whether a directive that could not be read has this name in it, or the stem of its range.
-bool mayHaveLostDeclaration(const CheckState& state, std::string_view name) {
-  constexpr size_t kMostSearched = 32;
-  constexpr size_t kLongestLine = 1000;
-  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  const std::span all(state.diagnostics);
-  for (const isa::Diagnostic& earlier : all.last(std::min(all.size(), kMostSearched))) {
-    if (earlier.code != DiagnosticCode::SyntaxError) continue;
-    const std::string_view line = state.module.source->lineText(earlier.range.offset);
-    const size_t first = line.find_first_not_of(" \t");
-    if (line.size() > kLongestLine || first == std::string_view::npos || line[first] != '.')
-      continue;
-    const std::string_view head = line.substr(0, line.find_first_of("{;/"));
-    for (size_t at = head.find(stem); at != std::string_view::npos; at = head.find(stem, at + 1)) {
-      const std::string_view rest = head.substr(at + stem.size());
-      const bool startsWord =
-          at > 0 && std::string_view(" \t,)").find(head[at - 1]) != std::string_view::npos;
-      if (startsWord && (rest.empty() || std::isalpha(static_cast<uint8_t>(rest[0])) == 0))
-        return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
-
 Failure CheckState::fail(DiagnosticCode code, isa::SourceRange range, std::string message,
                          std::string suggestion) {
   if (diagnostics.size() > limits::kDiagnostics) diagnostics.pop_back();
@@ -63,6 +35,15 @@ Result<> CheckState::require(std::string_view needs, const syntax::Node& node,
 }
 
 Result<> CheckState::declare(const Symbol& symbol) {
+  if (const std::string_view name = names[symbol.name];
+      name == "_" || name == "$" || name == "WARP_SZ") {
+    symbols.declare({.isRange = symbol.isRange,
+                     .count = symbol.count,
+                     .name = symbol.name,
+                     .range = symbol.range});
+    return fail(DiagnosticCode::InvalidDeclaration, symbol.range,
+                fmt::format("'{}' cannot be declared", name));
+  }
   const Symbol* earlier = symbols.findClash(symbol);
   const bool repeatsPrototype =
       earlier && earlier->kind == Symbol::Kind::Prototype && symbol.kind == earlier->kind;
@@ -133,6 +114,29 @@ Result<Symbols::Found> CheckState::lookUp(const syntax::Node& name) {
   return found;
 }
 
+bool CheckState::mayHaveLostDeclaration(std::string_view name) const {
+  constexpr size_t kMostSearched = 32;
+  constexpr size_t kLongestLine = 1000;
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  const std::span all(diagnostics);
+  for (const isa::Diagnostic& earlier : all.last(std::min(all.size(), kMostSearched))) {
+    if (earlier.code != DiagnosticCode::SyntaxError) continue;
+    const std::string_view line = module.source->lineText(earlier.range.offset);
+    const size_t first = line.find_first_not_of(" \t");
+    if (line.size() > kLongestLine || first == std::string_view::npos || line[first] != '.')
+      continue;
+    const std::string_view head = line.substr(0, line.find_first_of("{;/"));
+    for (size_t at = head.find(stem); at != std::string_view::npos; at = head.find(stem, at + 1)) {
+      const std::string_view rest = head.substr(at + stem.size());
+      const bool startsWord =
+          at > 0 && std::string_view(" \t,)").find(head[at - 1]) != std::string_view::npos;
+      if (startsWord && (rest.empty() || std::isalpha(static_cast<uint8_t>(rest[0])) == 0))
+        return true;
+    }
+  }
+  return false;
+}
+
 Failure CheckState::undeclared(const syntax::Node& name) {
   const std::string message = fmt::format("'{}' is not declared", text(name));
   if (const Symbol* range = symbols.findShortRange(name.value); range && range->count > 0) {
@@ -142,7 +146,7 @@ Failure CheckState::undeclared(const syntax::Node& name) {
     return note(range->range, "declared here");
   }
   if (lostParameters && !text(name).starts_with('%')) return {};
-  if (mayHaveLostDeclaration(*this, text(name))) return {};
+  if (mayHaveLostDeclaration(text(name))) return {};
   isa::NearMiss near(text(name));
   near.consider(symbols.nearestName(name.value, false));
   for (const isa::SpecialRegisterInfo& info : isa::kSpecialRegisterInfo) {

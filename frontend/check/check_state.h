@@ -47,18 +47,20 @@ struct CheckState {
   Failure report(const isa::Fault& fault, isa::SourceRange range);
   // `needs` is in the notation of Needs::parse.
   Result<> require(std::string_view needs, const syntax::Node& node, std::string_view feature);
-  // Reports a clash, and then keeps the earlier symbol.
+  // Reports a reserved name. Reports a clash, and then keeps the earlier symbol.
   Result<> declare(const Symbol& symbol);
   // Fails in silence for a symbol whose declaration was reported.
   Result<Symbols::Found> lookUp(const syntax::Node& name);
   Failure undeclared(const syntax::Node& name);
+  // Whether a directive that could not be read has this name in it, or the stem of its range.
+  bool mayHaveLostDeclaration(std::string_view name) const;
   Result<> spend(Allowance& allowance, uint64_t amount, const syntax::Node& node);
 
   // Keeps `function` valid, though the module's list may move.
   uint32_t addFunction(isa::Function added, bool isDefinition);
   // Right after its body, drops the last function, a kernel. Next to nothing ever names one.
   void forgetKernel(syntax::NameId name);
-  // Lists a forgotten kernel again.
+  // Lists a forgotten kernel again, without its signature: no rule may depend on that.
   uint32_t functionId(const Symbol& symbol);
 
   syntax::Names& names;

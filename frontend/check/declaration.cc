@@ -49,8 +49,8 @@ Result<bool> mergeWithEarlier(CheckState& state, const Node& declarator, Variabl
 
 Result<> declareVariable(CheckState& state, syntax::NameId name, Variable variable) {
   // Before PTX 1.4, a kernel declares its parameters in its body.
-  if (state.function && state.function->isKernel && variable.space == StateSpace::Param &&
-      state.dialect.version < isa::PtxVersion{1, 4}) {
+  if (state.symbols.depth() == 1 && state.function->isKernel &&
+      variable.space == StateSpace::Param && state.dialect.version < isa::PtxVersion{1, 4}) {
     std::vector<Variable>& params = state.function->params;
     params.push_back(std::move(variable));
     return state.declare(
@@ -99,11 +99,6 @@ Result<> declareRange(CheckState& state, const Node& declarator, const Node& cou
 
 Result<> checkDeclarator(CheckState& state, const Node& declarator, Variable variable) {
   const Place place = state.function ? Place::Body : Place::Module;
-  const std::string_view name = state.text(declarator);
-  if (name == "_" || name == "$" || name == "WARP_SZ") {
-    return state.fail(DiagnosticCode::InvalidDeclaration, declarator.range,
-                      fmt::format("'{}' cannot be declared", name));
-  }
   TRY(checkDimensions(state, declarator, place, variable));
   if (const Node* initializer = childrenOf(declarator).find(Kind::Initializer)) {
     TRY(checkInitializer(state, *initializer, variable));

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "isa/text.h"
-
 namespace heddle::frontend {
 namespace {
 
@@ -32,6 +30,7 @@ void DirectiveChecker::reportMissing(isa::SourceRange range) {
   } else if (stage_ == Stage::Target && state_.dialect.isLegacy()) {
     state_.module.target.sm = state_.dialect.sm = 20;
     state_.dialect.suffix = 0;
+    hasTarget_ = true;
   } else if (stage_ == Stage::Target) {
     state_.fail(DiagnosticCode::InvalidTarget, range, "'.target' has to follow '.version'");
   }
@@ -56,15 +55,12 @@ void DirectiveChecker::finish(isa::SourceRange end) {
 
 Result<> DirectiveChecker::checkVersion(const Node& node) {
   if (std::exchange(hasVersion_, true)) return invalid(node, "a module has only one '.version'");
-  std::string_view text = state_.text(node);
-  const std::optional<uint32_t> major = isa::consumeNumber(text);
-  const bool hasDot = isa::consume(text, ".");
-  const std::optional<uint32_t> minor = isa::consumeNumber(text);
-  if (!major || !hasDot || !minor || !text.empty() || *major > UINT8_MAX || *minor > UINT8_MAX) {
+  const std::optional<isa::PtxVersion> written = isa::parseVersion(state_.text(node));
+  if (!written) {
     return state_.fail(DiagnosticCode::MalformedVersion, node.range,
                        "a version is two numbers with a dot between them, such as 8.0");
   }
-  const isa::PtxVersion version{static_cast<uint8_t>(*major), static_cast<uint8_t>(*minor)};
+  const isa::PtxVersion version = *written;
   if (version > isa::kNewestVersion) {
     return state_.fail(DiagnosticCode::NotSupported, node.range,
                        fmt::format("PTX {} is newer than {}, the last that Heddle reads",
@@ -74,6 +70,8 @@ Result<> DirectiveChecker::checkVersion(const Node& node) {
     return state_.fail(DiagnosticCode::MalformedVersion, node.range,
                        fmt::format("there is no PTX {}", toString(version)));
   }
+  // Its absence has been reported, and what came before it was held to other rules.
+  if (stage_ == Stage::Rest) return Failure{};
   state_.module.version = state_.dialect.version = version;
   state_.emit.addStatement(StatementKind::Version);
   return Done{};

@@ -158,7 +158,8 @@ Result<> checkKernelParameterSize(CheckState& state, const Node& list,
   uint64_t size = 0;
   for (const Variable& param : params) {
     if (kindOf(param.type) == isa::TypeKind::Opaque) continue;
-    size = (size + param.alignment - 1) / param.alignment * param.alignment + param.size;
+    const uint64_t start = (size + param.alignment - 1) / param.alignment * param.alignment;
+    size = std::min<uint64_t>(start, INT64_MAX - param.size) + param.size;
   }
   const bool isLarge = state.dialect.version >= isa::PtxVersion{8, 1} && state.dialect.sm >= 70;
   const uint64_t most = isLarge ? 32764 : 4352;
@@ -249,13 +250,16 @@ Result<> checkRedeclaration(CheckState& state, const isa::Function& header, bool
                               *difference));
 }
 
+// A function without an id is a kernel that has been forgotten.
+bool namesKernel(const CheckState& state, const Symbol& symbol) {
+  return symbol.kind == Symbol::Kind::Function &&
+         (symbol.id == isa::kNoId || state.module.functions[symbol.id].isKernel);
+}
+
 Result<uint32_t> lookUpDeviceFunction(CheckState& state, const Node& name) {
   TRY_ASSIGN(const Symbols::Found found, state.lookUp(name));
   const Symbol& symbol = *found.symbol;
-  if (symbol.kind == Symbol::Kind::Function && symbol.id != isa::kNoId &&
-      !state.module.functions[symbol.id].isKernel) {
-    return symbol.id;
-  }
+  if (symbol.kind == Symbol::Kind::Function && !namesKernel(state, symbol)) return symbol.id;
   state.fail(DiagnosticCode::NoPrototype, name.range,
              fmt::format("'{}' is not a .func", state.text(name)));
   return state.note(symbol.range, "declared here");
@@ -268,6 +272,18 @@ Result<> checkSameSignature(CheckState& state, const Node& name, const isa::Func
   return mismatch(
       state, name.range, other,
       fmt::format("'{}' differs from '{}': it has {}", named.name, other.name, *difference));
+}
+
+Result<> checkAliasChain(CheckState& state, const Node& name, uint32_t alias, uint32_t target) {
+  for (size_t depth = 0; target != isa::kNoId; target = state.module.functions[target].aliasOf) {
+    if (target == alias) return invalidDirective(state, name, "these aliases stand for each other");
+    if (++depth > limits::kAliasDepth) {
+      return state.fail(
+          DiagnosticCode::NotSupported, name.range,
+          fmt::format("a chain of aliases has at most {} links", limits::kAliasDepth));
+    }
+  }
+  return Done{};
 }
 
 }  // namespace
@@ -328,13 +344,14 @@ Result<> checkAlias(CheckState& state, const Node& node) {
     return invalidDirective(state, aliasName,
                             "an alias is a function with no definition of its own");
   }
+  TRY(checkAliasChain(state, targetName, aliasId, targetId));
   if (target.linkage == Linkage::Weak || target.linkage == Linkage::Extern) {
     return invalidDirective(state, targetName,
                             "an alias cannot stand for a .weak or .extern function");
   }
   TRY(checkSameSignature(state, aliasName, alias, target));
   state.isDefined[aliasId] = true;
-  alias.aliasOf = target.aliasOf == isa::kNoId ? targetId : target.aliasOf;
+  alias.aliasOf = targetId;
   state.emit.addStatement(isa::Statement::Kind::Alias, aliasId);
   return Done{};
 }
@@ -350,12 +367,20 @@ Result<uint32_t> checkCallTargets(CheckState& state, const Node& node) {
   TRY(state.require("2.1 sm20", node.firstChild(), "'.calltargets'"));
   isa::TargetList list{.name = std::string(state.text(node.firstChild()))};
   const std::vector<isa::Function>& functions = state.module.functions;
+  std::optional<uint32_t> first;
   for (const Node& name : childrenOf(node).withoutFirst()) {
     if (name.size > 1) return invalidDirective(state, name, "expected a function's name alone");
+    // ptxas takes a kernel here, though no call can reach it.
+    if (const Symbol* symbol = state.symbols.find(name.value).symbol;
+        symbol && namesKernel(state, *symbol)) {
+      list.targets.push_back(state.functionId(*symbol));
+      continue;
+    }
     TRY_ASSIGN(const uint32_t id, lookUpDeviceFunction(state, name));
     list.targets.push_back(id);
     state.footprints.noteFunction(id);
-    TRY(checkSameSignature(state, name, functions[id], functions[list.targets[0]]));
+    if (!first) first = id;
+    TRY(checkSameSignature(state, name, functions[id], functions[*first]));
   }
   return state.emit.addCallTargets(std::move(list));
 }

@@ -46,6 +46,12 @@ constexpr FieldRule kFields[] = {
     {"addr_mode_2", kAddressModes, true, true, false},
 };
 
+bool isFieldWord(std::string_view word) {
+  return std::ranges::any_of(kFields, [&](const FieldRule& rule) {
+    return std::ranges::count(isa::split(rule.words, ' '), word) != 0;
+  });
+}
+
 class InitializerChecker {
  public:
   InitializerChecker(CheckState& state, isa::Variable& variable)
@@ -99,6 +105,10 @@ class InitializerChecker {
                             isVector ? "vector" : "dimension", extent));
     }
     if (extent == 0) {
+      if (count > INT64_MAX / stride) {
+        return state_.fail(DiagnosticCode::InvalidArray, node.range,
+                           fmt::format("'{}' is too large to address", variable_.name));
+      }
       variable_.dimensions[0] = count;
       variable_.size = count * stride;
     }
@@ -278,13 +288,14 @@ class InitializerChecker {
       }
       near.consider(rule.name);
       if (rule.name != state_.text(field)) continue;
+      // ptxas takes any field's word for any other.
+      if (value.kind == Kind::Name && isFieldWord(state_.text(value)))
+        return std::string(state_.text(value));
       if (rule.words.empty() || value.kind != Kind::Name) {
         TRY_ASSIGN(const uint64_t number, evaluateInteger(state_, value, "this field"));
         return std::to_string(number);
       }
       const std::vector<std::string_view> words = isa::split(rule.words, ' ');
-      if (std::ranges::count(words, state_.text(value)) != 0)
-        return std::string(state_.text(value));
       return invalid(value, fmt::format("'{}' is {}", rule.name,
                                         isa::listOfChoices({words.begin(), words.end()})));
     }

@@ -288,7 +288,8 @@ Result<> InstructionChecker::resolveName(const Node& node, Operand& operand) {
     case Symbol::Kind::Function:
       operand.kind = OperandKind::Function;
       operand.id = state_.functionId(*symbol);
-      state_.footprints.noteFunction(operand.id);
+      // A kernel is never a callee, and its id may go to another function once it is forgotten.
+      if (!state_.module.functions[operand.id].isKernel) state_.footprints.noteFunction(operand.id);
       break;
     case Symbol::Kind::BranchTargets:
       operand.kind = OperandKind::BranchTargets;
@@ -323,6 +324,7 @@ Result<> InstructionChecker::resolveUndeclared(const Node& node, Operand& operan
   if (opcode_ != Opcode::Call || operandNodes_.back() != &node || text.starts_with('%')) {
     return state_.undeclared(node);
   }
+  if (state_.mayHaveLostDeclaration(text)) return Failure{};
   return state_.fail(DiagnosticCode::NoPrototype, node.range,
                      fmt::format("'{}' is not declared before this call", text),
                      state_.symbols.nearestName(node.value, false));

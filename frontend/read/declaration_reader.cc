@@ -136,7 +136,7 @@ Result<> readParameters(ReaderState& state, Kind kind, size_t owner) {
     }
     while (!state.at(Tok::Comma) && !atListEnd()) state.cursor.advance();
   }
-  (void)state.expect(Tok::RParen, "')' to close the parameters");
+  state.accept(Tok::RParen);  // If it is missing, the loop has said so.
   return state.close(list);
 }
 

@@ -122,9 +122,13 @@ class InstructionReader {
     return state_.close(first);
   }
 
-  // A dot-word on the next line starts a statement, after a missing ';'.
+  // A dot-word on the next line starts a statement, after a missing ';', unless it ends an operand.
   void readMember(size_t owner) {
-    if (state_.cursor.startsLine()) return;
+    const Tok next = state_.cursor.next().kind;
+    if (next != Tok::Comma && next != Tok::Semicolon && next != Tok::RBrace &&
+        state_.cursor.startsLine()) {
+      return;
+    }
     state_.wrap(owner, Kind::Member, Operator::None, state_.names.borrow(state_.spelling()));
     state_.cursor.advance();
     state_.close(owner);

@@ -12,6 +12,17 @@ namespace heddle::frontend {
 using isa::DiagnosticCode;
 using isa::SourceRange;
 
+namespace {
+
+// No instruction has one of these names.
+bool lacksItsDot(std::string_view word) {
+  return word == "reg" || word == "param" || word == "local" || word == "shared" ||
+         word == "global" || word == "const" || word == "visible" || word == "extern" ||
+         word == "weak" || word == "entry" || word == "func";
+}
+
+}  // namespace
+
 bool StatementReader::readNext() {
   Cursor& cursor = state_.cursor;
   const bool atEnd = state_.at(Tok::End);
@@ -102,6 +113,8 @@ void StatementReader::skipStatement(uint32_t start) {
   // Braces that the statement itself opened are vectors or initialisers.
   const std::string_view done = cursor.spelling({start, state_.here().offset - start});
   ptrdiff_t braces = std::ranges::count(done, '{') - std::ranges::count(done, '}');
+  // Outside functions, the lines in parentheses are the statement's parameters.
+  ptrdiff_t parentheses = std::ranges::count(done, '(') - std::ranges::count(done, ')');
   // A guard before a block leaves the block to be read.
   if (state_.at(Tok::LBrace) && done.starts_with('@') && done.find('.') == std::string_view::npos)
     return;
@@ -111,7 +124,8 @@ void StatementReader::skipStatement(uint32_t start) {
                                  (state_.at(Tok::Name) && (cursor.next().kind == Tok::DotWord ||
                                                            cursor.next().kind == Tok::Colon));
     const bool inBlock = braces > 0 && !isInside();
-    if (moved && (endsWithLine_ || (startsStatement && !inBlock)) && cursor.startsLine()) return;
+    const bool isEnclosed = inBlock || (parentheses > 0 && !isInside());
+    if (moved && (endsWithLine_ || (startsStatement && !isEnclosed)) && cursor.startsLine()) return;
     const Tok next = cursor.next().kind;
     const bool endsOperand = next == Tok::RBracket || next == Tok::Comma || next == Tok::Semicolon;
     if (state_.at(Tok::RBrace) && braces <= 0 && isInside() && !(moved && endsOperand)) return;
@@ -119,6 +133,7 @@ void StatementReader::skipStatement(uint32_t start) {
       return cursor.advance();
     }
     braces += state_.at(Tok::LBrace) - state_.at(Tok::RBrace);
+    parentheses = inBlock ? 0 : parentheses + state_.at(Tok::LParen) - state_.at(Tok::RParen);
   }
 }
 
@@ -133,6 +148,7 @@ Result<> StatementReader::readStatement() {
       if (next == Tok::At) return readLine(readDwarf);
       [[fallthrough]];
     case Tok::Name:
+      if (next != Tok::Colon && lacksItsDot(state_.spelling())) return readDeclarationOrFunction();
       if (!isInside()) break;
       return next == Tok::Colon ? readLabelled() : readInstruction(state_);
     case Tok::LBrace:
@@ -215,6 +231,13 @@ Result<> StatementReader::readDeclarationOrFunction() {
     return closeMissingBraces(state_.here());
   }
   const size_t statement = state_.open(Kind::Declaration);
+  if (state_.at(Tok::Name)) {
+    const std::string meant = fmt::format(".{}", state_.spelling());
+    state_.fail(state_.here(), "a directive begins with a dot");
+    state_.lastDiagnostic().suggestion = meant;
+    state_.open(Kind::Word, state_.names.add(meant));
+    state_.cursor.advance();
+  }
   TRY(readQualifiers(state_));
   state_.close(statement);
   bool isFunction = false;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "isa/rules/operands.h"
 #include "isa/text.h"
 
@@ -34,9 +36,15 @@ bool variablesAgree(const Variable& actual, const Variable& formal) {
          (actual.size == formal.size && actual.alignment == formal.alignment);
 }
 
+bool isPlain(const Operand& operand) {
+  return !operand.summed && !operand.negated && !operand.indexed && !operand.subscripted &&
+         operand.selector.bits == 0 && std::ranges::all_of(operand.elements, isPlain);
+}
+
 // What was passed, if it does not fit the parameter.
 std::optional<std::string> misfit(const Operand& actual, const Variable& formal, bool isResult,
                                   const Surroundings& around) {
+  if (!isPlain(actual)) return "an expression";
   const bool isScalar = formal.dimensions.empty() && formal.vectorWidth == 1;
   switch (actual.kind) {
     case Kind::Register:
@@ -56,7 +64,10 @@ std::optional<std::string> misfit(const Operand& actual, const Variable& formal,
     }
     case Kind::Vector:
       if (actual.elements.size() == formal.vectorWidth &&
-          registerFits(actual.elements[0].declaredType, formal.type, false)) {
+          std::ranges::all_of(actual.elements, [&](const Operand& element) {
+            return element.kind == Kind::Register &&
+                   registerFits(element.declaredType, formal.type, false);
+          })) {
         return std::nullopt;
       }
       return "another vector";
@@ -92,6 +103,7 @@ std::optional<Fault> checkList(std::span<const Operand> operands, int index,
   return std::nullopt;
 }
 
+// ptxas lets a list or a table hold kernels too, but no call can reach one.
 const Signature* signatureOf(std::span<const Operand> operands, const Surroundings& around) {
   const std::vector<Function>& functions = around.module.functions;
   if (operands[1].kind == Kind::Function) return &functions[operands[1].id];
@@ -99,12 +111,13 @@ const Signature* signatureOf(std::span<const Operand> operands, const Surroundin
   const Operand& targets = operands[3];
   if (targets.kind == Kind::Prototype) return &around.body.prototypes[targets.id];
   if (targets.kind == Kind::CallTargets) {
-    const std::vector<uint32_t>& listed = around.body.callTargets[targets.id].targets;
-    return listed.empty() ? nullptr : &functions[listed[0]];
+    for (const uint32_t id : around.body.callTargets[targets.id].targets) {
+      if (!functions[id].isKernel) return &functions[id];
+    }
   }
   if (targets.kind != Kind::Variable) return nullptr;
   for (const Relocation& entry : around.variable(targets.scope, targets.id).relocations) {
-    if (entry.kind == Kind::Function) return &functions[entry.id];
+    if (entry.kind == Kind::Function && !functions[entry.id].isKernel) return &functions[entry.id];
   }
   return nullptr;
 }
@@ -147,7 +160,7 @@ std::optional<Fault> checkCall(std::span<const Operand> operands, const Surround
     if (operands.size() == 4 && !around.dialect.isLegacy()) {
       return wrong(DiagnosticCode::InvalidOperand, 3, "a direct call takes no prototype");
     }
-  } else if (callee.kind != Kind::Register || isFloat(callee.declaredType) ||
+  } else if (callee.kind != Kind::Register || !isPlain(callee) || isFloat(callee.declaredType) ||
              bitsOf(callee.declaredType) < 32) {
     return wrong(DiagnosticCode::InvalidOperand, 1,
                  "a call needs a function, or an integer register that holds its address");
@@ -158,7 +171,7 @@ std::optional<Fault> checkCall(std::span<const Operand> operands, const Surround
   if (!signature) {
     return wrong(
         DiagnosticCode::NoPrototype, operands.size() == 4 ? 3 : 1,
-        "an indirect call ends in a .callprototype, a .calltargets or a table of functions");
+        "an indirect call ends in a .callprototype, or a .calltargets or table that has a .func");
   }
   if (auto fault = checkList(operands, 0, *signature, around)) return fault;
   return checkList(operands, 2, *signature, around);

@@ -33,6 +33,12 @@ class Commands(unittest.TestCase):
         self.assertIn("cannot read 'absent.ptx'", errors)
         self.assertIn("bad.ptx:3:27: error: 'mvo' is not an instruction", errors)
         self.heddle(2, "check", "--target", "hopper", "good.ptx")
+        self.heddle(2, "check", "--ptx-version", "8", "good.ptx")
+
+    def test_every_stage_names_utf16(self) -> None:
+        (self.folder / "wide.ptx").write_text(GOOD, encoding="utf-16")
+        for stage in ["tokens", "syntax", "ir", "uops"]:
+            self.assertIn("UTF-16", self.heddle(1, "dump", "--stage", stage, "wide.ptx").stderr)
 
     def test_check_gives_editors_a_range_and_a_replacement(self) -> None:
         (found,) = json.loads(self.heddle(1, "check", "--json", "bad.ptx").stdout)["diagnostics"]

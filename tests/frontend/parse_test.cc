@@ -1,5 +1,6 @@
 #include "frontend/parse.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -130,6 +131,10 @@ TEST(Read, AFileAsPeopleSaveItMeansTheSame) {
   EXPECT_THAT(mistakes(""), HasSubstr("begins with '.version'"));
 }
 
+TEST(Read, AComponentMayStandOnTheNextLine) {
+  EXPECT_EQ(bodyOf("mov.u32 %r0, %tid\n.z;").instructions.at(0).operands[1].component, 2);
+}
+
 TEST(Read, TokensMayCrossTheLexersWindows) {
   std::string body = "/*" + std::string(200'000, ';') + "*/\n";
   for (int i = 0; i < 9000; ++i) body += "mov.b32 %r1, " + std::to_string(1'000'000 + i) + ";\n";
@@ -154,6 +159,10 @@ TEST(Limits, AShortTextCannotAskForMuch) {
   EXPECT_THAT(mistakes(kernel(".local .b8 v<2000000>;")), HasSubstr("at most 1048576 names"));
   EXPECT_THAT(mistakes(kernel("t: .branchtargets L<2000000>;")),
               HasSubstr("at most 1048576 names"));
+  std::string aliases = kHeader + ".func f0();";
+  for (int i = 1; i <= 101; ++i)
+    aliases += fmt::format(".func f{0}(); .alias f{0}, f{1};", i, i - 1);
+  EXPECT_THAT(mistakes(aliases), HasSubstr("at most 100 links"));
   EXPECT_THAT(mistakes(".version 2.0\n.global .b8 a[2][1000000000] = {{1}, {2}};"),
               HasSubstr("bytes of padding"));
   const ParseResult garbage = check(kernel(std::string(200'000, ';')), "k.ptx");
@@ -219,6 +228,19 @@ TEST(Check, AKernelCanBeNamedAfterItsBody) {
               ElementsAre());
   EXPECT_THAT(codes(".entry c() { call a; } .entry b() {}"),
               ElementsAre("invalid-operand", "duplicate-declaration"));
+  EXPECT_THAT(
+      codes(".entry c() { .reg .b64 x; mov.u64 x, c; } .func g() { .shared .b8 s[50000]; }"),
+      ElementsAre());
+}
+
+TEST(Check, TheVerifierFollowsALaterTarget) {
+  for (const char* text :
+       {".version 2.3 .entry a() { .reg .b32 x; popc.b32 x, x; }\n.target sm_10\n",
+        ".version 2.3\n.target sm_20\n.target texmode_independent\n.global .texref t;"
+        ".global .samplerref s; .entry a() { .reg .f32 x<4>;"
+        "tex.1d.v4.f32.f32 {x0, x1, x2, x3}, [t, s, {x0}]; }"}) {
+    EXPECT_EQ(mistakes(text, {.irPasses = {[](isa::Module&) {}}}), "");
+  }
 }
 
 TEST(Passes, RetargetingShowsWhatAnOlderGpuLacks) {

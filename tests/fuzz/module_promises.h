@@ -11,8 +11,9 @@ namespace heddle::fuzz {
 inline std::shared_ptr<isa::Module> parseWithCare(const std::string& contents) {
   const frontend::ParseResult parsed = frontend::parse(contents, "input");
   const std::string mistakes = render(parsed.diagnostics, *parsed.source);
-  require(frontend::check(contents, "input").diagnostics.size() == parsed.diagnostics.size(),
-          "check finds what parse finds", mistakes);
+  const frontend::ParseResult checked = frontend::check(contents, "input");
+  require(render(checked.diagnostics, *checked.source) == mistakes, "check finds what parse finds",
+          mistakes);
   if (!parsed.module) return nullptr;
 
   const std::string flaws = render(verify(*parsed.module), *parsed.source);

@@ -1,6 +1,7 @@
 #include "frontend/expression/tree.h"
 #include "frontend/lexer/ptx_tokens.h"
 #include "frontend/packed.h"
+#include "frontend/stages.h"
 #include "isa/printer.h"
 #include "sim/decode/listing.h"
 #include "tools/heddle/frontend_json.h"
@@ -67,6 +68,10 @@ class Dump : public Command {
   }
 
   int dumpTokens(const std::string& text) const {
+    if (const auto refusal = frontend::refuseText(text)) {
+      writeTo(stderr, isa::render({*refusal}, isa::SourceFile(displayName(path_), "")));
+      return kRejected;
+    }
     const frontend::Tokens tokens = frontend::lexPtx(text);
     if (json_) writeTo(stdout, tokensJson(tokens, text));
     std::vector<isa::Diagnostic> diagnostics;

@@ -42,7 +42,7 @@ class Lexgen : public Command {
     for (const std::string& warning : compiled.warnings) fmt::print(stderr, "{}\n", warning);
     const std::string text = describe_ ? describe(compiled.tables)
                                        : frontend::synthesiseEngine(compiled.tables, synthesis_);
-    if (output_.empty()) {
+    if (output_.empty() || output_ == "-") {
       fmt::print("{}", text);
       return kSuccess;
     }

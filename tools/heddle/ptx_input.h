@@ -34,6 +34,11 @@ class RetargetOptions {
     if (!target_.empty() && !isa::findTarget(target_)) {
       throw UsageError(fmt::format("--target: '{}' is not an architecture such as sm_90", target_));
     }
+    if (!version_.empty() &&
+        !isa::isKnownVersion(isa::parseVersion(version_).value_or(isa::PtxVersion{}))) {
+      throw UsageError(fmt::format("--ptx-version: '{}' is not a version of PTX, from 1.0 to {}",
+                                   version_, toString(isa::kNewestVersion)));
+    }
     if (target_.empty() && version_.empty()) return {};
     return {.syntaxPasses = {frontend::retarget(target_, version_)}};
   }

@@ -34,8 +34,9 @@ inline uint32_t threadsIn(const std::vector<uint32_t>& extent) {
 
 // The function that a name stands for, through any .alias.
 inline uint32_t resolveAlias(const isa::Module& module, uint32_t function) {
-  const uint32_t target = module.functions[function].aliasOf;
-  return target == isa::kNoId ? function : target;
+  while (module.functions[function].aliasOf != isa::kNoId)
+    function = module.functions[function].aliasOf;
+  return function;
 }
 
 // Visits an instruction's operands and their elements.

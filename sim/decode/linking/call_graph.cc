@@ -120,6 +120,7 @@ std::vector<uint32_t> CallGraph::targetsOf(Place call) const {
       }
     }
   }
+  std::erase_if(targets, [&](uint32_t target) { return module.functions[target].isKernel; });
   for (uint32_t& target : targets) target = resolveAlias(module, target);
   return targets;
 }

@@ -106,6 +106,17 @@ TEST(Calls, GoThroughPointersThatDifferByLane) {
   }
 }
 
+TEST(Calls, FollowAChainOfAliasesAndPassOverKernelsInAList) {
+  const std::string functions = R"(.func (.reg .u32 r) seven() { mov.u32 r, 7; ret; }
+    .func (.reg .u32 r) outer(); .func (.reg .u32 r) inner();
+    .alias outer, inner; .alias inner, seven;
+    .entry other(.param .u64 p) { ret; })";
+  EXPECT_THAT(resultsOf("mov.u64 %rd1, outer; list: .calltargets other, outer;"
+                        "call (%r0), %rd1, list;",
+                        functions),
+              Each(7));
+}
+
 TEST(Calls, PassStructsByteByByteAndByAddress) {
   const std::string function =
       R"(.func (.param .align 2 .b8 r[4]) pick(.param .align 8 .b8 s[16], .param .u32 at) {
