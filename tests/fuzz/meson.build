@@ -1,5 +1,5 @@
 # Only tools/sanitize makes a build that libFuzzer can steer.
-if cxx.get_id() == 'clang' and get_option('b_sanitize') != 'none'
+if cxx.get_id() == 'clang' and get_option('b_sanitize') == 'address,undefined'
   foreach name, needs : {
     'expression': frontend_dep,
     'fat_binary': cuda_binary_dep,
