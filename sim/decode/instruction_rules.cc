@@ -44,6 +44,12 @@ bool isCountWord(std::string_view word) {
          word.find_first_not_of("0123456789nk", 1) == std::string_view::npos;
 }
 
+bool beginsOpcode(std::string_view word) {
+  return std::ranges::any_of(isa::kOpcodeNames, [&](std::string_view opcode) {
+    return opcode.substr(0, opcode.find('.')) == word;
+  });
+}
+
 std::unordered_set<std::string_view> vocabulary() {
   std::unordered_set<std::string_view> words;
   words.insert(std::begin(kTypeClasses), std::end(kTypeClasses));
@@ -84,6 +90,7 @@ InstructionRules::InstructionRules(const GpuConfig& config) {
         }
       }
       for (const std::string_view opcode : words.front()) {
+        check(beginsOpcode(opcode), opcode, "not the first word of a PTX opcode");
         byFirstWord_[opcode].push_back({{words.begin() + 1, words.end()}, &rule});
       }
     }

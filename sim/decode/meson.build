@@ -32,6 +32,7 @@ sim_sources += files(
   'lowering/function_scope.cc',
   'lowering/legacy_defaults.cc',
   'lowering/lower_addressing.cc',
+  'lowering/lower_call.cc',
   'lowering/lower_function.cc',
   'lowering/lower_instruction.cc',
   'lowering/lower_integers.cc',

@@ -95,6 +95,7 @@ struct Program {
   uint32_t staticSharedBytes = 0;    // without the config's reserved bytes, which come first
   uint32_t dynamicSharedOffset = 0;  // the shared address at which dynamic memory starts
   uint32_t localBytes = 0;           // for each thread; frames grow upward from 0
+  bool mayPollMemory = false;        // a loop may wait for what another block writes
   bool growsStack = false;           // recursion or alloca may go past localBytes
   Address constantBank = 0;          // the generic address of constant address 0
   uint32_t constantBankBytes = 0;

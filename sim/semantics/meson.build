@@ -9,6 +9,7 @@ semantics_lib = static_library(
     'carry.cc',
     'compare.cc',
     'convert.cc',
+    'convert_common.cc',
     'float_formats.cc',
     'floating.cc',
     'half.cc',

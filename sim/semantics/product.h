@@ -2,10 +2,14 @@
 
 #include "sim/semantics/words.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace heddle::sim::semantics {
 
 // A parameter that takes two 32-bit operands of type T and holds their product. Every address
-// needs one, and for AVX2 a compiler's own code is mostly shuffles.
+// needs one, and a compiler's own code is mostly shuffles.
 template <class T>
 struct Product {
   uint32_t low;
@@ -51,6 +55,25 @@ class Source<Lanes, Product<T>> {
           __builtin_shufflevector(first, second, 2, 3, 10, 11, 6, 7, 14, 15);
     }
   }
+
+  // NOLINTBEGIN(portability-simd-intrinsics)
+  [[HEDDLE_AVX512]] static __m512i multiplyEvenLanes(__m512i a, __m512i b) {
+    return std::is_signed_v<T> ? _mm512_maskz_mul_epi32(0xff, a, b)
+                               : _mm512_maskz_mul_epu32(0xff, a, b);
+  }
+  [[HEDDLE_AVX512]] void multiply(const Row& a, const Row& b, Avx512Lanes /*level*/) {
+#pragma GCC unroll 2
+    for (unsigned first = 0; first < kWarpSize; first += 16) {
+      const __m512i x = _mm512_load_si512(&a[first]);
+      const __m512i y = _mm512_load_si512(&b[first]);
+      const __m512i even = multiplyEvenLanes(x, y);
+      const __m512i odd = multiplyEvenLanes(x >> 32, y >> 32);
+      _mm512_store_si512(&low_[first], _mm512_mask_shuffle_epi32(even, 0xaaaa, odd, _MM_PERM_CCAA));
+      _mm512_store_si512(&high_[first],
+                         _mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB));
+    }
+  }
+  // NOLINTEND(portability-simd-intrinsics)
 #endif
 
   Row low_;

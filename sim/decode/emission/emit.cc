@@ -16,6 +16,11 @@ bool mayWait(const Node& node) {
          (node.kind == NodeKind::Operation && node.op->mayWait);
 }
 
+bool mayWaitForBlocks(const Node& node) {
+  return (node.is(isa::Opcode::Ld) || node.is(isa::Opcode::Atom)) && node.op->mayWait &&
+         node.op->operation.space() != isa::StateSpace::Shared;
+}
+
 class Emitter {
  public:
   Emitter(Context& context, VectorLevel level, Purpose purpose, Program& program)
@@ -59,11 +64,12 @@ class Emitter {
     std::vector<uint32_t> starts;
     const size_t firstTableEntry = program_.jumpTargets.size();
     branches_.clear();
-    lastWaitingBlock_ = kNone;
+    lastWaitingBlock_ = lastPollingBlock_ = kNone;
     for (block_ = 0; block_ < routine.blocks.size(); ++block_) {
       starts.push_back(program_.uops.size());
       for (const Node* node : routine.blocks[block_].nodes) {
         if (mayWait(*node)) lastWaitingBlock_ = block_;
+        if (mayWaitForBlocks(*node)) lastPollingBlock_ = block_;
         emit(*node, routine.blocks[block_].successors);
       }
     }
@@ -128,12 +134,14 @@ class Emitter {
 
   void branch(const Node& node, Operand guard, uint32_t target) {
     if (guard == kFalse || (guard == kTrue && target == block_ + 1)) return;
-    const bool waits =
-        target <= block_ && lastWaitingBlock_ != kNone && lastWaitingBlock_ >= target;
+    const auto loopsAround = [&](uint32_t block) {
+      return target <= block_ && block != kNone && block >= target;
+    };
+    program_.mayPollMemory |= loopsAround(lastPollingBlock_);
     branches_.push_back(program_.uops.size());
     Uop& uop = add(node, Intrinsic::Branch);
     uop.guard = guard;
-    uop.offsets = {static_cast<int32_t>(target), waits ? 1 : 0};
+    uop.offsets = {static_cast<int32_t>(target), loopsAround(lastWaitingBlock_) ? 1 : 0};
   }
 
   void emitOperation(const Node& node) {
@@ -236,6 +244,7 @@ class Emitter {
   std::vector<uint32_t> branches_;  // of this routine; their targets are still blocks
   uint32_t block_ = 0;
   uint32_t lastWaitingBlock_ = kNone;
+  uint32_t lastPollingBlock_ = kNone;
 };
 
 }  // namespace

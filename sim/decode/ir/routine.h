@@ -61,7 +61,7 @@ enum class NodeKind : uint8_t {
   Branch,  // to the first successor where the guard holds, else to the second
   Table,   // to the successor that its use selects
   Return,  // uses what Enter defined, with the results in place of the parameters
-  Exit,    // with a guard, it may stand anywhere
+  Exit,
 };
 
 // A Call uses the callee's frame address, the callee's address if it is indirect, and the

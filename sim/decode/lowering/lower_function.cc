@@ -1,12 +1,11 @@
 #include "sim/decode/lowering/lower_function.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <utility>
 
 #include "sim/decode/ir/ptx.h"
+#include "sim/decode/lowering/lower_call.h"
 #include "sim/decode/lowering/lower_instruction.h"
 #include "sim/decode/lowering/pointer_spaces.h"
 #include "sim/stats/flop.h"
@@ -15,7 +14,6 @@ namespace heddle::sim::decode {
 namespace {
 
 using isa::Opcode;
-using isa::OperandKind;
 
 bool endsBlock(Opcode opcode) {
   return opcode == Opcode::Bra || opcode == Opcode::BrxIdx || opcode == Opcode::Ret ||
@@ -76,8 +74,9 @@ class FunctionLowering {
       lowerBody(scope, [&] { close(NodeKind::Exit); });
       return;
     }
-    const Operands linkage = newRows(2);
-    const Operands parameters = newRows(totalRows(function.params));
+    const Operands linkage{routine_.newRow(), routine_.newRow()};
+    Operands parameters(totalRows(function.params));
+    for (Operand& row : parameters) row = routine_.newRow();
     builder_.add(NodeKind::Enter, joined(linkage, parameters));
     FunctionScope scope(builder_, memory_, function, linkage[1]);
     routine_.frameBytes = scope.frameBytes();
@@ -86,12 +85,6 @@ class FunctionLowering {
   }
 
  private:
-  Operands newRows(size_t count) {
-    Operands rows(count);
-    for (Operand& row : rows) row = routine_.newRow();
-    return rows;
-  }
-
   static void receive(FunctionScope& scope, const Operands& rows) {
     auto next = rows.begin();
     for (const isa::Variable& parameter : scope.function.params) {
@@ -150,7 +143,6 @@ class FunctionLowering {
   // `leave` closes the current block as a return does.
   void lowerBody(FunctionScope& scope, const std::function<void()>& leave) {
     const isa::Body& body = scope.function.body();
-
     const std::vector<isa::StateSpace> pointerSpaces = inferPointerSpaces(body);
     const std::vector<bool> leads = findLeaders(body);
     const std::vector<bool> rolled = findRolledLoops(context_.module, scope.function);
@@ -190,7 +182,7 @@ class FunctionLowering {
           underGuard([&] { close(NodeKind::Exit); });
           break;
         case Opcode::Call:
-          underGuard([&] { lowerCall(scope, instruction); });
+          underGuard([&] { lowerCall(scope, calls_, instruction); });
           break;
         default:
           lowerInstruction(scope, instruction, pointerSpaces);
@@ -211,88 +203,6 @@ class FunctionLowering {
       current_ = entries[i];
       jump(blockAt[body.labels[labels[i]].instruction]);
     }
-  }
-
-  void lowerCall(FunctionScope& scope, const isa::Instruction& instruction) {
-    const isa::Operand& callee = instruction.operands[1];
-    const bool direct = callee.kind == OperandKind::Function;
-    const uint32_t target = direct ? resolveAlias(context_.module, callee.id) : kNone;
-    const isa::Function* function = direct ? &context_.module.functions[target] : nullptr;
-
-    std::vector<Operands> arguments;
-    for (const isa::Operand& argument : instruction.operands[2].elements) {
-      arguments.push_back(argument.kind == OperandKind::Variable
-                              ? scope.readParameter(scope.variableOf(argument))
-                              : scope.asRows(scope.read(argument)));
-    }
-    const auto& destinations = instruction.operands[0].elements;
-    const auto rowsOfResult = [&](const isa::Operand& result) -> size_t {
-      return result.kind == OperandKind::Variable ? rowsOf(scope.variableOf(result))
-                                                  : scope.destination(result).size();
-    };
-    size_t resultRows = 0;
-    for (const isa::Operand& result : destinations) resultRows += rowsOfResult(result);
-    const Operands results = newRows(resultRows);
-
-    if (const auto intrinsic = function ? intrinsicFor(*function) : std::nullopt) {
-      lowerIntrinsic(scope, *intrinsic, arguments, results);
-
-    } else {
-      Operands uses{scope.stackTop};
-      if (!direct) {
-        uses = joined(uses, scope.widened(scope.registerOf(callee.id), isa::StateSpace::Generic));
-      }
-      builder_.add(NodeKind::Call, results, joined(uses, flatten(arguments, function)))->offsets = {
-          direct ? static_cast<int32_t>(target) : CallLayout::kIndirect,
-          calls_.reenters(builder_.origin) ? 1 : 0};
-    }
-
-    auto next = results.begin();
-    for (const isa::Operand& result : destinations) {
-      const Operands rows(next, next + static_cast<ptrdiff_t>(rowsOfResult(result)));
-      next += std::ssize(rows);
-      if (result.kind == OperandKind::Variable) {
-        scope.writeParameter(scope.variableOf(result), rows);
-      } else {
-        scope.assignFromRows(scope.destination(result), rows);
-      }
-    }
-  }
-
-  Operands flatten(std::vector<Operands> arguments, const isa::Function* callee) {
-    if (callee) arguments.resize(callee->params.size());
-    Operands rows;
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      if (callee && rowsOf(callee->params[i]) == 0 && !arguments[i].empty()) {
-        context_.refuse(builder_.origin,
-                        fmt::format("'{}' takes an array of open size", callee->name));
-      }
-      if (callee) arguments[i].resize(rowsOf(callee->params[i]), builder_.immediate(0));
-      rows = joined(std::move(rows), arguments[i]);
-    }
-    return rows;
-  }
-
-  void lowerIntrinsic(FunctionScope& scope, Intrinsic intrinsic,
-                      const std::vector<Operands>& arguments, const Operands& results) {
-    // 'a' is an address, 's' a size and 'w' a word.
-    const std::string_view shape = intrinsic == Intrinsic::Printf   ? "aa"
-                                   : intrinsic == Intrinsic::Malloc ? "s"
-                                   : intrinsic == Intrinsic::Free   ? "a"
-                                                                    : "aawa";
-    if (arguments.size() < shape.size() || std::ranges::any_of(arguments, &Operands::empty)) {
-      context_.refuse(builder_.origin, "a system call lacks arguments");
-    }
-    Operands uses;
-    for (size_t i = 0; i < shape.size(); ++i) {
-      const auto space = shape[i] == 'a' ? isa::StateSpace::Generic : isa::StateSpace::Reg;
-      const Operands value = scope.widened(arguments[i], space);
-      uses.insert(uses.end(), value.begin(), value.end() - (shape[i] == 'w' ? 1 : 0));
-    }
-    const Operands defs =
-        newRows(intrinsic == Intrinsic::Printf ? 1 : (intrinsic == Intrinsic::Malloc ? 2 : 0));
-    builder_.add(NodeKind::Intrinsic, defs, uses)->offsets[1] = static_cast<int32_t>(intrinsic);
-    scope.assignFromRows(results, defs);
   }
 
   Context& context_;

@@ -16,11 +16,15 @@ inline constexpr int kLeastHalfExponent = -14;
 // A subnormal number has its format's least exponent.
 inline int32_t exponentOf(float value, int32_t least) {
   const auto magnitude = static_cast<int32_t>(wordOf(value) & ~kSignBit);
-  return magnitude == 0 ? kExponentOfZero : std::max((magnitude >> 23) - 127, least);
+  const int32_t exponent = std::max((magnitude >> 23) - 127, least);
+  return static_cast<int32_t>(blendBits(maskOf(magnitude == 0), kExponentOfZero, exponent));
 }
 
-inline uint32_t isBeyond(int32_t exponent, int32_t limit) {
-  return maskOf(std::abs(exponent) > limit) & maskOf(exponent != kExponentOfZero);
+// All ones for a number other than zero whose exponent is past -limit or limit.
+inline uint32_t isBeyond(float value, uint32_t limit) {
+  const uint32_t magnitude = wordOf(value) & ~kSignBit;
+  const uint32_t least = (127 - limit) << 23;
+  return maskOf(magnitude - least >= (2 * limit + 1) << 23) & maskOf(magnitude != 0);
 }
 
 // Eight columns fill AVX2's vectors, so AVX-512 has no version of its own.

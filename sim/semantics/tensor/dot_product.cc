@@ -1,7 +1,7 @@
 #include "sim/semantics/tensor/dot_product.h"
 
-#include <cstring>
 #include <limits>
+#include <utility>
 
 #include "sim/semantics/tensor/block_loops.h"
 #include "sim/semantics/words.h"
@@ -33,39 +33,53 @@ Step stepOf(Multiplication form) {
           .isHalf = isHalf};
 }
 
-// The products that some lines of A make with all 8 of B.
+// The products of one step: pairs of A's elements, from `first` on and `stride` apart.
+template <bool kSparse>
 struct Terms {
   const Factors& a;
   const Factors& b;
-  size_t firstLine;
-  size_t endLine;
   size_t first;
-  size_t count;
+  size_t end;
+  size_t stride;
+
+  template <class Visit>
+  void forEach(Visit visit) const {
+    for (size_t k = first; k < end; k += stride) {
+      visit(k);
+      visit(k + 1);
+    }
+  }
+  // The element of B that a line's element meets.
+  size_t partner(size_t k, size_t line) const { return kSparse ? a.partners[k][line] : k; }
 };
+
+constexpr size_t kBlockSize = size_t{kTileLines} * kTileLines;
 
 // Row by row, 8 by 8.
 template <class T>
 struct Block {
-  alignas(64) T at[kTileLines * kTileLines];
+  alignas(64) T at[kBlockSize];
 };
 
 // Right for any values.
-[[gnu::noinline]] float stepCarefully(const Terms& terms, size_t line, size_t column, float addend,
-                                      const Step& step) {
+template <bool kSparse>
+[[gnu::noinline]] float stepCarefully(const Terms<kSparse>& terms, size_t line, size_t column,
+                                      float addend, const Step& step) {
   const auto product = [&](size_t k) {
-    return double{floatOf(terms.a.values[k][line])} * floatOf(terms.b.values[k][column]);
+    return double{floatOf(terms.a.values[k][line])} *
+           floatOf(terms.b.values[terms.partner(k, line)][column]);
   };
   double plain = addend;
   int32_t top = std::max(exponentOf(addend, step.leastAddendExponent), step.leastTopExponent);
-  for (size_t k = terms.first; k < terms.first + terms.count; ++k) {
+  terms.forEach([&](size_t k) {
     plain += product(k);
-    top = std::max(top, terms.a.exponents[k][line] + terms.b.exponents[k][column]);
-  }
+    top = std::max(top,
+                   terms.a.exponents[k][line] + terms.b.exponents[terms.partner(k, line)][column]);
+  });
   if (!std::isfinite(plain)) return static_cast<float>(plain);
   const double scale = std::ldexp(1.0, step.fractionBits - top);
   auto units = static_cast<int64_t>(addend * scale);
-  for (size_t k = terms.first; k < terms.first + terms.count; ++k)
-    units += static_cast<int64_t>(product(k) * scale);
+  terms.forEach([&](size_t k) { units += static_cast<int64_t>(product(k) * scale); });
   const double sum = static_cast<double>(units) / scale;
   if (step.isHalf) return Half::widen(formatOf(Type::F16).encode(sum, Rounding::NearestEven));
   if (std::fabs(sum) >= 0x1p128) return static_cast<float>(sum);
@@ -73,129 +87,105 @@ struct Block {
                  ~0U << (23 - step.keptBits));
 }
 
-// For ordinary exponents. Short loops let the processor overlap the lines.
-template <size_t kCount>
-void stepQuickly(const Terms& terms, Block<float>& __restrict sums, const Step& step) {
-  const auto* a = terms.a.values + terms.first;
-  const auto* b = terms.b.values + terms.first;
-  const auto* aExponents = terms.a.exponents + terms.first;
-  const auto* bExponents = terms.b.exponents + terms.first;
+// A line of a block. The two loops over the terms keep a block's eight lines in registers.
+using Integers = int32_t __attribute__((vector_size(4 * kTileLines), may_alias));
+using Floats = float __attribute__((vector_size(4 * kTileLines), may_alias));
+
+template <bool kSparse>
+void raiseToLargestProducts(Block<int32_t>& exponents, const Terms<kSparse>& terms) {
+  const auto* b = reinterpret_cast<const Integers*>(terms.b.exponents);
+  auto* lines = reinterpret_cast<Integers*>(exponents.at);
+  Integers tops[kTileLines];
+#pragma GCC unroll 8
+  for (size_t line = 0; line < kTileLines; ++line) tops[line] = lines[line];
+  terms.forEach([&](size_t k) {
+#pragma GCC unroll 8
+    for (size_t line = 0; line < kTileLines; ++line) {
+      const Integers exponent = terms.a.exponents[k][line] + b[terms.partner(k, line)];
+      const Integers top = tops[line];
+      tops[line] = exponent > top ? exponent : top;
+    }
+  });
+#pragma GCC unroll 8
+  for (size_t line = 0; line < kTileLines; ++line) lines[line] = tops[line];
+}
+
+// No total overflows: a step has 16 products of under 27 bits, or 32 that are far shorter.
+template <bool kSparse>
+void sumScaledProducts(Block<int32_t>& totals, const Block<float>& scales,
+                       const Terms<kSparse>& terms) {
+  const auto* b = reinterpret_cast<const Floats*>(terms.b.values);
+  const auto* scale = reinterpret_cast<const Floats*>(scales.at);
+  Integers sums[kTileLines] = {};
+  terms.forEach([&](size_t k) {
+#pragma GCC unroll 8
+    for (size_t line = 0; line < kTileLines; ++line) {
+      const Floats product = floatOf(terms.a.values[k][line]) * b[terms.partner(k, line)];
+      sums[line] += __builtin_convertvector(product * scale[line], Integers);
+    }
+  });
+#pragma GCC unroll 8
+  for (size_t line = 0; line < kTileLines; ++line)
+    reinterpret_cast<Integers*>(totals.at)[line] = sums[line];
+}
+
+// For ordinary exponents.
+template <bool kSparse>
+void stepQuickly(const Terms<kSparse>& terms, Block<float>& __restrict sums, const Step step) {
   const int32_t leastTop = std::max(step.leastTopExponent, -2 * kOrdinaryExponent);
-  Block<int32_t> units;
-  for (size_t line = terms.firstLine; line < terms.endLine; ++line) {
-#pragma GCC unroll 1
-    for (size_t column = 0; column < kTileLines; ++column) {
-      const size_t i = line * kTileLines + column;
-      int32_t top = std::max(leastTop, exponentOf(sums.at[i], step.leastAddendExponent));
-#pragma GCC unroll 32
-      for (size_t k = 0; k < kCount; ++k)
-        top = std::max(top, aExponents[k][line] + bExponents[k][column]);
-      units.at[i] = top - step.fractionBits;
-    }
-  }
-  // A term has at most 27 bits, so each of two totals has room for half of them.
-  Block<int32_t> totals[2];
-  for (size_t line = terms.firstLine; line < terms.endLine; ++line) {
-#pragma GCC unroll 1
-    for (size_t column = 0; column < kTileLines; ++column) {
-      const size_t i = line * kTileLines + column;
-      const float scale = powerOfTwo(-units.at[i]);
-      int32_t parts[2] = {static_cast<int32_t>(sums.at[i] * scale), 0};
-#pragma GCC unroll 32
-      for (size_t k = 0; k < kCount; ++k) {
-        parts[k % 2] += static_cast<int32_t>(floatOf(a[k][line]) * floatOf(b[k][column]) * scale);
-      }
-      totals[0].at[i] = parts[0];
-      totals[1].at[i] = parts[1];
-    }
-  }
+  Block<int32_t> tops;
+  for (size_t i = 0; i < kBlockSize; ++i)
+    tops.at[i] = std::max(leastTop, exponentOf(sums.at[i], step.leastAddendExponent));
+  raiseToLargestProducts(tops, terms);
+  Block<float> scales;
+  for (size_t i = 0; i < kBlockSize; ++i) scales.at[i] = powerOfTwo(step.fractionBits - tops.at[i]);
+  Block<int32_t> products;
+  sumScaledProducts(products, scales, terms);
+
   const uint64_t dropped = (uint64_t{1} << (52 - step.keptBits)) - 1;
   // Rounding to odd keeps the later rounding to a half correct.
   const uint64_t sticky = step.isHalf ? dropped : 0;
-  for (size_t line = terms.firstLine; line < terms.endLine; ++line) {
-#pragma GCC unroll 1
-    for (size_t column = 0; column < kTileLines; ++column) {
-      const size_t i = line * kTileLines + column;
-      const auto exact =
-          std::bit_cast<uint64_t>(static_cast<double>(totals[0].at[i]) + totals[1].at[i]);
-      const auto kept = std::bit_cast<double>((exact | ((exact & dropped) + sticky)) & ~dropped);
-      sums.at[i] = static_cast<float>(kept) * powerOfTwo(units.at[i]);
-    }
+  for (size_t i = 0; i < kBlockSize; ++i) {
+    const auto addend = static_cast<int32_t>(sums.at[i] * scales.at[i]);
+    const auto exact = std::bit_cast<uint64_t>(static_cast<double>(addend) + products.at[i]);
+    const auto kept = std::bit_cast<double>((exact | ((exact & dropped) + sticky)) & ~dropped);
+    sums.at[i] = static_cast<float>(kept) * powerOfTwo(tops.at[i] - step.fractionBits);
+  }
+  if (step.isHalf) {
+    for (float& sum : sums.at) sum = Half::widen(Half::narrow(sum));
   }
 }
 
 bool hasExtremes(const Block<float>& sums) {
   uint32_t extreme = 0;
-  for (const float sum : sums.at)
-    extreme |= isBeyond(exponentOf(sum, kLeastFloatExponent), 2 * kOrdinaryExponent);
+  for (const float sum : sums.at) extreme |= isBeyond(sum, 2 * kOrdinaryExponent);
   return extreme != 0;
 }
 
-void takeStep(const Terms& terms, Block<float>& sums, const Step& step, bool isOrdinary) {
-  const size_t begin = terms.firstLine * kTileLines;
-  const size_t end = terms.endLine * kTileLines;
-  if (!isOrdinary || hasExtremes(sums)) [[unlikely]] {
-    for (size_t i = begin; i < end; ++i)
+template <bool kSparse>
+void takeStep(const Terms<kSparse>& terms, Block<float>& sums, const Step& step) {
+  if (terms.a.hasExtremes || terms.b.hasExtremes || hasExtremes(sums)) [[unlikely]] {
+    for (size_t i = 0; i < kBlockSize; ++i)
       sums.at[i] = stepCarefully(terms, i / kTileLines, i % kTileLines, sums.at[i], step);
-    return;
-  }
-  switch (terms.count) {
-    case 4:
-      stepQuickly<4>(terms, sums, step);
-      break;
-    case 8:
-      stepQuickly<8>(terms, sums, step);
-      break;
-    case 16:
-      stepQuickly<16>(terms, sums, step);
-      break;
-    default:
-      stepQuickly<32>(terms, sums, step);
-  }
-  if (step.isHalf) {
-    for (size_t i = begin; i < end; ++i) sums.at[i] = Half::widen(Half::narrow(sums.at[i]));
+  } else {
+    stepQuickly(terms, sums, step);
   }
 }
 
-void copyElements(Factors& to, size_t toK, const Factors& from, size_t fromK) {
-  std::memcpy(to.values[toK], from.values[fromK], sizeof to.values[toK]);
-  std::memcpy(to.exponents[toK], from.exponents[fromK], sizeof to.exponents[toK]);
-}
-
-// Where an element comes among the steps. Through halves, the lower two bytes of each word are
-// first.
-size_t turnOf(size_t k, size_t count, Steps steps) {
-  return steps == Steps::ThroughHalf ? k / 2 % 2 * (count / 2) + k / 4 * 2 + k % 2 : k;
-}
-
+template <bool kSparse>
 void addFloatProducts(Block<float>& sums, const Factors& a, const Factors& b, Multiplication form) {
   const Step step = stepOf(form);
-  const bool addsLast = form.steps == Steps::ThroughHalf;
-  const size_t count = form.steps == Steps::Fours ? 4 : (addsLast ? a.count / 2 : a.count);
-  Block<float> addends;
-  Factors orderedA;
-  Factors orderedB;
-  if (addsLast) {
-    addends = std::exchange(sums, {});
-    for (size_t k = 0; k < a.count; ++k)
-      copyElements(orderedA, turnOf(k, a.count, form.steps), a, k);
+  if (form.steps == Steps::ThroughHalf) {
+    const Block<float> addends = std::exchange(sums, {});
+    // The lower two bytes of each word, and then the upper two.
+    for (size_t first = 0; first < 4; first += 2)
+      takeStep<kSparse>({a, b, first, a.count, 4}, sums, step);
+    for (size_t i = 0; i < kBlockSize; ++i) sums.at[i] += addends.at[i];
+    return;
   }
-  // Each line of a sparse A meets other elements of B.
-  const bool ordersB = addsLast || form.sparse;
-  const size_t lines = form.sparse ? 1 : kTileLines;
-  for (size_t line = 0; line < kTileLines; line += lines) {
-    for (size_t k = 0; ordersB && k < a.count; ++k) {
-      copyElements(orderedB, turnOf(k, a.count, form.steps), b,
-                   form.sparse ? a.partners[k][line] : k);
-    }
-    for (size_t first = 0; first < a.count; first += count) {
-      takeStep({addsLast ? orderedA : a, ordersB ? orderedB : b, line, line + lines, first, count},
-               sums, step, !a.hasExtremes && !b.hasExtremes);
-    }
-  }
-  if (addsLast) {
-    for (size_t i = 0; i < std::size(sums.at); ++i) sums.at[i] += addends.at[i];
-  }
+  const size_t length = form.steps == Steps::Fours ? 4 : a.count;
+  for (size_t first = 0; first < a.count; first += length)
+    takeStep<kSparse>({a, b, first, first + length, 2}, sums, step);
 }
 
 // wmma had .satfinite on floats before PTX 6.5.
@@ -225,7 +215,7 @@ void sumIntegerProducts(Block<uint32_t>& __restrict totals, const Factors& a, co
 }
 
 void countBits(Block<uint32_t>& totals, const Factors& a, const Factors& b, bool exclusive) {
-  for (size_t i = 0; i < std::size(totals.at); ++i) {
+  for (size_t i = 0; i < kBlockSize; ++i) {
     for (size_t k = 0; k < a.count; ++k) {
       const uint32_t x = a.values[k][i / kTileLines];
       const uint32_t y = b.values[k][i % kTileLines];
@@ -245,7 +235,7 @@ void addIntegerProducts(Block<uint32_t>& sums, const Factors& a, const Factors& 
     sumIntegerProducts<false>(totals, a, b);
   }
   const uint32_t saturates = maskOf(form.satfinite);
-  for (size_t i = 0; i < std::size(sums.at); ++i) {
+  for (size_t i = 0; i < kBlockSize; ++i) {
     const uint32_t sum = sums.at[i] + totals.at[i];
     const uint32_t overflows = signFill((sum ^ sums.at[i]) & (sum ^ totals.at[i]));
     sums.at[i] = blendBits(overflows & saturates, signFill(sum) ^ kSignBit, sum);
@@ -273,7 +263,11 @@ void multiplyAndAdd(Row* __restrict results, const Factors& a, const Factors& b,
     sums.at[2 * lane] = form.halfAddend ? Half::widen(even[lane]) : floatOf(even[lane]);
     sums.at[2 * lane + 1] = form.halfAddend ? Half::widen(even[lane] >> 16) : floatOf(odd[lane]);
   }
-  addFloatProducts(sums, a, b, form);
+  if (form.sparse) {
+    addFloatProducts<true>(sums, a, b, form);
+  } else {
+    addFloatProducts<false>(sums, a, b, form);
+  }
   if (form.satfinite) makeFinite(sums, form.halfResult ? 65504 : std::numeric_limits<float>::max());
   if (form.halfResult) {
     for (size_t lane = 0; lane < kWarpSize; ++lane) {

@@ -47,7 +47,7 @@ bool hasExtremes(const Factors& factors) {
   for (size_t k = 0; k < factors.count; ++k) {
 #pragma GCC unroll 1
     for (unsigned line = 0; line < kTileLines; ++line)
-      extreme[line] |= isBeyond(factors.exponents[k][line], kOrdinaryExponent);
+      extreme[line] |= isBeyond(floatOf(factors.values[k][line]), kOrdinaryExponent);
   }
   return std::ranges::any_of(extreme, std::identity());
 }

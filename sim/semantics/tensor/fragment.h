@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "sim/exec/lanes.h"
 #include "sim/exec/uop.h"
 
 // How a warp's registers hold a matrix. Lane 4 * line + i holds word i of a line, so one row is a
@@ -14,6 +15,23 @@ inline constexpr unsigned kTileLineBytes = 16;
 inline constexpr unsigned kTileLineBits = 128;
 
 inline LaneMask firstLanes(unsigned count) { return kAllLanes >> (kWarpSize - count); }
+
+// Other warps have run since these rows were used, so they have left the host's cache.
+inline void prefetchSources(const WarpRegisters& registers, const Uop& uop) {
+  for (unsigned i = 0; i < uop.sourceCount; ++i) {
+    if (!uop.source(i).isRow()) continue;
+    const Row& row = registers.row(uop.source(i));
+    __builtin_prefetch(&row[0]);
+    __builtin_prefetch(&row[kWarpSize / 2]);
+  }
+}
+
+inline void writeResults(WarpRegisters& registers, const Uop& uop, const Row* results,
+                         LaneMask lanes) {
+  for (unsigned i = 0; i < uop.destinationCount; ++i) {
+    writeLanes<PortableLanes>(registers.row(uop.destination(i)), results[i], lanes);
+  }
+}
 
 // The order of a fragment's tiles. A block is 8 lines, and has `length` tiles along them.
 struct Tiling {

@@ -14,12 +14,6 @@ constexpr unsigned kMaxResultRows = 8;
 // Whatever the shape, so that the first are repeated.
 constexpr unsigned kWmmaHalfRows = 8;
 
-void writeResults(WarpRegisters& registers, const Uop& uop, const Row* results, LaneMask lanes) {
-  for (unsigned i = 0; i < uop.destinationCount; ++i) {
-    writeLanes<PortableLanes>(registers.row(uop.destination(i)), results[i], lanes);
-  }
-}
-
 void unpackBlock(Factors& factors, const WarpRegisters& registers, const Operand* fragment,
                  Tiling tiling, unsigned block, Type type, Multiplication form) {
   const Row* tiles[4];
@@ -34,6 +28,7 @@ unsigned fragmentRows(Tiling tiling, Multiplication form, bool isWmma) {
 
 template <bool kWmma>
 void multiplyMatrices(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+  prefetchSources(registers, uop);
   const auto form = fromDetail<Multiplication>(uop.detail);
   const unsigned aRows = fragmentRows(form.aTiling(), form, kWmma);
   const unsigned bRows = fragmentRows(form.bTiling(), form, kWmma);

@@ -92,6 +92,7 @@ uint32_t signBitsOf(isa::Type type) {
 
 template <bool kAInRegisters>
 void multiplyInWarpgroup(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+  prefetchSources(registers, uop);
   const auto form = fromDetail<Multiplication>(uop.detail);
   const Sources at(form, kAInRegisters);
   const MemoryAccess memory(registers, uop);
@@ -142,9 +143,7 @@ void multiplyInWarpgroup(WarpRegisters& registers, const Uop& uop, LaneMask lane
                     accumulates ? row(first + rowsInTile - 1) : kZeros, form);
     }
   }
-  for (unsigned i = 0; i < uop.destinationCount; ++i) {
-    writeLanes<PortableLanes>(registers.row(uop.destination(i)), results[i], lanes);
-  }
+  writeResults(registers, uop, results, lanes);
 }
 
 }  // namespace

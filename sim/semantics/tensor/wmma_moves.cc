@@ -96,6 +96,12 @@ void chargeShared(const MemoryAccess& memory, Fragment form, uint32_t start, uin
   }
 }
 
+// A run is a few pieces of 8 bytes, for which a memcpy of any size takes long to start.
+void copyRun(std::byte* to, const std::byte* from, unsigned bytes) {
+  constexpr unsigned kPieceBytes = 8;
+  for (unsigned at = 0; at < bytes; at += kPieceBytes) std::memcpy(to + at, from + at, kPieceBytes);
+}
+
 template <bool kStores>
 void copyRuns(WarpRegisters& registers, const Uop& uop, LaneMask lanes, Matrix& matrix) {
   const auto form = fromDetail<Fragment>(uop.detail);
@@ -117,7 +123,7 @@ void copyRuns(WarpRegisters& registers, const Uop& uop, LaneMask lanes, Matrix& 
     const Address address = start + run * stride;
     if (isShared) {
       std::byte* stored = memory.shared(lane, address, bytes, kStores).data();
-      std::memcpy(kStores ? stored : held, kStores ? held : stored, bytes);
+      copyRun(kStores ? stored : held, kStores ? held : stored, bytes);
     } else if (kStores) {
       memory.write(lane, address, held, bytes);
     } else {

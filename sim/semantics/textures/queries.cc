@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "sim/semantics/families.h"
+#include "sim/semantics/textures/cube.h"
 #include "sim/semantics/textures/descriptors.h"
 
 // The instructions that ask about a descriptor: txq, suq and istypep.
@@ -43,7 +44,7 @@ uint32_t attributeOf(const TextureDescriptor& texture, Modifier name, uint32_t l
     case Modifier::NormalizedCoords:
       return texture.sampler.normalizedCoordinates ? 1 : 0;
     case Modifier::ArraySize:
-      return texture.layered ? level.slices / (texture.cubemap ? 6 : 1) : 0;
+      return texture.layered ? level.slices / (texture.cubemap ? kCubeFaces : 1) : 0;
     case Modifier::NumMipmapLevels:
       return texture.levelCount > 1 ? texture.levelCount : 0;
     case Modifier::FilterMode:

@@ -250,6 +250,9 @@ TEST(Rules, PreferMoreWordsAndRejectUnknownOnes) {
   EXPECT_EQ(decode(body, {"instructions.popc.i32=[PRMT*2]"}).ops, "S2R PRMT PRMT STG EXIT ");
   EXPECT_THAT([&] { decode(body, {"instructions.popc.b33=[PRMT]"}); },
               ThrowsMessage<InputError>(HasSubstr("'b33' in the pattern 'popc.b33'")));
+  EXPECT_THAT([&] { decode(body, {"instructions.b32.popc=[PRMT]"}); },
+              ThrowsMessage<InputError>(
+                  HasSubstr("'b32' in the pattern 'b32.popc' is not the first word")));
   EXPECT_THAT([&] { decode(body, {"instructions.popc=[PRMT*0]"}); },
               ThrowsMessage<InputError>(HasSubstr("needs a count")));
 }

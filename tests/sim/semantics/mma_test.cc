@@ -322,6 +322,34 @@ TEST(Mma, AlignsAndTruncatesAsHopperDoes) {
   }
 }
 
+TEST(Mma, SumsBytesInTwoStepsAndThenAddsC) {
+  Random random(6);
+  const Format in = formatOf(Type::E5M2);
+  const auto draw = [&] {
+    const double value = std::uniform_real_distribution<double>(-2, 2)(random);
+    return in.round(MPFR_RNDZ, std::ldexp(value, static_cast<int>(random() % 29) - 14));
+  };
+  const Matrix a = matrixOf(16, 32, draw);
+  const Matrix b = matrixOf(8, 32, draw);
+  const Matrix c = matrixOf(16, 8, draw);
+  // The elements in the lower or the upper half of each word.
+  const auto half = [](const std::vector<double>& line, unsigned which) {
+    std::vector<double> elements;
+    for (size_t k = 0; k < line.size(); ++k) {
+      if (k / 2 % 2 == which) elements.push_back(line[k]);
+    }
+    return elements;
+  };
+  Matrix d = c;
+  for (unsigned i = 0; i < 16 * 8; ++i) {
+    double sum = 0;
+    for (const unsigned which : {0, 1})
+      sum = hopperSum(half(a[i / 8], which), half(b[i % 8], which), sum, kHalf, kSingle);
+    d[i / 8][i % 8] = static_cast<float>(sum) + static_cast<float>(c[i / 8][i % 8]);
+  }
+  expectProduct(mmaOf("", "m16n8k32", "f32.e5m2.e5m2.f32"), a, b, c, d);
+}
+
 TEST(Mma, HoldsTheLargestSumOfSignificands) {
   const double most = 2 - 0x1p-10;
   const Matrix a(16, std::vector(16, most));
