@@ -6,6 +6,7 @@
 
 #include "sim/exec/floating_point_scope.h"
 #include "sim/exec/functional_runner.h"
+#include "sim/sampling/block_sampler.h"
 #include "sim/sampling/launch_sampler.h"
 #include "sim/timing/timed_gpu.h"
 
@@ -16,8 +17,8 @@ constexpr unsigned kWindowsPerReport = 32;
 
 struct UntimedLaunch {
   std::unique_ptr<Grid> grid;
-  std::unique_ptr<FunctionalRunner> runner;     // once it has begun
-  std::function<void(LaunchResult&)> estimate;  // if its time is to be estimated
+  bool isEstimated = false;
+  std::unique_ptr<FunctionalRunner> runner;  // once it has begun
 };
 
 }  // namespace
@@ -38,8 +39,8 @@ struct Device::State {
   // Returns when the next of them begins, or is estimated to end.
   Picoseconds runUntimed(std::vector<LaunchResult>& ended);
   void runWindow(std::vector<LaunchResult>& ended);
-  // Runs the blocks that a sampled launch left out. False if there are none.
-  bool finishSampled(LaunchResult& timed);
+  // Does a share of the sampled launches' untimed work, if they have any that can go on.
+  bool skip();
   void flushPrinted();
 
   const GpuConfig config;
@@ -61,14 +62,12 @@ struct Device::State {
 };
 
 void Device::State::flushPrinted() {
-  for (UntimedLaunch& launch : untimed) {
-    if (launch.runner) printed += std::exchange(launch.runner->printed, {});
-  }
   if (printed.empty()) return;
   if (options.print) {
     options.print(printed);
   } else {
     std::fwrite(printed.data(), 1, printed.size(), stdout);
+    std::fflush(stdout);  // a kernel that never ends is stopped by a signal
   }
   printed.clear();
 }
@@ -81,14 +80,18 @@ Picoseconds Device::State::runUntimed(std::vector<LaunchResult>& ended) {
       next = std::min(next, (launch++)->grid->result.start);
       continue;
     }
-    if (!launch->runner)
-      launch->runner = std::make_unique<FunctionalRunner>(grid, options.maxCycles, untimedClock);
-    const bool done = launch->runner->advance();
-    untimedClock = std::max(untimedClock, launch->runner->now);
+    if (!launch->runner) {
+      const FunctionalRunner::Options whole{.endCluster = grid.clusterCount(),
+                                            .firstCycle = untimedClock,
+                                            .uopLimit = options.maxCycles};
+      launch->runner = std::make_unique<FunctionalRunner>(grid, whole, printed);
+    }
+    const bool done = launch->runner->advance() == FunctionalRunner::Outcome::Finished;
+    untimedClock = std::max(untimedClock, launch->runner->now());
     flushPrinted();
     if (done) {
       LaunchResult result = grid.takeResult();
-      if (launch->estimate) launch->estimate(result);
+      if (launch->isEstimated) launchSampler.estimate(result);
       result.duration = clock.timeOf(result.cycles);
       const Picoseconds end = result.start + result.duration;
       finished.emplace(end, std::move(result));
@@ -96,8 +99,8 @@ Picoseconds Device::State::runUntimed(std::vector<LaunchResult>& ended) {
       continue;
     }
     if (options.progress)
-      options.progress(
-          {grid.program().name, launch->runner->blocksDone(), grid.launch().grid.volume(), 0});
+      options.progress({grid.program().name, launch->runner->clustersDone() * grid.blocksPerCluster,
+                        grid.launch().grid.volume(), 0});
     ++launch;
   }
   while (!finished.empty() && finished.begin()->first <= now) {
@@ -106,25 +109,11 @@ Picoseconds Device::State::runUntimed(std::vector<LaunchResult>& ended) {
   return finished.empty() ? next : std::min(next, finished.begin()->first);
 }
 
-bool Device::State::finishSampled(LaunchResult& timed) {
-  const auto found = blockSamplers.extract(timed.id);
-  if (!found || !found.mapped().firstUntimed()) {
-    launchSampler.learn(timed);
+bool Device::State::skip() {
+  if (!std::ranges::any_of(blockSamplers, [&](auto& entry) { return entry.second.skip(printed); }))
     return false;
-  }
-  auto rest = std::make_unique<Grid>(timed.id, timed.launch, resources);
-  rest->firstCluster = *found.mapped().firstUntimed();
-  untimed.push_back(
-      {std::move(rest), nullptr, [this, sampler = found.mapped(), timed](LaunchResult& result) {
-         const LaunchResult untimedPart = std::exchange(result, timed);
-         sampler.extrapolate(result, untimedPart);
-         launchSampler.learn(result);
-         // The untimed blocks would have pushed the timed ones' data out of the L2.
-         const auto brought = [](const Counters& counters) {
-           return counters[Counter::DramReadBytes] + counters[Counter::DramWriteBytes];
-         };
-         if (brought(result.counters) - brought(timed.counters) > config.l2.size) gpu->displaceL2();
-       }});
+  flushPrinted();
+  if (options.progress) options.progress(gpu->progress());
   return true;
 }
 
@@ -137,8 +126,11 @@ void Device::State::runWindow(std::vector<LaunchResult>& ended) {
     reached = std::max(reached, result.start + result.duration);
   now = std::max(now, reached);
   if (options.sample) {
-    std::erase_if(ended, [&](LaunchResult& result) { return finishSampled(result); });
-    for (auto& [id, sampler] : blockSamplers) sampler.observe(gpu->snapshot(id));
+    for (const LaunchResult& result : ended) {
+      blockSamplers.erase(result.id);
+      launchSampler.learn(result);
+    }
+    for (auto& [id, sampler] : blockSamplers) sampler.observe();
   }
   if (options.progress && ++windows % kWindowsPerReport == 0 && !gpu->idle())
     options.progress(gpu->progress());
@@ -152,7 +144,7 @@ void Device::State::advance(Picoseconds until, std::vector<LaunchResult>& ended)
         std::ranges::any_of(untimed, [](auto& launch) { return launch.runner != nullptr; });
     const Picoseconds next = std::min(until, nextUntimed);
     if (isTiming() && timedNow() <= std::max(now, next)) {
-      runWindow(ended);
+      if (!skip()) runWindow(ended);
     } else if (next != kForever) {
       now = std::max(now, next);
       if (next == nextUntimed) runUntimed(ended);
@@ -196,12 +188,12 @@ uint64_t Device::start(Launch launch) {
   grid->result.start = state.now + overhead;
   const bool samples = timed && state.options.sample;
   if (samples && state.launchSampler.skips(grid->launch())) {
-    state.untimed.push_back({std::move(grid), nullptr, [&state](LaunchResult& result) {
-                               state.launchSampler.estimate(result);
-                             }});
+    state.untimed.push_back({std::move(grid), true});
   } else if (timed) {
-    if (samples && BlockSampler::suits(*grid)) state.blockSamplers.emplace(state.launches, *grid);
-    state.timedGpu().start(std::move(grid), state.clock.cyclesIn(state.now + overhead));
+    TimedGpu& gpu = state.timedGpu();
+    RunningLaunch& running = gpu.start(std::move(grid), state.clock.cyclesIn(state.now + overhead));
+    if (samples && BlockSampler::suits(*running.grid))
+      state.blockSamplers.try_emplace(state.launches, gpu, running, state.options);
   } else {
     state.untimed.push_back({std::move(grid)});
   }

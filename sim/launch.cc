@@ -43,6 +43,25 @@ bool fits(const Dim3& extent, const Dim3& limit) {
   return extent.x - 1 < limit.x && extent.y - 1 < limit.y && extent.z - 1 < limit.z;
 }
 
+std::string whatIsShort(const GpuConfig& config, const Launch& launch, const Occupancy& occupancy) {
+  if (occupancy.limit == "threads") {
+    return fmt::format("its block has {} threads, but sm.max_threads is {}", launch.block.volume(),
+                       config.sm.maxThreads);
+  }
+  if (occupancy.limit == "registers") {
+    return fmt::format(
+        "its block of {} threads, with {} registers each, does not fit in "
+        "sm.registers, which is {}",
+        launch.block.volume(), launch.registers.value_or(launch.program->estimatedRegisters),
+        config.sm.registers);
+  }
+  const SharedMemoryConfig& shared = config.shared;
+  return fmt::format(
+      "its block needs {} bytes of shared memory, but one can have {}", ownSharedBytes(launch),
+      std::min(shared.maxPerBlock, shared.carveouts.back() -
+                                       std::min(shared.carveouts.back(), shared.reservedPerBlock)));
+}
+
 // How many clusters the GPU holds at once.
 uint64_t residentClusters(const GpuConfig& config, const Occupancy& occupancy,
                           uint64_t blocksPerCluster) {
@@ -113,13 +132,8 @@ void validateLaunch(const GpuConfig& config, const Launch& launch) {
                        launch.program->parameterBytes, launch.parameters.size()));
   }
   const Occupancy occupancy = occupancyOf(config, launch);
-  if (occupancy.blocksPerSm == 0) {
-    refuse(Kind::OutOfResources,
-           fmt::format("an SM has too little of its {} for one block of {} threads, with {} "
-                       "registers each and {} bytes of shared memory",
-                       occupancy.limit, launch.block.volume(), occupancy.registersPerThread,
-                       ownSharedBytes(launch)));
-  }
+  if (occupancy.blocksPerSm == 0)
+    refuse(Kind::OutOfResources, whatIsShort(config, launch, occupancy));
 
   const Dim3 cluster = launch.cluster.value_or(Dim3{});
   if (!fits(cluster, kMaxBlock) || cluster.volume() > kMaxClusterBlocks ||

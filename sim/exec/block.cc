@@ -112,7 +112,7 @@ void Block::wake(Warp& warp, uint32_t participants, bool remote) {
 
 void Cluster::start(Grid& owner, uint64_t linearIndex) {
   grid = &owner;
-  index = positionIn(owner.clusters, owner.firstCluster + linearIndex);
+  index = positionIn(owner.clusters, linearIndex);
   liveWarps = runningWarps = owner.blocksPerCluster * owner.warpsPerBlock;
   barrierArrivals = 0;
   barrierPhase = 1;

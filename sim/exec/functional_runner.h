@@ -3,52 +3,50 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "sim/exec/block.h"
-#include "sim/exec/processor.h"
+#include "sim/exec/cluster_runner.h"
 
 namespace heddle::sim {
 
-// Runs a launch for its results alone. It keeps to one cluster at a time, whose state then stays in
-// the host's cache, and starts more only while those that it has do not finish.
-class FunctionalRunner final : public Processor {
+// Runs some of a launch's clusters for their results alone. It keeps to one at a time, whose state
+// then stays in the host's cache, and starts more only while those that it has do not finish.
+class FunctionalRunner {
  public:
-  // `uopLimit` bounds the micro-ops of each warp. The clock starts at `firstCycle`.
-  FunctionalRunner(Grid& grid, std::optional<uint64_t> uopLimit, uint64_t firstCycle);
+  using Outcome = ClusterRunner::Outcome;
 
-  // Does a bounded share of the work. True when the launch has ended.
-  bool advance();
-  uint64_t blocksDone() const { return clustersDone_ * grid_.blocksPerCluster; }
+  struct Options {
+    uint64_t firstCluster = 0;
+    uint64_t endCluster = 0;
+    uint64_t firstCycle = 0;
+    std::optional<uint64_t> uopLimit;  // for each warp
+    LineListener listener;
+  };
+  FunctionalRunner(Grid& grid, Options options, std::string& printed);
 
-  void wake(Warp& warp, uint32_t /*participants*/, bool /*remote*/) override {
-    woken_.push_back(&warp);
-  }
-  void endNap(Warp& /*warp*/, bool /*remote*/) override {}
+  // Does a bounded share of the work. Waiting means that all its clusters have been polling.
+  Outcome advance();
+  uint64_t clustersDone() const { return clustersDone_; }
+  uint64_t now() const { return runner_.now; }
 
  private:
   struct Resident {
     Cluster cluster;
     std::vector<std::unique_ptr<Block>> blocks;
-    std::vector<uint64_t> executed;  // micro-ops, by warp
   };
 
   void admit();
   void startNext(Resident& resident);
-  // True if it has finished.
-  bool giveTurn(Resident& resident);
-  void run(Warp& warp);
-  void startWoken();
 
   Grid& grid_;
-  std::optional<uint64_t> uopLimit_;
-  uint64_t capacity_;
-  uint64_t clustersStarted_ = 0;
+  ClusterRunner runner_;
+  uint64_t nextCluster_;
+  uint64_t endCluster_;
   uint64_t clustersDone_ = 0;
   size_t turn_ = 0;
-  bool anyFinished_ = false;
+  Outcome best_ = Outcome::Waiting;  // of the turns in this round
   std::vector<std::unique_ptr<Resident>> residents_;
-  std::vector<Warp*> woken_;  // by the micro-op that has just run
 };
 
 }  // namespace heddle::sim

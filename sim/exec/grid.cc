@@ -57,7 +57,6 @@ Grid::Grid(uint64_t id, Launch started, const DeviceResources& resources) : devi
   const Dim3& blocks = launch().grid;
   clusterShape = launch().cluster.value_or(Dim3{});
   clusters = {blocks.x / clusterShape.x, blocks.y / clusterShape.y, blocks.z / clusterShape.z};
-  endCluster = clusters.volume();
   blocksPerCluster = clusterShape.volume();
   warpsPerBlock = (launch().block.volume() + kWarpSize - 1) / kWarpSize;
   sharedBytes = launch().dynamicSharedBytes == 0
@@ -82,6 +81,11 @@ Grid::Grid(uint64_t id, Launch started, const DeviceResources& resources) : devi
 
 Grid::~Grid() {
   if (workspace != 0) device.memory.release(workspace);
+}
+
+uint64_t Grid::clustersPerWave() const {
+  return std::max<uint64_t>(
+      uint64_t{result.occupancy.blocksPerSm} * config().sm.count / blocksPerCluster, 1);
 }
 
 Dim3 Grid::threadIndex(unsigned warp, unsigned lane) const {

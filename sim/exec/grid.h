@@ -39,8 +39,10 @@ class Grid {
   const Program& program() const { return *result.launch.program; }
   const GpuConfig& config() const { return device.config; }
 
-  // Of those that this run of it covers. A launch without clusters has clusters of one block.
-  uint64_t clusterCount() const { return endCluster - firstCluster; }
+  // A launch without clusters has clusters of one block.
+  uint64_t clusterCount() const { return clusters.volume(); }
+  // How many fill the GPU, if clusters could span its GPCs.
+  uint64_t clustersPerWave() const;
   Dim3 threadIndex(unsigned warp, unsigned lane) const;
   std::string kernelName() const;
   // "saxpy.ptx:31", followed by " (saxpy.cu:7)" if there is line information.
@@ -55,8 +57,6 @@ class Grid {
   LaunchResult result;
   Dim3 clusterShape;
   Dim3 clusters;
-  uint64_t firstCluster = 0;
-  uint64_t endCluster = 0;
   uint32_t blocksPerCluster = 1;
   uint32_t warpsPerBlock = 0;
   uint32_t sharedBytes = 0;  // that a block can address

@@ -27,6 +27,11 @@ struct PortableLanes {
   static void expand(Row& row, LaneMask lanes) {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = 0U - (lanes >> lane & 1U);
   }
+  static bool isZero(const Row& row) {
+    uint32_t any = 0;
+    for (const uint32_t word : row.lane) any |= word;
+    return any == 0;
+  }
   static void copy(Row& to, const Row& from) { to = from; }
   static void blend(Row& to, const Row& from, LaneMask lanes) {
     forEachLane(lanes, [&](unsigned lane) { to[lane] = from[lane]; });
@@ -38,37 +43,37 @@ struct PortableLanes {
 #define HEDDLE_AVX512 \
   gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
 
-template <size_t kBytes>
-struct VectorLanes {
-  // An alias declaration would lose the dependent attribute.
-  typedef int32_t Part __attribute__((vector_size(kBytes), may_alias));  // NOLINT(*-use-using)
-  static constexpr unsigned kPartLanes = kBytes / 4;
-  static constexpr unsigned kParts = kWarpSize / kPartLanes;
-
+// These use the compiler's built-ins, since <immintrin.h> would add a second to every handler's
+// file.
+struct Avx2Lanes {
+  using Part = int32_t __attribute__((vector_size(32), may_alias));
+  static constexpr unsigned kParts = 4;
   static Part* parts(Row& row) { return reinterpret_cast<Part*>(&row); }
   static const Part* parts(const Row& row) { return reinterpret_cast<const Part*>(&row); }
-  static constexpr Row kLaneBits = [] {
-    Row bits{};
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) bits.lane[lane] = 1U << lane;
-    return bits;
-  }();
 
   [[HEDDLE_AVX2]] static LaneMask signs(const Row& row) {
-    using Floats = float __attribute__((vector_size(32), may_alias));
-    const auto* floats = reinterpret_cast<const Floats*>(&row);
+    using Floats = float __attribute__((vector_size(32)));
     LaneMask mask = 0;
 #pragma GCC unroll 4
-    for (unsigned part = 0; part < 4; ++part) {
-      mask |= static_cast<LaneMask>(__builtin_ia32_movmskps256(floats[part])) << (8 * part);
+    for (unsigned part = 0; part < kParts; ++part) {
+      const auto floats = reinterpret_cast<Floats>(parts(row)[part]);
+      mask |= static_cast<LaneMask>(__builtin_ia32_movmskps256(floats)) << (8 * part);
     }
     return mask;
   }
   [[HEDDLE_AVX2]] static void expand(Row& row, LaneMask lanes) {
+    const Part bits{1, 2, 4, 8, 16, 32, 64, 128};
 #pragma GCC unroll 4
     for (unsigned part = 0; part < kParts; ++part) {
-      const Part bits = parts(kLaneBits)[part];
-      parts(row)[part] = (bits & static_cast<int32_t>(lanes)) == bits;
+      const Part own = bits << (8 * part);
+      parts(row)[part] = (own & static_cast<int32_t>(lanes)) == own;
     }
+  }
+  [[HEDDLE_AVX2]] static bool isZero(const Row& row) {
+    using Pairs = long long __attribute__((vector_size(32)));
+    const Part* part = parts(row);
+    const auto any = reinterpret_cast<Pairs>(part[0] | part[1] | part[2] | part[3]);
+    return __builtin_ia32_ptestz256(any, any) != 0;
   }
   [[HEDDLE_AVX2]] static void copy(Row& to, const Row& from) {
 #pragma GCC unroll 4
@@ -84,8 +89,37 @@ struct VectorLanes {
     }
   }
 };
-using Avx2Lanes = VectorLanes<32>;
-using Avx512Lanes = VectorLanes<64>;
+
+struct Avx512Lanes {
+  using Part = int32_t __attribute__((vector_size(64), may_alias));
+  static Part* parts(Row& row) { return reinterpret_cast<Part*>(&row); }
+  static const Part* parts(const Row& row) { return reinterpret_cast<const Part*>(&row); }
+
+  [[HEDDLE_AVX512]] static LaneMask signs(const Row& row) {
+    return __builtin_ia32_cvtd2mask512(parts(row)[0]) |
+           LaneMask{__builtin_ia32_cvtd2mask512(parts(row)[1])} << 16;
+  }
+  [[HEDDLE_AVX512]] static void expand(Row& row, LaneMask lanes) {
+    parts(row)[0] = __builtin_ia32_cvtmask2d512(lanes);
+    parts(row)[1] = __builtin_ia32_cvtmask2d512(lanes >> 16);
+  }
+  [[HEDDLE_AVX512]] static bool isZero(const Row& row) {
+    return __builtin_ia32_cmpd512_mask(parts(row)[0] | parts(row)[1], Part{}, 4, 0xffff) == 0;
+  }
+  [[HEDDLE_AVX512]] static void copy(Row& to, const Row& from) {
+    parts(to)[0] = parts(from)[0];
+    parts(to)[1] = parts(from)[1];
+  }
+  [[HEDDLE_AVX512]] static void blend(Row& to, const Row& from, LaneMask lanes) {
+    Row chosen;
+    expand(chosen, lanes);
+#pragma GCC unroll 2
+    for (unsigned part = 0; part < 2; ++part) {
+      const Part mask = parts(chosen)[part];
+      parts(to)[part] = (parts(from)[part] & mask) | (parts(to)[part] & ~mask);
+    }
+  }
+};
 #endif
 
 // Writes `from` to the given lanes of `to`.
@@ -102,19 +136,24 @@ void writeLanes(Row& to, const Row& from, LaneMask lanes) {
 // All that it calls is inlined and so compiled for the level, unless it is marked noinline.
 template <class Semantic>
 struct Handlers {
-  [[gnu::flatten]] static void portable(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+  [[gnu::flatten, gnu::noinline]] static void portable(WarpRegisters& registers, const Uop& uop,
+                                                       LaneMask lanes) {
     Semantic::template run<PortableLanes>(registers, uop, lanes);
   }
 #ifdef __x86_64__
-  [[HEDDLE_AVX2, gnu::flatten]] static void avx2(WarpRegisters& registers, const Uop& uop,
-                                                 LaneMask lanes) {
+  [[HEDDLE_AVX2, gnu::flatten, gnu::noinline]] static void avx2(WarpRegisters& registers,
+                                                                const Uop& uop, LaneMask lanes) {
     Semantic::template run<Avx2Lanes>(registers, uop, lanes);
   }
-  [[HEDDLE_AVX512, gnu::flatten]] static void avx512(WarpRegisters& registers, const Uop& uop,
-                                                     LaneMask lanes) {
+  [[HEDDLE_AVX512, gnu::flatten, gnu::noinline]] static void avx512(WarpRegisters& registers,
+                                                                    const Uop& uop,
+                                                                    LaneMask lanes) {
     Semantic::template run<Avx512Lanes>(registers, uop, lanes);
   }
+  static constexpr Handler at(Avx2Lanes /*level*/) { return avx2; }
+  static constexpr Handler at(Avx512Lanes /*level*/) { return avx512; }
 #endif
+  static constexpr Handler at(PortableLanes /*level*/) { return portable; }
 };
 
 // For a level other than Portable, where that has no handler of its own.

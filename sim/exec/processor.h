@@ -71,16 +71,20 @@ struct Demand {
   }
 };
 
-// What runs warps, as their instructions see it: an SM, or the untimed runner.
+// What runs warps, as their instructions see it: an SM, or a ClusterRunner.
 class Processor {
  public:
-  Processor(const DeviceResources& device, bool isTimed)
-      : timed(isTimed),
+  // What it wants of an instruction: its results, also Demand::lines, or the whole Demand.
+  enum class Mode : uint8_t { Results, Lines, Timing };
+
+  Processor(const DeviceResources& device, Mode mode, std::string& output)
+      : timed(mode == Mode::Timing),
+        listsLines(mode != Mode::Results),
         checks(device.check),
-        recordsLanes(isTimed &&
-                     std::ranges::any_of(device.observers, &Observer::wantsInstructions)),
-        watchesAccesses(checks || recordsLanes),
+        recordsLanes(timed && std::ranges::any_of(device.observers, &Observer::wantsInstructions)),
+        watchesAccesses(checks || recordsLanes || mode == Mode::Lines),
         banks(device.config.shared.banks),
+        printed(output),
         memory_(device.memory) {}
   virtual ~Processor() = default;
 
@@ -101,20 +105,21 @@ class Processor {
   }
 
   const bool timed;
+  const bool listsLines;
   const bool checks;
   const bool recordsLanes;
-  const bool watchesAccesses;  // for either reason
+  const bool watchesAccesses;  // to check them, record their lanes, or list lines without timing
   const uint32_t banks;
   bool wantsTurn = false;  // the running warp polls, so another should run
   uint64_t now = 0;        // in SM cycles
-  Demand demand;           // only when timed
-  WriteLog log;            // likewise
-  std::string printed;
+  Demand demand;
+  WriteLog log;  // only when timed
+  std::string& printed;
   std::vector<std::byte> scratch;
   std::vector<LaneAccess> laneAccesses;  // for observers
 
  private:
-  static constexpr unsigned kRecent = 31;
+  static constexpr unsigned kRecent = 32;
   const Allocation* lookUp(Address address, Allocation& cached) const {
     const Allocation* found = memory_.find(address);
     if (found != nullptr) cached = *found;

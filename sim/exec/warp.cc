@@ -32,7 +32,8 @@ void Warp::start(Block& owner, unsigned indexInBlock, LaneMask lanes) {
   active = live = lanes;
   state = State::Running;
   waitedOnce = false;
-  failedWaits = 0;
+  failedWaits = loopEnd = 0;
+  executed = 0;
   clusterPhase = 0;
   predicates[0] = kAllLanes;
   paths.clear();

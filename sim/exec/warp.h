@@ -89,6 +89,8 @@ class Warp : public WarpRegisters {
   uint8_t index = 0;         // in its block
   uint8_t slot = 0;          // in its SM
   uint32_t failedWaits = 0;  // on mbarriers, since it last saw anything change
+  uint32_t loopEnd = 0;      // the micro-op after the last loop that it has been round
+  uint64_t executed = 0;     // micro-ops, roughly, with those that only take time
   ExecutionCount* blockCounts = nullptr;
   Processor* processor = nullptr;
   Block* block = nullptr;

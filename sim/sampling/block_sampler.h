@@ -1,47 +1,61 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
-#include "sim/exec/grid.h"
+#include "sim/sampling/loop_skipper.h"
+#include "sim/sampling/wave_skipper.h"
 
 namespace heddle::sim {
 
-// A timed launch so far.
-struct LaunchSnapshot {
-  uint64_t cycles = 0;
-  uint64_t clustersStarted = 0;
-  Counters counters;  // with its warp instructions
-  WarpStateCycles warpStates;
-};
-
-// Times the first blocks of a large launch, until it has run steadily for a stretch. The rest run
-// without timing, and are taken to cost what that stretch did for each instruction.
+// Times parts of one launch. A wave of long blocks is itself timed in parts, so the two skippers
+// take turns.
 class BlockSampler {
  public:
-  // Whether the launch has enough blocks, and can run them a part at a time.
-  static bool suits(const Grid& grid);
+  // The blocks of a few waves run in step and end unevenly, which no sample of them shows. Untimed
+  // blocks that poll would count their wait for the timed ones as work.
+  static bool suits(const Grid& grid) {
+    return grid.clusterCount() >= kLeastWaves * grid.clustersPerWave() &&
+           !grid.program().mayPollMemory;
+  }
 
-  explicit BlockSampler(Grid& grid);
+  BlockSampler(TimedGpu& gpu, RunningLaunch& running, const DeviceOptions& options)
+      : launch_(gpu, running), waves_(launch_, options.maxCycles) {
+    if (LoopSkipper::suits(*running.grid, options.vectorLevel)) loops_.emplace(launch_);
+  }
+  BlockSampler(const BlockSampler&) = delete;
+  BlockSampler& operator=(const BlockSampler&) = delete;
 
-  // Call after each window. Once it has seen enough, it ends the grid early.
-  void observe(const LaunchSnapshot& now);
-  // The first cluster that was left out, if any was.
-  std::optional<uint64_t> firstUntimed() const { return firstUntimed_; }
-  // Adds the untimed rest of the launch to the timed part's result.
-  void extrapolate(LaunchResult& timed, const LaunchResult& rest) const;
+  // Does a share of any untimed work. If this is false, the GPU should run a window.
+  bool skip(std::string& printed) {
+    if (waves_.isSkipping()) {
+      const bool worked = waves_.skip(printed);
+      if (loops_) loops_->restart();
+      return worked;
+    }
+    if (!loops_ || !loops_->isSkipping()) return false;
+    loops_->skip(printed);
+    return true;
+  }
+
+  // Call after each window.
+  void observe() {
+    if (waves_.isSkipping()) return;
+    if (!launch_.gpu.runsAlone(launch_.running)) {
+      waves_.restart();
+      if (loops_) loops_->restart();
+      return;
+    }
+    waves_.observe();
+    if (loops_ && !waves_.isSkipping()) loops_->observe();
+  }
 
  private:
-  bool cachesHaveSettled(const LaunchSnapshot& now, bool fromTheStart) const;
-  uint64_t backlogCycles(const LaunchResult& timed, const LaunchResult& rest) const;
+  static constexpr uint64_t kLeastWaves = 4;
 
-  Grid& grid_;     // only until the stretch has ended
-  uint64_t wave_;  // clusters that run at once
-  uint64_t nextLook_;
-  uint64_t firstBlockAt_ = 0;
-  std::optional<uint64_t> firstUntimed_;
-  std::optional<LaunchSnapshot> firstWave_;
-  std::optional<LaunchSnapshot> from_;
-  std::optional<LaunchSnapshot> to_;
+  SampledLaunch launch_;
+  WaveSkipper waves_;
+  std::optional<LoopSkipper> loops_;
 };
 
 }  // namespace heddle::sim

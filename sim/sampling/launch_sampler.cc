@@ -39,13 +39,18 @@ void LaunchSampler::learn(const LaunchResult& timed) {
       agree(timed.counters[Counter::WarpInstructions], history.counters[Counter::WarpInstructions]);
   const uint32_t interval =
       repeats ? std::clamp(4 * history.interval, kFirstInterval, kLongestInterval) : 0;
-  history = {timed.cycles, timed.counters, timed.warpStates, interval, interval};
+  // How often a loop polls depends on timing.
+  const uint64_t instructions = !timed.launch.program->mayPollMemory
+                                    ? timed.counters[Counter::WarpInstructions]
+                                    : (repeats ? history.instructions : 0);
+  history = {timed.cycles, timed.counters, timed.warpStates, instructions, interval, interval};
 }
 
 void LaunchSampler::estimate(LaunchResult& untimed) {
   History& history = historyOf(untimed.launch);
   const uint64_t now = untimed.counters[Counter::WarpInstructions];
-  const uint64_t then = history.counters[Counter::WarpInstructions];
+  if (history.instructions == 0) history.instructions = now;
+  const uint64_t then = history.instructions;
   const double growth = then == 0 ? 1 : static_cast<double>(now) / static_cast<double>(then);
   const auto scaled = [&](uint64_t value) {
     return static_cast<uint64_t>(std::llround(growth * static_cast<double>(value)));

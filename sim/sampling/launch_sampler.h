@@ -23,6 +23,7 @@ class LaunchSampler {
     uint64_t cycles = 0;
     Counters counters;
     WarpStateCycles warpStates;
+    uint64_t instructions = 0;  // that go with those figures in an untimed run, if known
     uint32_t skipsLeft = 0;
     uint32_t interval = 0;
   };

@@ -1,1 +1,1 @@
-core_sources += files('block_sampler.cc', 'launch_sampler.cc')
+core_sources += files('gap.cc', 'launch_sampler.cc', 'loop_skipper.cc', 'wave_skipper.cc')

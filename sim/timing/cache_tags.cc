@@ -36,13 +36,4 @@ void CacheTags::reset(Bytes size, Indexing indexing) {
   }
 }
 
-void CacheTags::displace() {
-  constexpr LineNumber kFarOff = 0x0fff0000;
-  auto* bytes = reinterpret_cast<uint8_t*>(storage_.data());
-  for (size_t set = 0; set < sets_; ++set) {
-    for (unsigned way = 0; way < ways_; ++way)
-      linesOf(bytes + set * setBytes_)[way].number += kFarOff;
-  }
-}
-
 }  // namespace heddle::sim

@@ -40,9 +40,6 @@ class CacheTags {
   // Empties the cache and gives it a size, of at least one set.
   void reset(Bytes size, Indexing indexing);
 
-  // Gives every line a far-off address, at which no look-up will find it.
-  void displace();
-
   // Null on a miss. A hit counts as a use.
   CacheLine* find(LineNumber number) {
     const Place place = placeOf(number);

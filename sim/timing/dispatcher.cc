@@ -135,6 +135,7 @@ void Dispatcher::collect(Cycle now) {
 bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
   Grid& grid = *launch.grid;
   if (launch.clustersStarted == grid.clusterCount()) return true;
+  if (launch.holdsBlocks) return false;
   // Each launch spreads from the first SM, so that its time does not depend on the last one's size.
   if (launch.clustersStarted == 0 && sparePlacements_.size() == placements_.size()) cursor_ = 0;
   freeAt_ = std::max(freeAt_, ticksOf(std::max(start, launch.firstBlockAt)));
@@ -181,11 +182,18 @@ Cycle Dispatcher::uncountedSmCycles(const RunningLaunch& launch, Cycle now) cons
   return cycles;
 }
 
+std::vector<Placement*> Dispatcher::placementsOf(const RunningLaunch& launch) const {
+  std::vector<Placement*> found;
+  for (const std::unique_ptr<Placement>& placement : placements_) {
+    if (placement->launch == &launch && placement->warpsLeft != 0) found.push_back(placement.get());
+  }
+  return found;
+}
+
 std::string Dispatcher::describe(const RunningLaunch& launch) const {
   std::string text;
   unsigned count = 0;
-  for (const std::unique_ptr<Placement>& placement : placements_) {
-    if (placement->launch != &launch || placement->warpsLeft == 0) continue;
+  for (const Placement* placement : placementsOf(launch)) {
     if (++count <= kDescribedClusters) text += placement->cluster.describeWarps();
   }
   if (count > kDescribedClusters) {

@@ -20,6 +20,9 @@ class Dispatcher {
   // Starts as many of the launch's clusters as can start in the window. True if none is left.
   bool dispatch(RunningLaunch& launch, Cycle start, Cycle end);
 
+  // The launch's clusters that are on SMs.
+  std::vector<Placement*> placementsOf(const RunningLaunch& launch) const;
+
   // An SM's active cycles are counted when the launch leaves it. These are the others so far.
   Cycle uncountedSmCycles(const RunningLaunch& launch, Cycle now) const;
 

@@ -59,17 +59,44 @@ void MemoryPartition::flush() {
   for (Slice& slice : slices_) slice.tags.reset(sliceBytes_, CacheTags::Indexing::Golden);
 }
 
-void MemoryPartition::displace() {
-  for (Slice& slice : slices_) slice.tags.displace();
+inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
+  CacheTags& tags = slices_[slice].tags;
+  if (CacheLine* found = tags.find(number)) return *found;
+  ++linesBrought_;
+  return tags.insert(number, evicted);
 }
 
 void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
-  CacheTags& tags = slices_[slice].tags;
-  CacheLine* line = tags.find(number);
   CacheLine evicted;
-  if (line == nullptr) line = &tags.insert(number, evicted);
-  line->held |= sectors;
-  dropCopy(slice, *line);
+  CacheLine& line = lineIn(slice, number, evicted);
+  line.held |= sectors;
+  dropCopy(slice, line);
+}
+
+void MemoryPartition::warm(unsigned slice, const LineAccess& access, unsigned sm) {
+  const auto number = static_cast<LineNumber>(access.line);
+  const bool writes = access.kind == Kind::Store;
+  const unsigned sectors = writes ? access.sectors : wholeAccesses(access.sectors);
+  CacheLine evicted;
+  CacheLine& line = lineIn(slice, number, evicted);
+  line.held |= sectors;
+  line.dirty |= writes ? sectors : 0;
+  if (((sm ^ slice) & (halves_ - 1)) != 0) {
+    line.isCopied = 1;
+    lineIn(slice ^ 1, number, evicted).held |= sectors;
+  } else if (writes) {
+    dropCopy(slice, line);
+  }
+}
+
+Tick MemoryPartition::busyUntil() const {
+  Tick latest = 0;
+  for (const Slice& slice : slices_) latest = std::max(latest, slice.port.freeAt);
+  return latest;
+}
+
+void MemoryPartition::listWork(std::vector<Tick>& work) const {
+  for (const Slice& slice : slices_) work.push_back(slice.work);
 }
 
 DramChannel& MemoryPartition::channelOf(unsigned slice, LineNumber line) {
@@ -101,15 +128,13 @@ void MemoryPartition::stepChannel(DramChannel& channel) {
 
 CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
                                    Counters& counters) {
-  Slice& place = slices_[slice];
-  if (CacheLine* found = place.tags.find(number)) return *found;
   CacheLine evicted;
-  CacheLine& line = place.tags.insert(number, evicted);
+  CacheLine& line = lineIn(slice, number, evicted);
   if (evicted.dirty != 0) {
     DramChannel& channel = channelOf(slice, evicted.number);
     while (channel.writesAreFull()) {
       stepChannel(channel);
-      place.port.reserve(channel.busFreeAt(), 0);
+      slices_[slice].port.reserve(channel.busFreeAt(), 0);
     }
     const unsigned sectors = sectorCount(wholeAccesses(evicted.dirty));
     channel.write(evicted.number, sectors, now);
@@ -179,6 +204,7 @@ void MemoryPartition::serve(const Request& request) {
   CacheLine* copy = nullptr;
   if (isFar) {
     ready = near.port.reserve(ready, transfer);
+    near.work += transfer;
     if (request.kind != Kind::Atomic)
       copy = &lineIn(request.slice ^ 1, request.line, ready, counters);
     if (!writes && (request.sectors & ~copy->held) == 0) {
@@ -193,6 +219,7 @@ void MemoryPartition::serve(const Request& request) {
   // Each server is reserved in order of arrival, and the request waits for the slowest.
   const Tick service = request.kind == Kind::Atomic ? request.atomicPasses * atomicTime_ : transfer;
   const Tick now = home.port.reserve(request.arrival, service);
+  home.work += service;
   CacheLine& line = lineIn(request.slice, request.line, now, counters);
   const unsigned missing = request.sectors & ~line.held;
   if (!writes) counters[Counter::L2ReadHitSectors] += count - sectorCount(missing);
@@ -220,9 +247,7 @@ void MemoryPartition::advance(Tick horizon) {
   interconnect_.requests.collect(index_, queue_);
   const std::span fresh(queue_.begin() + heldOver, queue_.end());
   for (const Request& request : fresh) {
-    slices_[request.slice].tags.prefetch(request.line);
-    slices_[request.slice ^ ((request.sm ^ request.slice) & (halves_ - 1))].tags.prefetch(
-        request.line);
+    prefetchTags(request.slice, request.line, request.sm);
     if (request.write != WriteLog::kNone) logs_[request.sm]->prefetch(request.write);
   }
   std::sort(fresh.begin(), fresh.end());

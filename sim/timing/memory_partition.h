@@ -30,8 +30,21 @@ class MemoryPartition {
 
   // Puts a line in its slice, as a copy from the host does.
   void preload(unsigned slice, LineNumber line, unsigned sectors);
+  // Changes the tags as an SM's access would, in no time.
+  void warm(unsigned slice, const LineAccess& access, unsigned sm);
   void flush();
-  void displace();
+  // Into the host's cache, those that an SM's access will look at.
+  void prefetchTags(unsigned slice, LineNumber line, unsigned sm) {
+    slices_[slice].tags.prefetch(line);
+    slices_[slice ^ ((sm ^ slice) & (halves_ - 1))].tags.prefetch(line);
+  }
+
+  // Into its slices, ever.
+  uint64_t linesBrought() const { return linesBrought_; }
+  // When its slices will have served the requests that they have taken.
+  Tick busyUntil() const;
+  // Appends the time for which each slice has ever been reserved.
+  void listWork(std::vector<Tick>& work) const;
 
  private:
   struct Waiter {
@@ -53,10 +66,13 @@ class MemoryPartition {
     ReadMerger merger;
     uint32_t nextFill = 0;
     Server port;
-    Server link;  // to its twin
+    Tick work = 0;  // of the port, without its stalls
+    Server link;    // to its twin
   };
 
   void serve(const Request& request);
+  CacheLine& lineIn(unsigned slice, LineNumber number, CacheLine& evicted);
+  // The same, writing back what it evicts.
   CacheLine& lineIn(unsigned slice, LineNumber number, Tick now, Counters& counters);
   void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const Request& request);
   // Replies once the line's sectors are there.
@@ -81,6 +97,7 @@ class MemoryPartition {
   Tick farLatency_;
   Tick replyLatency_;
   Tick nextEvent_ = kNeverTick;
+  uint64_t linesBrought_ = 0;
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
   std::vector<Request> queue_;

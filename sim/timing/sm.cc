@@ -34,7 +34,7 @@ void addStates(WarpStateCycles& states, const TimedWarp& warp, Cycle unblockedAt
 
 Sm::Sm(const DeviceResources& device, unsigned index, unsigned thread, Interconnect& interconnect,
        Arena& arena)
-    : Processor(device, true),
+    : Processor(device, Mode::Timing, output_),
       config_(device.config),
       index_(index),
       thread_(thread),
@@ -164,6 +164,12 @@ void Sm::await(TimedWarp& warp, Slots slots) {
   }
 }
 
+// Its registers and shared memory stay in use until what it started has come back.
+void Sm::awaitRetirement(TimedWarp& warp) {
+  warp.retires = true;
+  await(warp, warp.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
+}
+
 inline void Sm::awaitOperands(TimedWarp& warp) {
   const IssueInfo& next = *warp.next;
   const Scoreboard& scoreboard = warp.scoreboard;
@@ -257,6 +263,32 @@ void Sm::deliverSignal() {
   due.signal.deliver(due.remote);
 }
 
+void Sm::deliverAllSignals() {
+  stepping_ = kMaxSubCores;
+  for (; !timedSignals_.empty(); timedSignals_.pop_back())
+    timedSignals_.back().signal.deliver(false);
+  for (const AwaitedSignal& awaited : awaitedSignals_) awaited.signal.deliver(false);
+  awaitedSignals_.clear();
+  nextSignal_ = kNever;
+}
+
+void Sm::takeBack(Warp& warp) {
+  stepping_ = kMaxSubCores;
+  warp.processor = this;
+  warp.waitedOnce = false;
+  warp.block->nappingWarps = 0;
+  TimedWarp& timed = warps_[warp.slot];
+  timed.fenceTurn = timed.scoreboard.awaited = 0;
+  timed.readyAt = std::max(timed.stalledSince, now);
+  if (warp.state == Warp::State::Exited) {
+    awaitRetirement(timed);
+  } else if (warp.state == Warp::State::Running) {
+    resume(timed, 0);
+  } else {
+    subCores_[timed.subCore].unschedule(timed);
+  }
+}
+
 Slots Sm::serveDemand(TimedWarp& warp, const IssueInfo& info) {
   Scoreboard& scoreboard = warp.scoreboard;
   const AsyncKind group = info.effect == Effect::WholeWarpAsync ? AsyncKind::Matrix : demand.group;
@@ -318,6 +350,7 @@ void Sm::issueOrdered(TimedWarp& timed) {
   Warp& warp = *timed.warp;
   const IssueInfo& info = *timed.next;
   const uint32_t pc = pcOf(timed);
+  warp.executed += pc + 1 - warp.pc;
   computeUntil(warp, pc);
   const LaneMask before = warp.active;
   if (hasClusters_) warp.block->cluster->clock = now;
@@ -328,10 +361,8 @@ void Sm::issueOrdered(TimedWarp& timed) {
   demand.clear();
 
   if (warp.state == Warp::State::Exited) {
-    // Its registers and shared memory stay in use until what it started has come back.
-    timed.retires = true;
     timed.readyAt = now + 1;
-    await(timed, timed.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
+    awaitRetirement(timed);
     return;
   }
   if (warp.state != Warp::State::Running) subCores_[timed.subCore].unschedule(timed);

@@ -36,6 +36,10 @@ class Sm final : public Processor {
   // Simulates one window.
   void run(Cycle start, Cycle end);
 
+  // Between windows, another processor may run its warps for a while. These come before and after.
+  void deliverAllSignals();
+  void takeBack(Warp& warp);
+
   void wake(Warp& warp, uint32_t participants, bool remote) override;
   void endNap(Warp& warp, bool remote) override;
 
@@ -66,6 +70,7 @@ class Sm final : public Processor {
   void await(TimedWarp& warp, Scoreboard::Slots slots);
   // The same for its next micro-op's operands, most often without a branch.
   void awaitOperands(TimedWarp& warp);
+  void awaitRetirement(TimedWarp& warp);
   // Goes on from wherever execution has left the warp.
   void resume(TimedWarp& warp, Scoreboard::Slots slots);
   void fetchCode(TimedWarp& warp);
@@ -76,6 +81,7 @@ class Sm final : public Processor {
   void deliverSignal();
   Cycle timeOfWake(const Warp& warp, bool remote) const;
 
+  std::string output_;
   const GpuConfig& config_;
   const unsigned index_;
   const unsigned thread_;

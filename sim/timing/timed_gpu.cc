@@ -94,9 +94,10 @@ std::shared_ptr<const IssuePlan> TimedGpu::planFor(const std::shared_ptr<const P
   return plans_[program] = std::make_shared<IssuePlan>(planIssue(*program, device_.config));
 }
 
-void TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
+RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   if (idle()) {
-    now_ = std::max(now_, at);
+    now_ = std::max(now(), at);
+    skipped_ = 0;
     if (options_.flushCaches) {
       std::ranges::for_each(partitions_, &MemoryPartition::flush);
       std::ranges::for_each(sms_, &Sm::flushCode);
@@ -105,7 +106,8 @@ void TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   auto launch = std::make_unique<RunningLaunch>();
   const Program& program = grid->program();
   launch->plan = planFor(grid->launch().program);
-  launch->start = launch->end = std::max(now_, at);
+  launch->start = launch->end = std::max(now(), at) - skipped_;
+  launch->skippedBefore = skipped_;
   const GpuConfig& config = device_.config;
   const SmClock clock(config.sm.clock);
   launch->firstBlockAt = launch->start + config.launch.startCycles +
@@ -126,7 +128,7 @@ void TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   launch->grid = std::move(grid);
   const auto later = std::ranges::find_if(
       launches_, [&](const auto& other) { return other->grid->launch().priority > priority; });
-  launches_.insert(later, std::move(launch));
+  return **launches_.insert(later, std::move(launch));
 }
 
 // A cluster's SMs are in one GPC, and so on one thread only if the threads divide the GPCs.
@@ -187,6 +189,10 @@ bool TimedGpu::hasEnded(RunningLaunch& launch) const {
   return launch.end <= now_;
 }
 
+Cycle TimedGpu::cyclesOf(const RunningLaunch& launch, Cycle until) const {
+  return until - std::min(until, launch.start) + skipped_ - launch.skippedBefore;
+}
+
 LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
   LaunchResult& result = launch.grid->result;
   for (const LaunchShare& share : launch.shares) {
@@ -201,15 +207,16 @@ LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
   result.counters[Counter::IssuedUops] = result.warpStates[WarpState::Issuing];
   const SmClock clock(device_.config.sm.clock);
   result.timed = true;
-  result.cycles = launch.end - launch.start;
-  result.start = clock.timeOf(launch.start);
+  result.estimated = skipped_ != launch.skippedBefore;
+  result.cycles = cyclesOf(launch, launch.end);
+  result.start = clock.timeOf(launch.start + launch.skippedBefore);
   result.duration = clock.timeOf(result.cycles);
   return launch.grid->takeResult();
 }
 
 void TimedGpu::sampleActivity(RunningLaunch& launch) const {
   std::vector<ActivitySample>& samples = launch.grid->result.activity;
-  const Cycle cycles = now_ - std::min(now_, launch.start);
+  const Cycle cycles = cyclesOf(launch, now_);
   if (cycles <= (samples.empty() ? 0 : samples.back().cycles + cycles / kActivitySamples)) return;
   Counters counters;
   counters[Counter::ActiveSmCycles] = dispatcher_.uncountedSmCycles(launch, now_);
@@ -244,8 +251,7 @@ void TimedGpu::runWindow(std::vector<LaunchResult>& ended, std::string& printed)
   });
   for (const std::unique_ptr<RunningLaunch>& launch : launches_) {
     if (options_.profile) sampleActivity(*launch);
-    if (!options_.maxCycles || now_ <= launch->start || now_ - launch->start <= *options_.maxCycles)
-      continue;
+    if (!options_.maxCycles || cyclesOf(*launch, now_) <= *options_.maxCycles) continue;
     throw KernelFault(
         FaultKind::CycleLimit,
         fmt::format("kernel {} was stopped after {} cycles:{}", launch->grid->kernelName(),
@@ -257,23 +263,8 @@ Progress TimedGpu::progress() const {
   const RunningLaunch& launch = *launches_.front();
   const Grid& grid = *launch.grid;
   return {grid.program().name, launch.clustersDone * grid.blocksPerCluster,
-          grid.launch().grid.volume(), now_ - std::min(now_, launch.start)};
+          grid.launch().grid.volume(), cyclesOf(launch, now_)};
 }
-
-LaunchSnapshot TimedGpu::snapshot(uint64_t id) const {
-  const auto found =
-      std::ranges::find(launches_, id, [](const auto& launch) { return launch->grid->result.id; });
-  const RunningLaunch& launch = **found;
-  LaunchSnapshot snapshot{now_ - std::min(now_, launch.start), launch.clustersStarted};
-  for (const LaunchShare& share : launch.shares) {
-    snapshot.counters += share.counters;
-    snapshot.warpStates += share.warpStates;
-    launch.grid->countInstructions(share.ptxBlocks, snapshot.counters);
-  }
-  return snapshot;
-}
-
-void TimedGpu::displaceL2() { std::ranges::for_each(partitions_, &MemoryPartition::displace); }
 
 void TimedGpu::preload(Address address, uint64_t bytes) {
   if (bytes == 0 || options_.flushCaches) return;
@@ -286,6 +277,42 @@ void TimedGpu::preload(Address address, uint64_t bytes) {
                               partitions_[home.partition].preload(home.slice, lineOf(i),
                                                                   kAllSectors);
                             });
+}
+
+bool TimedGpu::runsAlone(const RunningLaunch& launch) const {
+  return launch.clustersStarted != 0 && std::ranges::all_of(launches_, [&](const auto& other) {
+           return other.get() == &launch || other->clustersStarted == other->clustersDone;
+         });
+}
+
+void TimedGpu::warm(std::span<const UntimedAccess> accesses) {
+  const auto lineOf = [&](size_t i) { return static_cast<LineNumber>(accesses[i].access.line); };
+  std::vector<Interconnect::Home> homes(accesses.size());
+  interconnect_.forEachHome(accesses.size(), lineOf, [&](size_t i, Interconnect::Home home) {
+    homes[i] = home;
+    partitions_[home.partition].prefetchTags(home.slice, lineOf(i), accesses[i].sm);
+  });
+  for (size_t i = 0; i < accesses.size(); ++i)
+    partitions_[homes[i].partition].warm(homes[i].slice, accesses[i].access, accesses[i].sm);
+}
+
+uint64_t TimedGpu::linesBroughtToL2() const {
+  uint64_t lines = 0;
+  for (const MemoryPartition& partition : partitions_) lines += partition.linesBrought();
+  return lines;
+}
+
+Cycle TimedGpu::l2Backlog() const {
+  Cycle until = now_;
+  for (const MemoryPartition& partition : partitions_)
+    until = std::max(until, cycleAtOrAfter(partition.busyUntil()));
+  return until - now_;
+}
+
+std::vector<Tick> TimedGpu::l2Work() const {
+  std::vector<Tick> work;
+  for (const MemoryPartition& partition : partitions_) partition.listWork(work);
+  return work;
 }
 
 }  // namespace heddle::sim

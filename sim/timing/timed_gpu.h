@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "sim/device.h"
-#include "sim/sampling/block_sampler.h"
 #include "sim/timing/dispatcher.h"
 #include "sim/timing/memory_partition.h"
 #include "sim/timing/thread_team.h"
@@ -21,25 +20,46 @@ class TimedGpu {
   TimedGpu(const DeviceResources& device, const DeviceOptions& options);
 
   bool idle() const { return launches_.empty(); }
-  Cycle now() const { return now_; }
+  Cycle now() const { return now_ + skipped_; }
 
-  void start(std::unique_ptr<Grid> grid, Cycle at);
+  RunningLaunch& start(std::unique_ptr<Grid> grid, Cycle at);
   // Simulates one window. Adds the launches that end in it, and what kernels print, even if it then
   // throws KernelFault. After a fault, the object is of no further use.
   void runWindow(std::vector<LaunchResult>& ended, std::string& printed);
   // Of the oldest launch.
   Progress progress() const;
-  // Of a launch that has not ended.
-  LaunchSnapshot snapshot(uint64_t id) const;
 
   // Puts a range of physical addresses in the L2.
   void preload(Address address, uint64_t bytes);
-  // Leaves the L2 as full and as dirty, but of other data.
-  void displaceL2();
+
+  // The rest is for sampling, which does some of a launch's work between windows.
+
+  // Whether it has begun, and no other has blocks on the SMs.
+  bool runsAlone(const RunningLaunch& launch) const;
+  std::vector<Placement*> placementsOf(const RunningLaunch& launch) const {
+    return dispatcher_.placementsOf(launch);
+  }
+  // Of those that have been simulated.
+  Cycle timedNow() const { return now_; }
+  // Lets time pass for the world, while the GPU stays as it is.
+  void skip(Cycle cycles) { skipped_ += cycles; }
+  void deliverAllSignals() { std::ranges::for_each(sms_, &Sm::deliverAllSignals); }
+  struct UntimedAccess {
+    LineAccess access;
+    unsigned sm;
+  };
+  // Changes the L2's tags as these would.
+  void warm(std::span<const UntimedAccess> accesses);
+  uint64_t linesBroughtToL2() const;
+  // The cycles of work that wait at the busiest slice.
+  Cycle l2Backlog() const;
+  // What each slice has ever been given.
+  std::vector<Tick> l2Work() const;
 
  private:
   std::shared_ptr<const IssuePlan> planFor(const std::shared_ptr<const Program>& program);
   bool needsOneThread() const;
+  Cycle cyclesOf(const RunningLaunch& launch, Cycle until) const;
   void runSms(Cycle end, std::string& printed);
   void shareGpcLinks();
   void runPartitions(Tick horizon);
@@ -64,6 +84,7 @@ class TimedGpu {
   std::vector<double> gpcPortsInUse_;
   double gpcSectorTime_ = 0;  // in ticks
   Cycle now_ = 0;
+  Cycle skipped_ = 0;  // since it was last idle
 };
 
 }  // namespace heddle::sim

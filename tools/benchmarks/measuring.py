@@ -86,12 +86,15 @@ def print_table(
     title: str, columns: dict[str, str], rows: dict[str, list[float | None]], mean: bool = True
 ) -> None:
     """`columns` gives each heading's format. With `mean`, geometric means follow."""
-    known = [[value for value in column if value] for column in zip(*rows.values(), strict=True)]
-    means: list[float | None] = [geometric_mean(column) if column else None for column in known]
-    print(f"\n{title}\n{'':<15}" + "".join(f"  {heading}" for heading in columns))
-    for name, values in ({**rows, "geometric mean": means} if mean else rows).items():
+    if mean:
+        known = [list(filter(None, column)) for column in zip(*rows.values(), strict=True)]
+        means: list[float | None] = [geometric_mean(column) if column else None for column in known]
+        rows = {**rows, "geometric mean": means}
+    width = max(map(len, rows))
+    print(f"\n{title}\n{'':<{width}}" + "".join(f"  {heading}" for heading in columns))
+    for name, values in rows.items():
         cells = (
             ("-" if value is None else form.format(value)).rjust(len(heading) + 2)
             for (heading, form), value in zip(columns.items(), values, strict=True)
         )
-        print(f"{name:<15}{''.join(cells)}", flush=True)
+        print(f"{name:<{width}}{''.join(cells)}", flush=True)

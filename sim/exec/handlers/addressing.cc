@@ -2,10 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "sim/exec/handlers/coalescing.h"
+
 namespace heddle::sim {
 namespace {
 
 constexpr uint64_t kNearby = 1 << 20;
+
+bool isRead(BlockChecker::Use use) {
+  return use == BlockChecker::Use::Read || use == BlockChecker::Use::Synchronise;
+}
 
 const char* textOf(Verb verb) {
   return verb == Verb::Reads ? "reads" : verb == Verb::Writes ? "writes" : "atomically updates";
@@ -155,7 +161,7 @@ void locateSome(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lane
 void checkAccess(Warp& warp, const Uop& uop, unsigned lane, const Place& place, uint64_t offset,
                  uint64_t bytes, BlockChecker::Use use) {
   using Use = BlockChecker::Use;
-  const bool reads = use == Use::Read || use == Use::Synchronise;
+  const bool reads = isRead(use);
   if (place.owner == warp.block) {
     place.owner->checker->access(warp, uop, lane, place.address + offset, bytes, use);
   } else if (place.owner != nullptr && !reads) {
@@ -181,6 +187,10 @@ void checkAccess(Warp& warp, const Uop& uop, const Spread& spread, BlockChecker:
 void watchAccess(Warp& warp, const Uop& uop, const Spread& spread, BlockChecker::Use use) {
   Processor& processor = *warp.processor;
   if (processor.checks) checkAccess(warp, uop, spread, use);
+  if (processor.listsLines && !processor.timed && spread.place.space == StateSpace::Global) {
+    LineIndices unused;
+    chargeGlobal(processor, spread, isRead(use) ? AccessKind::Load : AccessKind::Store, unused);
+  }
   if (!processor.recordsLanes) return;
   forEachLane(spread.lanes, [&](unsigned lane) {
     processor.laneAccesses.push_back({spread.place.address + spread.offsets[lane],

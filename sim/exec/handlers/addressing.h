@@ -99,15 +99,12 @@ struct AddressUse {
   int32_t offset = 0;
 };
 
-// Whether the word is zero in every lane. The compiler keeps this in one vector until the end.
-template <class WordOf>
+// Whether the word is zero in every lane.
+template <class Lanes, class WordOf>
 bool noLane(WordOf wordOf) {
-  std::array<uint32_t, 8> any{};
-  for (unsigned first = 0; first < kWarpSize; first += any.size()) {
-    for (unsigned i = 0; i < any.size(); ++i) any[i] |= wordOf(first + i);
-  }
-  const auto halves = std::bit_cast<std::array<uint64_t, 4>>(any);
-  return (halves[0] | halves[1] | halves[2] | halves[3]) == 0;
+  Row row;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = wordOf(lane);
+  return Lanes::isZero(row);
 }
 
 // Fills in the offsets from the lowest address. False if one is not a multiple of the size.
@@ -127,7 +124,7 @@ bool measure(const Row& addresses, uint32_t added, Spread& spread, uint32_t& low
   const auto stray = [&](unsigned lane) {
     return (std::max(offsets[lane], highest) ^ highest) | (offsets[lane] & (bytes - 1));
   };
-  if (lowest + highest < lowest || !noLane(stray)) {
+  if (lowest + highest < lowest || !noLane<Lanes>(stray)) {
     uint32_t least = lowest;
     uint32_t most = lowest;
     for (const uint32_t offset : offsets.lane) {
@@ -136,14 +133,14 @@ bool measure(const Row& addresses, uint32_t added, Spread& spread, uint32_t& low
     }
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       offsets[lane] = (offsets[lane] + lowest - least) & chosen[lane];
-    if (!noLane([&](unsigned lane) { return offsets[lane] & (bytes - 1); })) return false;
+    if (!noLane<Lanes>([&](unsigned lane) { return offsets[lane] & (bytes - 1); })) return false;
     lowest = least;
     highest = most - least;
   }
   spread.highest = highest;
   spread.pattern = highest == 0 ? Spread::Pattern::Same : Spread::Pattern::Scattered;
   if (highest == (kWarpSize - 1) * bytes && spread.lanes == kAllLanes &&
-      noLane([&](unsigned lane) { return offsets[lane] ^ lane * bytes; })) {
+      noLane<Lanes>([&](unsigned lane) { return offsets[lane] ^ lane * bytes; })) {
     spread.pattern = Spread::Pattern::Consecutive;
   }
   return true;
@@ -197,7 +194,7 @@ void forEachSpread(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask l
 void checkAccess(Warp& warp, const Uop& uop, unsigned lane, const Place& place, uint64_t offset,
                  uint64_t bytes, BlockChecker::Use use);
 void checkAccess(Warp& warp, const Uop& uop, const Spread& spread, BlockChecker::Use use);
-// With Processor::watchesAccesses: checks the accesses, or records them for observers, or both.
+// With Processor::watchesAccesses.
 void watchAccess(Warp& warp, const Uop& uop, const Spread& spread, BlockChecker::Use use);
 
 }  // namespace heddle::sim

@@ -70,7 +70,7 @@ struct ThreadCopy {
     });
 
     const auto gather = [&](const Spread& spread) {
-      if (processor.timed) {
+      if (processor.listsLines) {
         LineIndices unused;
         chargeGlobal(processor, spread,
                      skipsL1 ? LineAccess::Kind::UncachedLoad : LineAccess::Kind::Load, unused);

@@ -89,10 +89,15 @@ struct Shuffle {
       from[lane] = valid ? source : lane;
     }
     // The manual leaves an absent lane's value open. Zero keeps it the same on every config.
-    Row values{};
-    writeLanes<Lanes>(values, *exchange.low, exchange.present);
+    const Row* values = exchange.low;
+    Row masked;
+    if (exchange.present != kAllLanes) {
+      Lanes::expand(masked, exchange.present);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) masked[lane] &= (*values)[lane];
+      values = &masked;
+    }
     Row result;
-    WordTable<Lanes>(values.lane, kWarpSize).lookUp(result, from);
+    WordTable<Lanes>(values->lane, kWarpSize).lookUp(result, from);
     writeLanes<Lanes>(warp.row(uop.destination(0)), result, lanes);
     if (uop.destinationCount > 1)
       warp.setPredicate(uop.destination(1), Lanes::signs(inRange), lanes);

@@ -20,6 +20,7 @@ void branch(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   const auto target = static_cast<uint32_t>(uop.offsets[0]);
   const bool loops = target < warp.pc;
   const bool polls = uop.offsets[1] != 0;
+  if (loops) warp.loopEnd = std::max(warp.loopEnd, warp.pc);
   warp.branch(lanes, target);
   if (polls) warp.processor->wantsTurn = true;
   if (warp.diverged() && loops) warp.chargeTrip(polls);

@@ -78,7 +78,7 @@ void RangeAccess::read(const Place& place, void* to, size_t bytes) const {
   Processor& processor = *warp.processor;
   if (processor.checks && !isAsync) checkAccess(warp, uop, lane, place, 0, bytes, Use::Read);
   peek(place, to, bytes);
-  if (!processor.timed) return;
+  if (!processor.listsLines) return;
   chargeSharedBytes(warp, place, bytes);
   if (place.space != StateSpace::Global) return;
   forEachLinePart(place, bytes, [&](uint64_t line, unsigned offset, size_t /*done*/, size_t part) {
@@ -96,6 +96,8 @@ void RangeAccess::write(const Place& place, const void* from, size_t bytes) cons
   } else if (!processor.timed || place.space != StateSpace::Global) {
     std::memmove(place.host, in, bytes);
     if (processor.timed) chargeSharedBytes(warp, place, bytes);
+    if (processor.listsLines && place.space == StateSpace::Global && bytes != 0)
+      chargeRange(processor.demand, place.address, bytes, {.kind = Kind::Store});
   } else {
     forEachLinePart(place, bytes, [&](uint64_t line, unsigned offset, size_t done, size_t part) {
       LineAccess& access = request(processor.demand, line, offset, part, Kind::Store);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "sim/exec/lanes.h"
@@ -31,34 +32,66 @@ class WordTable {
 template <>
 class WordTable<Avx2Lanes> {
  public:
-  [[HEDDLE_AVX2]] WordTable(const void* words, unsigned count) {
-    const __m256i left = _mm256_sub_epi32(_mm256_set1_epi32(static_cast<int>(count)),
-                                          _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i) {
-      // An empty part stays within the words, since even a masked access of no page is slow.
-      const float* from = static_cast<const float*>(words) + (8U * i < count ? 8 * i : 0);
-      parts_[i] = _mm256_maskload_ps(from, _mm256_cmpgt_epi32(left, _mm256_set1_epi32(8 * i)));
-    }
-  }
+  WordTable(const void* words, unsigned count)
+      : words_(static_cast<const float*>(words)), count_(count) {}
 
   [[HEDDLE_AVX2]] void lookUp(Row& values, const Row& indices) const {
-#pragma GCC unroll 4
-    for (unsigned first = 0; first < kWarpSize; first += 8) {
-      const __m256i index = _mm256_load_si256(reinterpret_cast<const __m256i*>(&indices[first]));
-      const __m256 isOdd = _mm256_castsi256_ps(_mm256_slli_epi32(index, 28));
-      const __m256 low = _mm256_blendv_ps(_mm256_permutevar8x32_ps(parts_[0], index),
-                                          _mm256_permutevar8x32_ps(parts_[1], index), isOdd);
-      const __m256 high = _mm256_blendv_ps(_mm256_permutevar8x32_ps(parts_[2], index),
-                                           _mm256_permutevar8x32_ps(parts_[3], index), isOdd);
-      const __m256 isHigh = _mm256_castsi256_ps(_mm256_slli_epi32(index, 27));
-      _mm256_store_si256(reinterpret_cast<__m256i*>(&values[first]),
-                         _mm256_castps_si256(_mm256_blendv_ps(low, high, isHigh)));
-    }
+    if (count_ < 8 || !lookUpNearby(values, indices)) lookUpAnywhere(values, indices);
   }
 
  private:
-  __m256 parts_[4];
+  [[HEDDLE_AVX2]] static __m256i partOf(const Row& row, unsigned part) {
+    return _mm256_load_si256(reinterpret_cast<const __m256i*>(&row) + part);
+  }
+  [[HEDDLE_AVX2]] static void setPart(Row& row, unsigned part, __m256 values) {
+    _mm256_store_si256(reinterpret_cast<__m256i*>(&row) + part, _mm256_castps_si256(values));
+  }
+
+  // Most often eight lanes' words are within eight of the first's, and one permutation does.
+  [[HEDDLE_AVX2]] bool lookUpNearby(Row& values, const Row& indices) const {
+    unsigned starts[4];
+    __m256i within[4];
+#pragma GCC unroll 4
+    for (unsigned part = 0; part < 4; ++part) {
+      starts[part] = std::min(indices[8 * part], count_ - 8);
+      within[part] = _mm256_sub_epi32(partOf(indices, part),
+                                      _mm256_set1_epi32(static_cast<int>(starts[part])));
+    }
+    if (!_mm256_testz_si256(within[0] | within[1] | within[2] | within[3], _mm256_set1_epi32(~7)))
+      return false;
+#pragma GCC unroll 4
+    for (unsigned part = 0; part < 4; ++part) {
+      setPart(values, part,
+              _mm256_permutevar8x32_ps(_mm256_loadu_ps(words_ + starts[part]), within[part]));
+    }
+    return true;
+  }
+
+  [[HEDDLE_AVX2]] void lookUpAnywhere(Row& values, const Row& indices) const {
+    const __m256i left = _mm256_sub_epi32(_mm256_set1_epi32(static_cast<int>(count_)),
+                                          _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+    __m256 eights[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      // An empty part stays within the words, since even a masked access of no page is slow.
+      const float* from = words_ + (8U * i < count_ ? 8 * i : 0);
+      eights[i] = _mm256_maskload_ps(from, _mm256_cmpgt_epi32(left, _mm256_set1_epi32(8 * i)));
+    }
+#pragma GCC unroll 4
+    for (unsigned part = 0; part < 4; ++part) {
+      const __m256i index = partOf(indices, part);
+      const __m256 isOdd = _mm256_castsi256_ps(_mm256_slli_epi32(index, 28));
+      const __m256 low = _mm256_blendv_ps(_mm256_permutevar8x32_ps(eights[0], index),
+                                          _mm256_permutevar8x32_ps(eights[1], index), isOdd);
+      const __m256 high = _mm256_blendv_ps(_mm256_permutevar8x32_ps(eights[2], index),
+                                           _mm256_permutevar8x32_ps(eights[3], index), isOdd);
+      const __m256 isHigh = _mm256_castsi256_ps(_mm256_slli_epi32(index, 27));
+      setPart(values, part, _mm256_blendv_ps(low, high, isHigh));
+    }
+  }
+
+  const float* words_;
+  unsigned count_;
 };
 
 template <>

@@ -57,6 +57,56 @@ TEST(Sampling, NeedsFewWavesOfLongBlocks) {
   EXPECT_NEAR(errorOfSampling({"sm.count=2"}, 5 * 16 + 3, 500, 1), 0, 0.03);
 }
 
+TEST(Sampling, SkipsPartsOfLongLoops) {
+  constexpr uint32_t kBlocks = 4 * 32;
+  const auto run = [](bool sample) {
+    TestGpu gpu({.sample = sample, .profile = true});
+    const Address buffer = gpu.zeros(kBlocks * 256);
+    LaunchResult result = gpu.run(increment(buffer, kBlocks, 4000));
+    EXPECT_EQ(gpu.download(buffer, kBlocks * 256), std::vector<uint32_t>(kBlocks * 256, 1));
+    return result;
+  };
+  const LaunchResult full = run(false);
+  const LaunchResult sampled = run(true);
+  EXPECT_EQ(sampled.counters[Counter::WarpInstructions], full.counters[Counter::WarpInstructions]);
+  EXPECT_NEAR(static_cast<double>(sampled.cycles) / full.cycles, 1, 0.05);
+  // Activity is noted only in timed cycles. A whole wave would be a quarter of them.
+  EXPECT_LT(sampled.activity.size(), full.activity.size() / 2);
+}
+
+TEST(Sampling, TimesAllOfAFewWaves) {
+  TestGpu gpu({.sample = true});
+  EXPECT_FALSE(gpu.run(increment(gpu.zeros(96 * 256), 96, 2000)).estimated);
+}
+
+TEST(Sampling, TimesAllOfBlocksThatWaitForEachOther) {
+  constexpr uint32_t kBlocks = 2000;
+  TestGpu gpu({.sample = true});
+  const Address flags = gpu.upload(tabulate(kBlocks + 1, [](uint32_t i) { return i == 0; }));
+  const LaunchResult result = gpu.run({R"(
+      mov.u32 %r1, %ctaid.x; mad.wide.u32 %rd1, %r1, 4, %a;
+    wait: ld.acquire.gpu.global.u32 %r2, [%rd1]; setp.eq.u32 %p0, %r2, 0; @%p0 bra wait;
+      add.u32 %r2, %r2, 1; st.release.gpu.global.u32 [%rd1 + 4], %r2;)",
+                                       {kBlocks},
+                                       {1},
+                                       {flags}});
+  EXPECT_FALSE(result.estimated);
+  EXPECT_EQ(gpu.download(flags, kBlocks + 1).back(), kBlocks + 1);
+}
+
+TEST(Sampling, CountsTheWorkThatWarpsLeaveToTheL2) {
+  const auto cycles = [](bool sample) {
+    TestGpu gpu({.sample = sample}, {"sm.count=32"});
+    const Address total = gpu.zeros(1);
+    const LaunchResult result = gpu.run(
+        {"setp.eq.u32 %p0, %t, 0; @%p0 red.global.add.u32 [%a], 1;", {200'000}, {32}, {total}});
+    EXPECT_EQ(result.estimated, sample);
+    EXPECT_EQ(gpu.download(total, 1).front(), 200'000);
+    return static_cast<double>(result.cycles);
+  };
+  EXPECT_NEAR(cycles(true) / cycles(false), 1, 0.05);
+}
+
 TEST(Sampling, DoesNotFindTheLastSampleStillCached) {
   EXPECT_NEAR(errorOfSampling({"sm.count=4", "l2.size=1280 KiB", "dram.clock=20 MHz"}, 8000, 1, 2),
               0, 0.05);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/exec/block.h"
+#include "sim/exec/processor.h"
+
+namespace heddle::sim {
+
+// Is told of lines of global memory that a block on this SM has touched.
+using LineListener = std::function<void(std::span<const LineAccess>, unsigned sm)>;
+
+// Runs a cluster's warps in turn, without timing. Its clock counts micro-ops.
+class ClusterRunner final : public Processor {
+ public:
+  struct Turn {
+    uint64_t uops = 1 << 21;
+    uint64_t warpUops = 1 << 14;  // before the next warp runs
+    bool withinLoops = false;     // each warp stops at its Warp::loopEnd
+  };
+  // From the most progress to the least.
+  enum class Outcome : uint8_t { Finished, Unfinished, Waiting };
+
+  // `uopLimit` bounds the micro-ops of each warp. What kernels print goes to `output`.
+  ClusterRunner(const DeviceResources& device, std::optional<uint64_t> uopLimit,
+                LineListener listener, std::string& output);
+
+  // This must be the processor of the cluster's warps.
+  Outcome run(Cluster& cluster, const Turn& turn);
+
+  void wake(Warp& warp, uint32_t /*participants*/, bool /*remote*/) override {
+    woken_.push_back(&warp);
+  }
+  void endNap(Warp& /*warp*/, bool /*remote*/) override {}
+
+ private:
+  void run(Warp& warp, const Turn& turn);
+  void startWoken();
+
+  std::optional<uint64_t> uopLimit_;
+  LineListener listener_;
+  size_t uopCount_ = 0;       // of the running program
+  std::vector<Warp*> woken_;  // by the micro-op that has just run
+};
+
+}  // namespace heddle::sim
