@@ -17,6 +17,7 @@ namespace heddle::sim {
 
 inline constexpr unsigned kConfigFormat = 1;
 inline constexpr uint64_t kMaxLatency = 100'000;
+inline constexpr size_t kMaxOpsPerRule = 256;
 
 using ConfigField = std::variant<uint32_t*, uint64_t*, bool*, std::string*, std::vector<uint64_t>*,
                                  std::vector<std::string>*>;

@@ -233,6 +233,9 @@ class ConfigBuilder {
       if (use == op->busy.end()) use = op->busy.emplace(use);
       *use = node;
       use->key = unit;
+      if (op->busy.size() > kMaxUnits) {
+        node.fail(fmt::format("machine_ops.{}.busy may name at most two of sm.units", name));
+      }
     } else {
       node.fail(
           fmt::format("unknown key 'machine_ops.{}'{}", path, suggest(field, {"latency", "busy"})));
@@ -316,6 +319,7 @@ class ConfigBuilder {
       }
       rule.machineOps.insert(rule.machineOps.end(), count,
                              static_cast<uint16_t>(op - ops_.begin()));
+      if (rule.machineOps.size() > kMaxOpsPerRule) break;  // validation refuses it
     }
     return rule;
   }

@@ -17,7 +17,6 @@ namespace {
 constexpr Bytes kLineBytes = 128;
 constexpr Hertz kSlowestClock = 10'000'000;
 constexpr size_t kMaxNameBytes = 255;
-constexpr size_t kMaxOpsPerRule = 256;
 constexpr Bytes kMaxTotalL1 = Bytes{2} << 30;
 
 std::string size(Bytes bytes) { return formatQuantity(bytes, Dimension::Size); }

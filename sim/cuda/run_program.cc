@@ -16,6 +16,7 @@
 #include "isa/error.h"
 #include "sim/cuda/binary/elf_file.h"
 #include "sim/cuda/environment.h"
+#include "sim/io/blocked_signals.h"
 
 namespace heddle::sim {
 namespace {
@@ -44,41 +45,39 @@ class SharedFile {
 // Holds back the signals that the wait loop handles.
 class HeldSignals {
  public:
-  HeldSignals() {
-    sigemptyset(&held_);
-    for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&held_, signal);
-    pthread_sigmask(SIG_BLOCK, &held_, &before_);
-    // Were SIGCHLD ignored, the program's status would be lost.
-    onChild_ = std::signal(SIGCHLD, SIG_DFL);
-  }
+  // Were SIGCHLD ignored, the program's status would be lost.
+  HeldSignals() : onChild_(std::signal(SIGCHLD, SIG_DFL)) {}
   HeldSignals(const HeldSignals&) = delete;
   HeldSignals& operator=(const HeldSignals&) = delete;
   ~HeldSignals() {
     const timespec none{};
-    while (sigtimedwait(&held_, nullptr, &none) > 0) {
+    while (sigtimedwait(&held_.blocked(), nullptr, &none) > 0) {
     }
     std::signal(SIGCHLD, onChild_);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  const sigset_t& before() const { return before_; }
+  const sigset_t& before() const { return held_.before(); }
 
-  int waitFor(pid_t program) const {
+  ProgramEnd waitFor(pid_t program) const {
+    ProgramEnd end;
     int status = 0;
     while (waitpid(program, &status, WNOHANG) == 0) {
       siginfo_t info{};
       const timespec patience{.tv_sec = 1};
-      const int signal = sigtimedwait(&held_, &info, &patience);
+      const int signal = sigtimedwait(&held_.blocked(), &info, &patience);
+      if (signal <= 0 || signal == SIGCHLD) continue;
+      end.interruption = signal;
       // The terminal has sent its own signals to the program already.
-      if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(program, signal);
+      if (info.si_code != SI_KERNEL) kill(program, signal);
     }
-    return status;
+    end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    end.status = end.signal != 0 ? 128 + end.signal : WEXITSTATUS(status);
+    return end;
   }
 
  private:
-  sigset_t held_{};
-  sigset_t before_{};
-  void (*onChild_)(int) = SIG_DFL;
+  BlockedSignals held_{withThoseHeeded(SIGCHLD, {SIGINT, SIGQUIT, SIGTERM, SIGHUP})};
+  void (*onChild_)(int);
 };
 
 std::string loaderHook() {
@@ -189,10 +188,9 @@ ProgramEnd runProgram(const RunOptions& options, const std::vector<std::string>&
                        fmt::format("{}={}", cuda::kRefusalsVariable, refusals.path())});
 
   const HeldSignals signals;
-  const int status = signals.waitFor(spawn(command, environment, signals.before()));
-  if (WIFSIGNALED(status)) return {.status = 128 + WTERMSIG(status), .signal = WTERMSIG(status)};
-  if (WEXITSTATUS(status) == 0 && !refusals.empty()) return {.status = 1};
-  return {.status = WEXITSTATUS(status)};
+  ProgramEnd end = signals.waitFor(spawn(command, environment, signals.before()));
+  if (end.status == 0 && !refusals.empty()) end.status = 1;
+  return end;
 }
 
 }  // namespace heddle::sim

@@ -11,7 +11,8 @@ struct ProgramEnd {
   // The program's own, or 128 plus the signal. It is 1 if the program reported success although
   // some of its device code could not run.
   int status = 0;
-  int signal = 0;  // that ended it, if any
+  int signal = 0;        // that ended it, if any
+  int interruption = 0;  // a signal that asked it to stop, which it may have caught
 };
 
 // Where the CUDA libraries that programs are given lie. Throws InputError.

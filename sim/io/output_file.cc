@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kMostLinks = 40;  // as Linux has it
+
 [[noreturn]] void cannotWrite(const std::string& path, int error = errno) {
   throw InputError("cannot write '" + path + "': " + std::strerror(error));
 }
@@ -73,7 +75,12 @@ void OutputFile::commit() {
 
 std::string resolvePath(const std::string& path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  fs::path resolved = fs::absolute(path, error);
+  // weakly_canonical stops at a link to a file that is yet to be written.
+  for (int links = 0; links < kMostLinks && fs::is_symlink(resolved, error); ++links) {
+    resolved = resolved.parent_path() / fs::read_symlink(resolved, error);
+  }
+  resolved = fs::weakly_canonical(resolved, error);
   return error ? path : resolved.string();
 }
 

@@ -7,6 +7,7 @@
 #include "sim/io/quantity.h"
 #include "sim/report/hot_lines.h"
 #include "sim/report/loads.h"
+#include "sim/stats/wording.h"
 
 namespace heddle::sim::report {
 namespace {
@@ -21,11 +22,7 @@ constexpr double kLowOccupancy = 0.4;
 constexpr double kFewThreads = 20;        // of a warp's 32
 constexpr double kNotableStartUp = 0.35;  // of the time
 
-std::string percent(double part) { return fmt::format("{:.0f}%", 100 * part); }
 std::string duration(double ns) { return roughQuantity(1000 * ns, Dimension::Time); }
-std::string counted(double number, std::string_view noun) {
-  return fmt::format("{:.0f} {}{}", number, noun, number == 1 ? "" : "s");
-}
 
 double sectors(const Figures& counts) { return counts["load_sectors"] + counts["store_sectors"]; }
 double requests(const Figures& counts) {
@@ -90,20 +87,21 @@ class Diagnoser {
 
   Finding saturation(const Load& load) const {
     const std::string ofPeak = describe(load);
+    const Cost sectorsTaken = [](const Instruction& each) { return sectors(each.counts); };
     switch (load.resource) {
       case Resource::Dram:
         return at(
             {"DRAM bandwidth", ofPeak,
              "Move fewer bytes: use smaller types, fuse kernels, or reuse data while it is in "
              "the L2 or in shared memory."},
-            "the sectors", [](const Instruction& each) { return sectors(each.counts); });
+            "the sectors", sectorsTaken);
       case Resource::L2:
         if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses());
         if (hasManyAtomics()) return after(ofPeak, atomics());
         return at(
             {"L2 bandwidth", ofPeak,
              "Move fewer bytes, or reuse them within a block, in registers or shared memory."},
-            "the sectors", [](const Instruction& each) { return sectors(each.counts); });
+            "the sectors", sectorsTaken);
       case Resource::LoadStore:
         if (hasManyConflicts()) return bankConflicts();
         if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses());
@@ -149,7 +147,7 @@ class Diagnoser {
                      "waiting for the result of an earlier instruction",
                      "Break long chains of dependent instructions, as with several accumulators.");
     }
-    if (state == "memory_throttle") {
+    if (isThrottled) {
       return stall(state, "full memory queues", "waiting for room in a load-store or miss queue",
                    "Make fewer and wider requests.");
     }
@@ -194,7 +192,6 @@ class Diagnoser {
     Finding finding = stall(state, std::move(cause), doing, std::move(advice));
     if (occupancy_.reachable >= kLowOccupancy) return finding;
     finding.cause += ", at low occupancy";
-
     finding.advice = "More warps on each SM would hide the wait. " + finding.advice;
     return after(fmt::format("Occupancy is {}, limited by {}.", percent(occupancy_.achieved),
                              occupancyLimit()),

@@ -34,6 +34,7 @@ report_lib = static_library(
     'page.cc',
     'report_page.cc',
     'saved_run.cc',
+    'stats_file.cc',
     'sweep_page.cc',
     'timeline.cc',
   ),

@@ -11,6 +11,7 @@
 #include "sim/report/timeline.h"
 #include "sim/stats/counters.h"
 #include "sim/stats/kernel_name.h"
+#include "sim/stats/wording.h"
 
 namespace heddle::sim::report {
 namespace {
@@ -126,7 +127,7 @@ class ReportWriter {
           {"path", source.path}, {"text", source.text ? Json(*source.text) : Json()}};
     }
     const std::string json = data.dump(-1, ' ', false, Json::error_handler_t::replace);
-    return {assemblePage(title, "report.js", json, bounds), bounds};
+    return {assemblePage(title, "report.js", json, bounds), printable(bounds)};
   }
 
  private:
@@ -195,9 +196,9 @@ class ReportWriter {
 
 namespace heddle::sim {
 
-Report makeReport(std::string_view statsJson, const std::string& name) {
-  const report::SavedRun run = report::readSavedRun(statsJson, name);
-  return report::ReportWriter(run).write(name);
+Report makeReport(const std::string& statsPath, const std::string& title) {
+  const report::SavedRun run = report::readSavedRun(statsPath);
+  return report::ReportWriter(run).write(title);
 }
 
 }  // namespace heddle::sim

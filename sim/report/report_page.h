@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 namespace heddle::sim {
 
@@ -11,8 +10,7 @@ struct Report {
   std::string bounds;  // its opening sentences as plain text, for the longest kernels
 };
 
-// From the text of a --stats file. `name` is the page's title, and the place named by the
-// InputError that damaged statistics or a newer format cause.
-Report makeReport(std::string_view statsJson, const std::string& name);
+// From a --stats file; "-" is standard input. Damage or a newer format is an InputError.
+Report makeReport(const std::string& statsPath, const std::string& title);
 
 }  // namespace heddle::sim

@@ -114,7 +114,7 @@ struct SavedRun {
   std::optional<Activity> activity;
 };
 
-// Throws an InputError that starts with `name`.
-SavedRun readSavedRun(std::string_view statsJson, const std::string& name);
+// "-" is standard input. Throws InputError.
+SavedRun readSavedRun(const std::string& path);
 
 }  // namespace heddle::sim::report

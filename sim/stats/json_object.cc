@@ -8,6 +8,11 @@ std::string jsonString(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+JsonObject& JsonObject::add(std::string_view key, std::string_view json) {
+  text_.append(text_.empty() ? "\"" : ", \"").append(key).append("\": ").append(json);
+  return *this;
+}
+
 JsonObject& JsonObject::addTime(std::string_view key, Picoseconds time) {
   return add(key, fmt::format("{}.{:03}", time / 1000, time % 1000));
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <concepts>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -15,11 +16,9 @@ std::string jsonString(const std::string& text);
 // An object on one line. Its keys need no escapes, and its values are JSON already.
 class JsonObject {
  public:
-  template <class Value>
-  JsonObject& add(std::string_view key, const Value& value) {
-    fmt::format_to(std::back_inserter(text_), "{}\"{}\": {}", text_.empty() ? "" : ", ", key,
-                   value);
-    return *this;
+  JsonObject& add(std::string_view key, std::string_view json);
+  JsonObject& add(std::string_view key, std::integral auto value) {
+    return add(key, fmt::to_string(value));
   }
   JsonObject& addText(std::string_view key, const std::string& text) {
     return add(key, jsonString(text));

@@ -13,4 +13,5 @@ sim_sources += files(
   'stats_json.cc',
   'summary.cc',
   'trace.cc',
+  'wording.cc',
 )

@@ -51,10 +51,10 @@ class RunRecorder {
 // The reading end.
 class RunReport {
  public:
-  // Throws InputError at once if an output file cannot be written. `onStatistics` gets their JSON
-  // in `finish`.
-  explicit RunReport(RunOptions options,
-                     std::function<void(std::string_view json)> onStatistics = {});
+  using UseStatistics = std::function<void(const std::string& temporaryFile)>;
+
+  // Throws InputError at once if an output cannot be written. `finish` calls `useStatistics`.
+  explicit RunReport(RunOptions options, UseStatistics useStatistics = {});
   ~RunReport();
 
   // With the journal's path, which this process and its descendants can open.
@@ -62,7 +62,7 @@ class RunReport {
 
   // Prints the summary on standard error and writes the output files. With a reason why the run
   // ended early, or after a recorded fault, both are marked as partial. Any thread may call it,
-  // and only the first call counts.
+  // and only the first call counts. A file that fails costs no other, and is an InputError.
   void finish(const std::string& endedEarly = "");
 
  private:

@@ -8,23 +8,23 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <limits>
 #include <mutex>
 #include <utility>
 
+#include "sim/io/blocked_signals.h"
+#include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
+#include "sim/io/temporary_folder.h"
 #include "sim/stats/run_record.h"
 #include "sim/stats/stats_json.h"
+#include "sim/stats/summary.h"
 #include "sim/stats/trace.h"
 
 namespace heddle::sim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-constexpr std::array kInputSuffixes{".yaml", ".yml", ".ptx", ".npy", ".cu", ".cuh",
-                                    ".c",    ".cc",  ".cpp", ".h",   ".hpp"};
 
 FILE* openUnnamedFile() {
   const char* chosen = std::getenv("TMPDIR");
@@ -77,7 +77,7 @@ struct RunReport::State {
   std::mutex finishing;
   bool finished = false;
 
-  std::function<void(std::string_view)> onStatistics;
+  UseStatistics useStatistics;
   // After an interrupt the journal may still be growing, so every reading stops where the first
   // did.
   uint64_t journalEnd = std::numeric_limits<uint64_t>::max();
@@ -97,18 +97,19 @@ struct RunReport::State {
     journalEnd = end;
   }
 
-  void writeStatistics(const RunTotals& run) {
-    std::optional<OutputFile> file;
-    if (!options.statsPath.empty()) file.emplace(options.statsPath);
-    std::string whole;
-    StatsJson json(options, [&](std::string_view part) {
-      if (file) file->write(part);
-      if (onStatistics) whole += part;
-    });
+  void writeStatistics(const RunTotals& run, const std::string& path) {
+    OutputFile file(path);
+    StatsJson json(options, std::bind_front(&OutputFile::write, &file));
     readJournal(std::bind_front(&StatsJson::add, &json));
     json.finish(run);
-    if (file) file->commit();
-    if (onStatistics) onStatistics(whole);
+    file.commit();
+  }
+
+  // The statistics' own path may be a pipe.
+  void lendStatistics(const RunTotals& run) {
+    const TemporaryFolder folder;
+    writeStatistics(run, folder / "stats.json");
+    useStatistics(folder / "stats.json");
   }
 
   void writeTrace() {
@@ -126,23 +127,13 @@ struct RunReport::State {
   }
 };
 
-RunReport::RunReport(RunOptions options, std::function<void(std::string_view)> onStatistics)
+RunReport::RunReport(RunOptions options, UseStatistics useStatistics)
     : state_(std::make_unique<State>()) {
-  const std::vector<std::string> paths = options.outputPaths();
-  for (auto path = paths.begin(); path != paths.end(); ++path) {
-    // A run reads more of these than it can list: configs, headers and the source in a report.
-    const std::string suffix = std::filesystem::path(*path).extension();
-    if (std::ranges::count(kInputSuffixes, suffix) != 0) {
-      throw InputError(fmt::format(
-          "a {} file could be an input, so results will not be written to {}", suffix, *path));
-    }
-    if (std::any_of(paths.begin(), path, std::bind_front(isSameFile, *path)))
-      throw InputError("two results would be written to " + *path);
-    OutputFile::checkWritable(*path);
-  }
+  for (const std::string& path : options.outputPaths()) refuseInputSuffix(path);
+  checkOutputs(options.outputPaths());
   options.journal = fmt::format("/proc/{}/fd/{}", ::getpid(), fileno(state_->journal.get()));
   state_->options = std::move(options);
-  state_->onStatistics = std::move(onStatistics);
+  state_->useStatistics = std::move(useStatistics);
 }
 
 RunReport::~RunReport() = default;
@@ -152,6 +143,8 @@ const RunOptions& RunReport::options() const { return state_->options; }
 void RunReport::finish(const std::string& endedEarly) {
   const std::scoped_lock lock(state_->finishing);
   if (std::exchange(state_->finished, true)) return;
+  // Ctrl-C may be pressed twice, and it also ends the `tee` that reads the summary.
+  const BlockedSignals untilWritten({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
   const RunOptions& options = state_->options;
   RunTotals run;
   state_->readJournal([&](const JournalEntry& entry, const std::string& text, uint64_t /*end*/) {
@@ -167,8 +160,18 @@ void RunReport::finish(const std::string& endedEarly) {
   if (!options.functional && run.all.launches > 0 && run.all.timedLaunches == 0) {
     std::fputs("heddle: warning: --time-kernel and --time-launch chose no launch\n", stderr);
   }
-  if (!options.statsPath.empty() || state_->onStatistics) state_->writeStatistics(run);
-  if (!options.trace.path.empty()) state_->writeTrace();
+  std::string failures;
+  const auto attempt = [&](const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const std::runtime_error& error) {
+      failures += fmt::format("{}{}", failures.empty() ? "" : "\n", error.what());
+    }
+  };
+  if (!options.statsPath.empty()) attempt([&] { state_->writeStatistics(run, options.statsPath); });
+  if (!options.trace.path.empty()) attempt([&] { state_->writeTrace(); });
+  if (state_->useStatistics) attempt([&] { state_->lendStatistics(run); });
+  if (!failures.empty()) throw InputError(failures);
 }
 
 }  // namespace heddle::sim

@@ -8,8 +8,6 @@
 namespace heddle::sim {
 namespace {
 
-constexpr unsigned kStatsFormat = 1;
-
 std::string toJson(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::Scalar) return node.quoted ? jsonString(node.text) : node.text;
   const bool isMap = node.kind == YamlNode::Kind::Map;
@@ -56,6 +54,10 @@ std::string peaksJson(const GpuConfig& config) {
 
 StatsJson::StatsJson(const RunOptions& options, std::function<void(std::string_view)> write)
     : options_(options), write_(std::move(write)) {
+  for (const std::string& unit : options.config.sm.units) {
+    const std::string quoted = jsonString(unit);
+    unitKeys_.push_back(quoted.substr(1, quoted.size() - 2));
+  }
   write_(fmt::format("{{\n\"format\": {},\n\"config\": {},\n\"peaks\": {},\n\"kernels\": [",
                      kStatsFormat, toJson(configToTree(options.config)),
                      peaksJson(options.config)));
@@ -115,10 +117,7 @@ void StatsJson::addLaunch(const std::string& kernel, const LaunchRecord& launch)
       .addTime("start_ns", launch.start);
   if (const auto found = byPlaceInJournal_.find(launch.profile); found != byPlaceInJournal_.end()) {
     JsonObject units;
-    for (size_t i = 0; i < options_.config.sm.units.size(); ++i) {
-      const std::string key = jsonString(options_.config.sm.units[i]);
-      units.add(key.substr(1, key.size() - 2), launch.unitCycles[i]);
-    }
+    for (size_t i = 0; i < unitKeys_.size(); ++i) units.add(unitKeys_[i], launch.unitCycles[i]);
     entry.add("profile", found->second);
     if (!launch.estimated) entry.add("unit_cycles", units.text());
     ++profiles_[found->second].launches;

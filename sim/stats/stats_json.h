@@ -10,6 +10,8 @@
 
 namespace heddle::sim {
 
+inline constexpr unsigned kStatsFormat = 1;
+
 // The statistics as JSON, made an entry of the journal at a time.
 class StatsJson {
  public:
@@ -32,6 +34,7 @@ class StatsJson {
 
   const RunOptions& options_;
   std::function<void(std::string_view)> write_;
+  std::vector<std::string> unitKeys_;
   bool empty_ = true;
   std::vector<Profiled> profiles_;
   // Indices in those. Several processes, or loads of a module, can each have one kernel's profile.

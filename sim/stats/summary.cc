@@ -1,3 +1,5 @@
+#include "sim/stats/summary.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,7 +8,7 @@
 #include "sim/io/quantity.h"
 #include "sim/stats/kernel_name.h"
 #include "sim/stats/peaks.h"
-#include "sim/stats/totals.h"
+#include "sim/stats/wording.h"
 
 namespace heddle::sim {
 namespace {
@@ -15,17 +17,6 @@ constexpr size_t kMostKernels = 10;
 constexpr size_t kWidestName = 40;
 constexpr size_t kMostStalls = 3;
 
-std::string grouped(uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return digits;
-}
-
-std::string counted(uint64_t number, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", grouped(number), number == 1 ? one : many);
-}
-
-std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 std::string duration(Picoseconds time) { return roughQuantity(time, Dimension::Time); }
 std::string size(uint64_t bytes) { return roughQuantity(bytes, Dimension::Size); }
 
@@ -69,16 +60,16 @@ class Summary {
   }
 
   void addHeading() {
-    text_ += fmt::format("Simulated {} ({} at {}): {}", config_.name,
-                         counted(config_.sm.count, "SM", "SMs"),
-                         formatQuantity(config_.sm.clock, Dimension::Frequency),
-                         counted(all_.launches, "launch", "launches"));
+    text_ += fmt::format(
+        "Simulated {} ({} at {}): {}", config_.name, counted(config_.sm.count, "SM"),
+        formatQuantity(config_.sm.clock, Dimension::Frequency), counted(all_.launches, "launch"));
     if (all_.timedLaunches < all_.launches) {
-      text_ += all_.timedLaunches == 0 ? ", not timed"
-                                       : fmt::format(", {} timed", grouped(all_.timedLaunches));
+      text_ += all_.timedLaunches == 0
+                   ? ", not timed"
+                   : fmt::format(", {} timed", readableNumber(all_.timedLaunches));
     }
     if (all_.estimatedLaunches > 0)
-      text_ += fmt::format(", {} ESTIMATED from samples", grouped(all_.estimatedLaunches));
+      text_ += fmt::format(", {} ESTIMATED from samples", readableNumber(all_.estimatedLaunches));
     text_ += run_.endedEarly.empty() ? "\n" : "; PARTIAL, the run ended early\n";
   }
 
@@ -101,9 +92,10 @@ class Summary {
       const auto ifTimed = [&](const std::string& cell) {
         return totals.timedLaunches > 0 ? cell : "-";
       };
-      row({nameOf(*kernels_[i], kWidestName), grouped(totals.launches),
-           grouped(totals.counters[Counter::WarpInstructions]), ifTimed(grouped(totals.cycles)),
-           ifTimed(duration(totals.time)), ifTimed(fmt::format("{:.2f}", totals.ipc())),
+      row({nameOf(*kernels_[i], kWidestName), readableNumber(totals.launches),
+           readableNumber(totals.counters[Counter::WarpInstructions]),
+           ifTimed(readableNumber(totals.cycles)), ifTimed(duration(totals.time)),
+           ifTimed(fmt::format("{:.2f}", totals.ipc())),
            ifTimed(percent(totals.occupancy(config_)))});
     }
     if (shown < kernels_.size()) text_ += fmt::format("  and {} more\n", kernels_.size() - shown);
@@ -111,7 +103,7 @@ class Summary {
   }
 
   void addTime() {
-    line("cycles", grouped(all_.cycles));
+    line("cycles", readableNumber(all_.cycles));
     std::string time =
         fmt::format("{} in kernels; {} to launch", duration(all_.time), duration(all_.overhead));
     if (run_.copies > 0) {
@@ -126,7 +118,7 @@ class Summary {
     const uint64_t instructions = all_.counters[Counter::WarpInstructions];
     line("instructions",
          fmt::format("{} PTX warp instructions, with {:.1f} of 32 threads active",
-                     grouped(instructions),
+                     readableNumber(instructions),
                      ratio(all_.counters[Counter::ThreadInstructions], instructions)));
     if (all_.timedLaunches == 0) return;
     line("IPC", fmt::format("{:.2f} of {} on an active SM; SMs were active {} of the time",
@@ -142,10 +134,9 @@ class Summary {
     const uint64_t blocks = std::min<uint64_t>(gridPerSm, launch.blocksPerSm);
     const double most = ratio(launch.warpsPerSm * blocks,
                               uint64_t{launch.blocksPerSm} * (config_.sm.maxThreads / 32));
-    const std::string limit =
-        blocks < launch.blocksPerSm
-            ? "its grid of " + counted(launch.grid.volume(), "block", "blocks")
-            : launch.occupancyLimit.data();
+    const std::string limit = blocks < launch.blocksPerSm
+                                  ? "its grid of " + counted(launch.grid.volume(), "block")
+                                  : launch.occupancyLimit.data();
     line("occupancy", fmt::format("{}; {} could reach {}{}", percent(all_.occupancy(config_)),
                                   nameOf(kernel, kWidestName), percent(most),
                                   most < 1 ? ", limited by " + limit : ""));
@@ -154,9 +145,9 @@ class Summary {
   void addMemory() {
     const Counters& counters = all_.timed;
     if (const uint64_t requests = counters[Counter::SharedRequests]) {
-      line("shared memory", fmt::format("{}, {}", counted(requests, "request", "requests"),
-                                        counted(counters[Counter::SharedBankConflicts],
-                                                "bank conflict", "bank conflicts")));
+      line("shared memory",
+           fmt::format("{}, {}", counted(requests, "request"),
+                       counted(counters[Counter::SharedBankConflicts], "bank conflict")));
     }
     const auto hits = [](double rate, uint64_t sectors) {
       return sectors == 0 ? "no reads"
@@ -205,7 +196,7 @@ class Summary {
 }  // namespace
 
 std::string summarize(const RunTotals& run, const GpuConfig& config) {
-  return Summary(run, config).write();
+  return printable(Summary(run, config).write());
 }
 
 }  // namespace heddle::sim

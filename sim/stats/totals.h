@@ -79,7 +79,4 @@ struct RunTotals {
   HostFigures host;
 };
 
-// For people to read.
-std::string summarize(const RunTotals& run, const GpuConfig& config);
-
 }  // namespace heddle::sim

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "isa/source.h"
@@ -145,31 +144,6 @@ void Contents::writeFile(const ElementType& type, std::span<std::byte> to) const
     }
     return value;
   });
-}
-
-std::optional<std::string> findDifferences(const std::string& name, const ElementType& type,
-                                           std::span<const std::byte> found,
-                                           std::span<const std::byte> wanted, Tolerance tolerance) {
-  constexpr size_t kMostListed = 5;
-  if (found.empty() || std::memcmp(found.data(), wanted.data(), found.size()) == 0) {
-    return std::nullopt;
-  }
-  const size_t count = found.size() / type.bytes;
-  size_t differences = 0;
-  std::string listed;
-  for (size_t i = 0; i < count; ++i) {
-    const Number is = type.load(&found[i * type.bytes]);
-    const Number want = type.load(&wanted[i * type.bytes]);
-    if (is == want || (std::isnan(is) && std::isnan(want))) continue;
-    const Number allowed = tolerance.absolute + tolerance.relative * std::fabs(want);
-    if (std::isfinite(want) && std::fabs(is - want) <= allowed) continue;
-    if (++differences > kMostListed) continue;
-    listed +=
-        fmt::format("\n  {}[{}] is {}, not {}", name, i, type.describe(is), type.describe(want));
-  }
-  if (differences == 0) return std::nullopt;
-  return fmt::format("'{}' is not as expected in {} of {} elements{}", name, differences, count,
-                     listed);
 }
 
 }  // namespace heddle::sim

@@ -39,15 +39,4 @@ class Contents {
   NpyArray file_;
 };
 
-struct Tolerance {
-  Number relative = 0;
-  Number absolute = 0;
-};
-
-// Nothing if every element is within the tolerance; else how many are not, and the first few.
-// NaN matches NaN.
-std::optional<std::string> findDifferences(const std::string& name, const ElementType& type,
-                                           std::span<const std::byte> found,
-                                           std::span<const std::byte> wanted, Tolerance tolerance);
-
 }  // namespace heddle::sim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "frontend/parse.h"
 #include "sim/decode/loaded_module.h"
 #include "sim/workload/recorded_device.h"
 

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "frontend/lexer/compute_device.h"
-#include "frontend/parse.h"
 #include "sim/run_options.h"
 
 namespace heddle::sim {
@@ -30,9 +29,5 @@ class LexerDevice : public frontend::ComputeDevice {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-// How a run parses its modules: lazily, and with the lexer that it chose. The simulated lexer
-// reports its cost in a line on standard error, apart from the run's statistics.
-frontend::ParseOptions parseOptionsFor(const RunOptions& options);
 
 }  // namespace heddle::sim

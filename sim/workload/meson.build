@@ -1,9 +1,12 @@
 sim_sources += files(
   'buffers.cc',
   'contents.cc',
+  'copy_time.cc',
   'element.cc',
+  'expectation.cc',
   'launch_reader.cc',
   'lexer_device.cc',
+  'manifest.cc',
   'npy.cc',
   'nvcc.cc',
   'params.cc',

@@ -1,3 +1,5 @@
+#include "sim/workload/parse_options.h"
+
 #include <fmt/core.h>
 
 #include "frontend/lexer/gpu/cuda_device.h"

@@ -1,5 +1,7 @@
 #include "sim/workload/recorded_device.h"
 
+#include "sim/workload/copy_time.h"
+
 namespace heddle::sim {
 
 RecordedDevice::RecordedDevice(const RunOptions& options, RunRecorder& recorder)
@@ -23,10 +25,7 @@ void RecordedDevice::run(Launch launch) {
 void RecordedDevice::noteCopy(CopyKind kind, Address address, uint64_t bytes) {
   if (bytes == 0) return;
   if (kind != CopyKind::DeviceToHost) device_.noteWritten(address, bytes);
-  const HostLinkConfig& link = options_.config.hostLink;
-  constexpr __uint128_t kPicosecondsPerSecond = 1'000'000'000'000;
-  const auto transfer = static_cast<Picoseconds>(kPicosecondsPerSecond * bytes / link.bandwidth);
-  recorder_.addCopy(kind, bytes, link.latency + transfer);
+  recorder_.addCopy(kind, bytes, copyTime(options_.config, kind, bytes));
 }
 
 }  // namespace heddle::sim

@@ -3,90 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <set>
 
 #include "sim/io/output_file.h"
 #include "sim/io/quantity.h"
+#include "sim/workload/expectation.h"
 #include "sim/workload/launch_reader.h"
-#include "sim/workload/lexer_device.h"
+#include "sim/workload/manifest.h"
 #include "sim/workload/nvcc.h"
+#include "sim/workload/parse_options.h"
 #include "sim/workload/recorded_device.h"
 
 namespace heddle::sim {
 namespace {
 
-constexpr unsigned kManifestFormat = 1;
-constexpr size_t kMaxEntries = 4096;  // of each map
 constexpr uint32_t kOldestNvccTarget = 75;
-
-struct Expectation {
-  const YamlNode* node = nullptr;
-  const Buffer* buffer = nullptr;
-  const Buffer* other = nullptr;  // to compare with, in place of `wanted`
-  std::vector<std::byte> wanted;
-  Tolerance tolerance;
-};
-
-YamlNode readManifest(const std::string& path) {
-  const std::string lowered = lowerCase(path);
-  if (lowered.ends_with(".ptx") || lowered.ends_with(".cu")) {
-    throw InputError(fmt::format(
-        "'{}' is a module; a workload is a YAML file that names it and says what to launch", path));
-  }
-  YamlNode root = readYamlFile(path);
-  root.checkFormat(kManifestFormat);
-  root.allowOnly({"format", "module", "target", "defines", "params", "buffers", "variables",
-                  "launches", "expect"});
-  return root;
-}
-
-std::span<const YamlNode> sectionOf(const YamlNode& root, const char* key) {
-  const YamlNode* node = root.find(key);
-  if (!node) return {};
-  if (node->entries().size() > kMaxEntries) {
-    node->fail(fmt::format("'{}' may have at most {} entries", key, kMaxEntries));
-  }
-  return node->entries();
-}
-
-std::vector<YamlNode> parseOverrides(const std::vector<std::string>& assignments) {
-  std::vector<YamlNode> overrides;
-  for (const std::string& assignment : assignments) {
-    const size_t equals = assignment.find('=');
-    overrides.push_back({.kind = YamlNode::Kind::Scalar,
-                         .file = std::make_shared<const std::string>("--param " + assignment),
-                         .key = assignment.substr(0, equals),
-                         .text = assignment.substr(equals + 1)});
-    if (equals == std::string::npos) overrides.back().fail("expected NAME=VALUE");
-  }
-  return overrides;
-}
-
-Params readParams(const YamlNode& root, const std::vector<YamlNode>& overrides) {
-  const std::span<const YamlNode> written = sectionOf(root, "params");
-  std::vector<YamlNode> nodes(written.begin(), written.end());
-  std::vector<std::string_view> names;
-  for (const YamlNode& param : written) names.push_back(param.key);
-  for (const YamlNode& given : overrides) {
-    const auto param = std::ranges::find(nodes, given.key, &YamlNode::key);
-    if (param == nodes.end()) {
-      given.fail(
-          fmt::format("the workload has no param '{}'{}", given.key, suggest(given.key, names)));
-    }
-    *param = given;
-  }
-  Params params;
-  for (const YamlNode& node : nodes) params.define(node);
-  return params;
-}
-
-// As C would read it.
-std::string toLiteral(const Value& value) {
-  return value.isFloat ? fmt::format("{:#.17g}", static_cast<double>(value.number))
-                       : fmt::format("{:.0f}", value.number);
-}
 
 // The device knows a buffer only as an allocation.
 std::string withBufferNames(std::string message, const std::vector<Buffer>& buffers) {
@@ -123,26 +55,6 @@ void moveSavedFiles(YamlNode& root, const std::string& folder) {
 
 }  // namespace
 
-ManifestInputs inspectManifest(const std::string& path, const std::vector<YamlNode>& overrides) {
-  const YamlNode root = readManifest(path);
-  root.require("launches", "a workload");
-  ManifestInputs inputs{.module = besideFile(path, root.require("module", "a workload").scalar())};
-  const Params params = readParams(root, overrides);
-  for (YamlNode param : sectionOf(root, "params")) {
-    param.kind = YamlNode::Kind::Scalar;
-    param.text = param.key;
-    inputs.params[param.key] = toLiteral(params.value(param));
-  }
-  for (const char* key : {"buffers", "variables", "expect"}) {
-    for (const YamlNode& entry : sectionOf(root, key)) {
-      if (const YamlNode* file = entry.find("file")) {
-        inputs.arrays.push_back(besideFile(path, file->scalar()));
-      }
-    }
-  }
-  return inputs;
-}
-
 class Workload::State {
  public:
   State(const std::string& path, const std::vector<std::string>& overrides,
@@ -158,7 +70,9 @@ class Workload::State {
     for (const YamlNode& node : launches.list()) {
       launches_.push_back(readLaunch(node, params_, buffers_, *module_, device.config()));
     }
-    for (const YamlNode& node : section("expect")) expectations_.push_back(readExpectation(node));
+    for (const YamlNode& node : section("expect")) {
+      inputs_.push_back(expectations_.emplace_back(node, params_, buffers_).path());
+    }
     protectInputs(options.outputPaths());
   }
 
@@ -176,7 +90,7 @@ class Workload::State {
     }
     for (const Buffer& buffer : buffers_) {
       const bool expected =
-          std::ranges::find(expectations_, &buffer, &Expectation::buffer) != expectations_.end();
+          std::ranges::any_of(expectations_, [&](const auto& one) { return one.isOf(buffer); });
       if (!expected && buffer.savePath.empty()) continue;
       gpu_.noteCopy(CopyKind::DeviceToHost, buffer.address, buffer.bytes.size());
       if (buffer.savePath.empty()) continue;
@@ -189,13 +103,8 @@ class Workload::State {
 
   std::vector<ExpectationResult> checkExpectations() const {
     std::vector<ExpectationResult> results;
-    for (const auto& [node, buffer, other, wanted, tolerance] : expectations_) {
-      const auto differences =
-          findDifferences(buffer->name(), *buffer->type, buffer->bytes,
-                          other ? std::span<const std::byte>(other->bytes) : wanted, tolerance);
-      results.push_back({!differences, differences ? node->place() + ": error: " + *differences
-                                                   : buffer->name() + ": as expected"});
-    }
+    results.reserve(expectations_.size());
+    for (const Expectation& expectation : expectations_) results.push_back(expectation.check());
     return results;
   }
 
@@ -241,45 +150,13 @@ class Workload::State {
     }
   }
 
-  Number readTolerance(const YamlNode* node) const {
-    const Number value = node ? params_.value(*node).number : 0;
-    if (!std::isfinite(value) || value < 0) {
-      node->fail(fmt::format("'{}' must be finite, and not negative", node->key));
-    }
-    return value;
-  }
-
-  Expectation readExpectation(const YamlNode& node) {
-    node.allowOnly({"values", "fill", "random", "file", "buffer", "rtol", "atol"});
-    const Buffer& buffer = findBuffer(buffers_, node.key, node);
-    Expectation expectation{
-        .node = &node,
-        .buffer = &buffer,
-        .tolerance = {readTolerance(node.find("rtol")), readTolerance(node.find("atol"))}};
-    const Contents contents(node, params_);
-    const YamlNode* other = node.find("buffer");
-    if (contents.given() == (other != nullptr)) {
-      node.fail("an expectation needs one of 'values', 'fill', 'random', 'file' and 'buffer'");
-    }
-    if (other) {
-      expectation.other = &findBuffer(buffers_, other->scalar(), *other);
-      if (expectation.other == &buffer || expectation.other->type != buffer.type ||
-          expectation.other->bytes.size() != buffer.bytes.size()) {
-        other->fail("expected another buffer of the same type and length");
-      }
-      return expectation;
-    }
-    if (!contents.path().empty()) inputs_.push_back(contents.path());
-    at(node, "", [&] { expectation.wanted.resize(buffer.bytes.size()); });
-    contents.write(*buffer.type, expectation.wanted);
-    return expectation;
-  }
-
   // A buffer may be saved over a buffer's file, to carry state from run to run. Nothing else may
   // replace a file that the run reads or writes.
   void protectInputs(const std::vector<std::string>& outputs) {
     std::set<std::string> taken;
-    for (const std::string& path : inputs_) taken.insert(resolvePath(path));
+    for (const std::string& path : inputs_) {
+      if (!path.empty()) taken.insert(resolvePath(path));
+    }
     for (const Buffer& buffer : buffers_) {
       if (buffer.savePath.empty() || taken.insert(resolvePath(buffer.savePath)).second) continue;
       buffer.node->find("save")->fail(

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "sim/io/yaml.h"
 #include "sim/run_options.h"
 
 namespace heddle::sim {
@@ -16,16 +14,6 @@ struct ExpectationResult {
   bool met = false;
   std::string message;
 };
-
-// What decides a manifest's results, besides its own text.
-struct ManifestInputs {
-  std::string module;
-  std::vector<std::string> arrays;
-  std::map<std::string, std::string> params;  // with their values worked out
-};
-
-// Reads the manifest alone. The key of each override is one of its params.
-ManifestInputs inspectManifest(const std::string& path, const std::vector<YamlNode>& overrides);
 
 // A manifest, set up on a simulated GPU of its own. Failures are InputErrors that name the place.
 class Workload {

@@ -59,7 +59,7 @@ class Formats(unittest.TestCase):
         for name in COMMANDS:
             text = (HERE / name).read_text().replace("format: 1", "novel: 1\nformat: 2", 1)
             (self.folder / name).write_text(text.replace('"format": 1', '"format": 2', 1))
-            self.assertRegex(self.open(name, status=1), "format 2 needs? a newer Heddle")
+            self.assertRegex(self.open(name, status=1), "format 2 needs a newer Heddle")
 
     def test_how_a_file_was_saved_does_not_matter(self):
         for name in "config-1.yaml", "manifest-1.yaml", "spec-1.yaml":

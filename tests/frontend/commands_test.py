@@ -39,6 +39,7 @@ class Commands(unittest.TestCase):
         (self.folder / "wide.ptx").write_text(GOOD, encoding="utf-16")
         for stage in ["tokens", "syntax", "ir", "uops"]:
             self.assertIn("UTF-16", self.heddle(1, "dump", "--stage", stage, "wide.ptx").stderr)
+        self.assertIn("UTF-16", self.heddle(1, "lex", "--count", "wide.ptx").stderr)
 
     def test_check_gives_editors_a_range_and_a_replacement(self) -> None:
         (found,) = json.loads(self.heddle(1, "check", "--json", "bad.ptx").stdout)["diagnostics"]

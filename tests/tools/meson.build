@@ -19,12 +19,14 @@ test(
   timeout: 600,
 )
 
-test(
-  'profile',
-  python,
-  args: [files('profile_test.py'), meson.project_build_root()],
-  depends: [heddle, cuda_libraries, speed_programs],
-  timeout: 300,
-)
+foreach name : ['outputs', 'profile']
+  test(
+    name,
+    python,
+    args: [files(name + '_test.py'), meson.project_build_root()],
+    depends: [heddle, cuda_libraries, speed_programs],
+    timeout: 300,
+  )
+endforeach
 
 subdir('experiments')

@@ -1,29 +1,39 @@
+# plan/ turns a suite or a study into points, run/ runs those and keeps what they give, and results/
+# judges and presents that.
+#
 # Suites, sweeps and diffs spend their time in the runs that they start, so most of this is built
 # unoptimised, which is quicker.
-experiments_needs = [sim_dep, cuda_launcher_dep, dependency('libxxhash')]
+experiments_needs = [report_dep, cuda_launcher_dep, dependency('libxxhash')]
 experiments_dep = declare_dependency(
   sources: files('run_statistics.cc'),
   link_with: static_library(
     'heddle-experiments',
     files(
-      'attempt.cc',
-      'baseline.cc',
-      'builds.cc',
-      'comparison.cc',
-      'csv.cc',
-      'digest.cc',
-      'experiment.cc',
-      'grid.cc',
-      'junit.cc',
-      'params.cc',
-      'point.cc',
-      'processes.cc',
-      'run_on_slurm.cc',
-      'run_points.cc',
-      'slurm_commands.cc',
-      'store.cc',
+      'files.cc',
+      'plan/configs.cc',
+      'plan/experiment.cc',
+      'plan/grid.cc',
+      'plan/params.cc',
+      'plan/point_planner.cc',
+      'plan/workload.cc',
+      'results/baseline.cc',
+      'results/comparison.cc',
+      'results/csv.cc',
+      'results/junit.cc',
+      'results/kernel_pairs.cc',
+      'results/sweep_results.cc',
+      'results/verdict.cc',
+      'run/attempt.cc',
+      'run/builds.cc',
+      'run/excerpts.cc',
+      'run/fingerprint.cc',
+      'run/point.cc',
+      'run/processes.cc',
+      'run/run_on_slurm.cc',
+      'run/run_points.cc',
+      'run/slurm_commands.cc',
+      'run/store.cc',
       'text.cc',
-      'workload.cc',
       'yaml_values.cc',
     ),
     dependencies: experiments_needs,

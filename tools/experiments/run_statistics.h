@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/io/yaml.h"
+
 namespace heddle::experiments {
 
 // Values by name, in the order of the file. Nested names are joined, as in "warp_states.barrier".
@@ -28,9 +30,7 @@ using Statistics = Named<double>;
 // All launches of one kernel.
 struct KernelStatistics {
   std::string name;  // in PTX
-  std::string signature;
   uint64_t launches = 0;
-  uint64_t timedLaunches = 0;
   Statistics statistics;     // sums, and ratios of sums
   Named<std::string> shape;  // grid, registers and so on, of the longest launch
 };
@@ -46,7 +46,13 @@ struct RunStatistics {
 // Memory use does not grow with the number of launches. Throws InputError.
 RunStatistics readRunStatistics(const std::string& path);
 
+// The same without the kernels, which is quicker.
+RunStatistics readRunTotals(const std::string& path);
+
 // The names in the `total` of a run by this version of Heddle, with cycles and time first.
-std::vector<std::string> statisticNames();
+const std::vector<std::string>& statisticNames();
+
+// Refuses a name that is not among those.
+void requireStatistic(const sim::YamlNode& where, const std::string& name);
 
 }  // namespace heddle::experiments

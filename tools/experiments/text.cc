@@ -1,10 +1,10 @@
 #include "tools/experiments/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <locale>
 
 namespace heddle::experiments {
 
@@ -12,11 +12,11 @@ std::string exactNumber(double value) {
   return value == std::floor(value) ? fmt::format("{:.0f}", value) : fmt::format("{}", value);
 }
 
-std::string readableNumber(double value) {
-  if (value != std::floor(value) && std::abs(value) < 1000) return fmt::format("{:.4g}", value);
-  std::string digits = fmt::format("{:.0f}", std::abs(value));
-  for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return value < 0 ? "-" + digits : digits;
+std::optional<double> nonNegativeNumber(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool isWhole = error == std::errc() && end == text.data() + text.size();
+  return isWhole && std::isfinite(number) && number >= 0 ? std::optional(number) : std::nullopt;
 }
 
 std::string relativeChange(double before, double after) {
@@ -24,33 +24,6 @@ std::string relativeChange(double before, double after) {
   const double percent = 100 * (after - before) / before;
   if (std::abs(percent) < 0.01) return percent < 0 ? "down by under 0.01%" : "up by under 0.01%";
   return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 1 ? 2 : 1);
-}
-
-std::string counted(size_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", readableNumber(static_cast<double>(number)), noun,
-                     number == 1           ? ""
-                     : noun.ends_with('h') ? "es"
-                                           : "s");
-}
-
-std::string printable(std::string_view text) {
-  using Utf8 = std::codecvt<char32_t, char, std::mbstate_t>;
-  const auto& utf8 = std::use_facet<Utf8>(std::locale::classic());
-  std::string result;
-  while (!text.empty()) {
-    std::mbstate_t state{};
-    char32_t c = 0;
-    char32_t* written = nullptr;
-    const char* next = nullptr;
-    utf8.in(state, text.data(), text.data() + text.size(), next, &c, &c + 1, written);
-    const size_t length = std::max<size_t>(next - text.data(), 1);
-    // These are also the characters that XML allows.
-    const bool shown = c == '\t' || c == '\n' || (c >= ' ' && c < 0x7f) ||
-                       (c >= 0xa0 && c < 0xd800) || (c >= 0xe000 && c < 0xfffe) || c > 0xffff;
-    result += shown ? text.substr(0, length) : "\ufffd";
-    text.remove_prefix(length);
-  }
-  return result;
 }
 
 std::vector<std::string> linesOf(std::string_view text) {
@@ -64,12 +37,7 @@ std::vector<std::string> linesOf(std::string_view text) {
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string indented(std::string_view text) { return "    " + joined(linesOf(text), "\n    "); }

@@ -1,27 +1,27 @@
 // How suites, sweeps and diffs word things.
 #pragma once
 
-#include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "sim/stats/wording.h"
+
 namespace heddle::experiments {
+
+using sim::counted;
+using sim::printable;
+using sim::readableNumber;
 
 // With every digit, for files: "1048576", "0.25".
 std::string exactNumber(double value);
 
-// For people: "1,048,576", "0.251".
-std::string readableNumber(double value);
+// What that writes, if it is finite and not negative.
+std::optional<double> nonNegativeNumber(std::string_view text);
 
 // "+8.6%", or "from 0".
 std::string relativeChange(double before, double after);
-
-// "1 run", "2 runs".
-std::string counted(size_t number, std::string_view noun);
-
-// With U+FFFD for each byte that is not UTF-8, and for control characters but tabs and line feeds.
-std::string printable(std::string_view text);
 
 std::vector<std::string> linesOf(std::string_view text);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);

@@ -4,7 +4,8 @@
 
 #include <charconv>
 
-#include "sim/io/output_file.h"
+#include "sim/io/quantity.h"
+#include "tools/experiments/text.h"
 
 namespace heddle::experiments {
 
@@ -23,6 +24,52 @@ std::vector<std::string> textsOf(const YamlNode& node, const char* key) {
   std::vector<std::string> texts;
   for (const YamlNode& item : itemsOf(node, key)) texts.push_back(item.scalar());
   return texts;
+}
+
+std::vector<YamlNode> withDottedKeys(std::span<const YamlNode> entries) {
+  std::vector<YamlNode> flat;
+  for (const YamlNode& entry : entries) {
+    if (entry.kind != YamlNode::Kind::Map || entry.key.find('.') != std::string::npos) {
+      flat.push_back(entry);
+      continue;
+    }
+    for (const YamlNode& inner : entry.children) {
+      flat.push_back(inner);
+      flat.back().key = entry.key + "." + inner.key;
+    }
+  }
+  return flat;
+}
+
+std::string textOf(const YamlNode& value) {
+  if (value.kind == YamlNode::Kind::Scalar) return value.text;
+  std::vector<std::string> items;
+  items.reserve(value.children.size());
+  const bool isMap = value.kind == YamlNode::Kind::Map;
+  for (const YamlNode& item : value.children) {
+    items.push_back((isMap ? item.key + ": " : "") + textOf(item));
+  }
+  return isMap ? "{" + joined(items, ", ") + "}" : "[" + joined(items, ", ") + "]";
+}
+
+std::string suggestFrom(const std::string& word, const std::vector<std::string>& names) {
+  return sim::suggest(word, {names.begin(), names.end()});
+}
+
+void requireLabel(const YamlNode& where, const std::string& name) {
+  if (!name.empty() && name.find_first_of("/\t\n") == std::string::npos &&
+      printable(name) == name) {
+    return;
+  }
+  where.fail(fmt::format("'{}' cannot be a name: it must be one line of UTF-8, without '/'",
+                         printable(name)));
+}
+
+uint64_t readWhole(const YamlNode& node, const std::string& text, uint64_t least, uint64_t most) {
+  const auto number = sim::wholeNumber(text);
+  if (number && *number >= least && *number <= most) return *number;
+  node.fail(fmt::format("'{}' is '{}', but must be a whole number from {} to {}", node.key, text,
+                        least, most));
 }
 
 double readDuration(const YamlNode& node) {
@@ -58,12 +105,6 @@ YamlNode listNode(const std::string& key, const std::vector<std::string>& items)
 
 YamlNode mapNode(const std::string& key, std::vector<YamlNode> entries) {
   return {.kind = YamlNode::Kind::Map, .key = key, .children = std::move(entries)};
-}
-
-void writeFile(const std::string& path, const std::string& contents) {
-  sim::OutputFile file(path);
-  file.write(contents);
-  file.commit();
 }
 
 }  // namespace heddle::experiments

@@ -18,6 +18,21 @@ std::span<const YamlNode> entriesOf(const YamlNode& node, const char* key);
 std::span<const YamlNode> itemsOf(const YamlNode& node, const char* key);
 std::vector<std::string> textsOf(const YamlNode& node, const char* key);
 
+// `sm: {count: 64}` gives one entry, with the key `sm.count`.
+std::vector<YamlNode> withDottedKeys(std::span<const YamlNode> entries);
+
+// A scalar's text, or else YAML on one line.
+std::string textOf(const YamlNode& value);
+
+// "; did you mean 'x'?", or the like, or nothing.
+std::string suggestFrom(const std::string& word, const std::vector<std::string>& names);
+
+// Refuses a name that could not be in a label, which is one line of names joined by '/'.
+void requireLabel(const YamlNode& where, const std::string& name);
+
+// `text` is the node's, with any params in place.
+uint64_t readWhole(const YamlNode& node, const std::string& text, uint64_t least, uint64_t most);
+
 // "90 s", "10 min", "1.5 h" or "2 d", in seconds.
 double readDuration(const YamlNode& node);
 
@@ -27,8 +42,5 @@ YamlNode givenValue(const std::string& place, const std::string& key, const std:
 YamlNode scalarNode(const std::string& key, const std::string& text);
 YamlNode listNode(const std::string& key, const std::vector<std::string>& items);
 YamlNode mapNode(const std::string& key, std::vector<YamlNode> entries);
-
-// Whole or not at all.
-void writeFile(const std::string& path, const std::string& contents);
 
 }  // namespace heddle::experiments

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "tools/experiments/comparison.h"
-#include "tools/experiments/store.h"
+#include "tools/experiments/files.h"
+#include "tools/experiments/results/comparison.h"
 #include "tools/heddle/commands.h"
 
 namespace heddle::cli {

@@ -16,13 +16,15 @@
 #include "frontend/lexer/shipped_specs.h"
 #include "frontend/lexer/stream.h"
 #include "frontend/packed.h"
-#include "frontend/parse.h"
+#include "frontend/stages.h"
 #include "isa/error.h"
 #include "isa/printer.h"
+#include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
 #include "sim/stats/run_record.h"
 #include "sim/workload/lexer_device.h"
-#include "tools/heddle/commands.h"
+#include "tools/heddle/ptx_input.h"
+#include "tools/heddle/report_on_signal.h"
 #include "tools/heddle/token_listing.h"
 
 namespace heddle::cli {
@@ -37,11 +39,11 @@ File openInput(const std::string& path) {
   return file;
 }
 
-// Looks without reading on, so it is false for a pipe.
-bool startsPacked(std::FILE* file) {
+// Looks without reading on, so it is empty for a pipe.
+std::string firstBytes(std::FILE* file) {
   char head[64];
   const ssize_t got = pread(fileno(file), head, sizeof head, 0);
-  return got > 0 && frontend::isPacked({head, size_t(got)});
+  return {head, got > 0 ? size_t(got) : 0};
 }
 
 class Lex : public Command {
@@ -88,18 +90,22 @@ class Lex : public Command {
                        : frontend::loadSpec(spec_);
     for (const std::string& warning : compiled.warnings) fmt::print(stderr, "{}\n", warning);
     File file = openInput(path_);
+    const std::string head = spec_ == "ptx" ? firstBytes(file.get()) : "";
     std::string unpacked;
-    if (spec_ == "ptx" && startsPacked(file.get())) {
-      unpacked = isa::print(*frontend::parseOrThrow(readWhole(file.get(), path_), path_));
+    if (frontend::isPacked(head)) {
+      unpacked = isa::print(*frontend::parseFile(path_));
       file = File(fmemopen(unpacked.data(), unpacked.size(), "r"), std::fclose);
     }
-    TokenListing listing(compiled.tables, path_ == "-" ? "<stdin>" : path_, shown_);
+    TokenListing listing(compiled.tables, displayName(path_), shown_);
     if (engine_ == "sim") {
       lexOnSimulator(compiled.tables, file.get(), listing);
     } else {
       lexOnHardware(compiled.tables, file.get(), listing);
     }
-    return listing.errors() == 0 ? kSuccess : kRejected;
+    if (listing.errors() == 0) return kSuccess;
+    if (const auto cause = frontend::refuseText(head); cause && unpacked.empty())
+      printError(fmt::format("{}: {}", listing.fileName(), cause->message));
+    return kRejected;
   }
 
  private:
@@ -108,10 +114,16 @@ class Lex : public Command {
                            .functional = functional_,
                            .threads = unsigned(hostThreads_),
                            .statsPath = statsPath_});
-    {
-      sim::RunRecorder recorder(report.options());
-      sim::LexerDevice device(report.options(), recorder);
-      lexFile(*makeEngine(tables, &device), file, listing);
+    ReportOnSignal reportOnSignal(report);
+    sim::RunRecorder recorder(report.options());
+    sim::LexerDevice device(report.options(), recorder);
+    const auto engine = makeEngine(tables, &device);
+    reportOnSignal.noteStarted();
+    try {
+      lexFile(*engine, file, listing);
+    } catch (const std::exception& error) {
+      report.finish(error.what());
+      throw;
     }
     report.finish();
   }
@@ -119,7 +131,7 @@ class Lex : public Command {
   void lexOnHardware(const frontend::Tables& tables, std::FILE* file, TokenListing& listing) {
     config_.load();  // Unused here, but a mistake should not pass unseen.
     const auto device = engine_ == "cuda" ? frontend::openCudaDevice() : nullptr;
-    if (!statsPath_.empty()) sim::OutputFile::checkWritable(statsPath_);
+    sim::checkOutputs({statsPath_});
     const std::clock_t start = std::clock();
     lexFile(*makeEngine(tables, device.get()), file, listing);
     if (statsPath_.empty()) return;

@@ -8,10 +8,10 @@ heddle_sources += files('lex.cc', 'lexgen.cc', 'token_listing.cc')
 heddle_sources += files('check.cc', 'dump.cc', 'fmt.cc', 'frontend_json.cc', 'pack.cc')
 
 # The simulator's commands.
-heddle_sources += files('config.cc', 'report.cc', 'run.cc')
+heddle_sources += files('config.cc', 'report.cc', 'report_on_signal.cc', 'run.cc')
 
 # Comparing runs, and making many.
-heddle_sources += files('diff.cc', 'point.cc', 'suite.cc', 'sweep.cc')
+heddle_sources += files('diff.cc', 'experiment_arguments.cc', 'point.cc', 'suite.cc', 'sweep.cc')
 heddle_dependencies += experiments_dep
 
 # Parsing arguments takes no time, and CLI11 builds much faster unoptimised.

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "isa/error.h"
-#include "tools/experiments/attempt.h"
+#include "tools/experiments/run/attempt.h"
 #include "tools/heddle/commands.h"
 
 namespace heddle::cli {
@@ -36,7 +36,7 @@ class RunPoint : public Command {
 
  private:
   std::string id_;
-  std::string store_ = "heddle-results";
+  std::string store_ = kDefaultStore;
   uint64_t threads_ = 1;
 };
 

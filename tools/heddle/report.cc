@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "isa/error.h"
-#include "isa/source.h"
+#include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
 #include "sim/report/report_page.h"
 #include "tools/heddle/commands.h"
@@ -26,11 +25,9 @@ class Report : public Command {
       if (stats_ == "-") throw UsageError("statistics on standard input need -o FILE.html");
       output_ = std::filesystem::path(stats_).replace_extension(".html");
     }
-    if (sim::isSameFile(stats_, output_)) {
-      throw InputError(fmt::format("the page would overwrite '{}'; name another with -o", stats_));
-    }
-    const sim::Report report =
-        sim::makeReport(isa::readFile(stats_), stats_ == "-" ? "standard input" : stats_);
+    sim::refuseInputSuffix(output_);
+    sim::checkOutputs({output_}, {stats_});
+    const sim::Report report = sim::makeReport(stats_, stats_ == "-" ? "standard input" : stats_);
     sim::OutputFile file(output_);
     file.write(report.page);
     file.commit();

@@ -1,20 +1,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <limits>
-#include <thread>
 
+#include "isa/error.h"
 #include "sim/cuda/run_program.h"
+#include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
 #include "sim/io/quantity.h"
 #include "sim/report/report_page.h"
 #include "sim/stats/run_record.h"
 #include "sim/workload/workload.h"
 #include "tools/heddle/commands.h"
+#include "tools/heddle/report_on_signal.h"
 
 namespace heddle::cli {
 namespace {
@@ -38,54 +39,30 @@ void addRanges(const char* option, const std::string& text, std::vector<sim::Num
   }
 }
 
-// While this lives, a signal that stops the run first reports the finished launches. It must be
-// made before any other thread, so that they all leave those signals to it.
-class ReportOnSignal {
- public:
-  explicit ReportOnSignal(sim::RunReport& report) {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, kLeave);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-      struct sigaction action{};
-      sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&signals_, signal);
-    }
-    pthread_sigmask(SIG_BLOCK, &signals_, &before_);
-    watcher_ = std::thread([this, &report] { watch(report); });
+// Empty if nothing says that it did.
+std::string whyEndedEarly(const sim::ProgramEnd& end) {
+  if (end.signal != 0)
+    return fmt::format("the program was ended by a signal ({})", strsignal(end.signal));
+  if (end.interruption != 0)
+    return fmt::format("the program was asked to stop by a signal ({})",
+                       strsignal(end.interruption));
+  if (const int signal = end.status - 128; signal > 0 && signal <= SIGTERM) {
+    return fmt::format("the program's status is {}, which a script gives after a signal ({})",
+                       end.status, strsignal(signal));
   }
-  ReportOnSignal(const ReportOnSignal&) = delete;
-  ReportOnSignal& operator=(const ReportOnSignal&) = delete;
-  ~ReportOnSignal() {
-    pthread_kill(watcher_.native_handle(), kLeave);
-    watcher_.join();
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  return "";
+}
+
+// Returns whether every file was written.
+bool finish(sim::RunReport& report, const std::string& endedEarly) {
+  try {
+    report.finish(endedEarly);
+    return true;
+  } catch (const InputError& error) {
+    printError(error.what());
+    return false;
   }
-
-  // Before this there is nothing to report, and an earlier statistics file stays.
-  void noteStarted() { started_ = true; }
-
- private:
-  static constexpr int kLeave = SIGUSR2;
-
-  void watch(sim::RunReport& report) {
-    int signal = 0;
-    sigwait(&signals_, &signal);
-    if (signal == kLeave) return;
-    try {
-      std::fputc('\n', stderr);
-      if (started_) report.finish(fmt::format("stopped by a signal ({})", strsignal(signal)));
-    } catch (const std::exception& error) {
-      printError(error.what());
-    }
-    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
-    std::raise(signal);
-  }
-
-  sigset_t signals_{};
-  sigset_t before_{};
-  std::atomic<bool> started_ = false;
-  std::thread watcher_;
-};
+}
 
 class Run : public Command {
  public:
@@ -189,35 +166,27 @@ class Run : public Command {
     std::vector<std::string> inputs{config_.nameOrFile()};
     for (const std::string& word : program_.value_or(std::vector<std::string>()))
       inputs.insert(inputs.end(), {word, word.substr(word.find('=') + 1)});
-    for (const std::string& path : options_.outputPaths()) {
-      if (std::filesystem::is_regular_file(path) &&
-          std::ranges::any_of(inputs, std::bind_front(sim::isSameFile, path)))
-        throw InputError(
-            fmt::format("the results would replace '{}', which this run also uses", path));
-    }
+    sim::checkOutputs(options_.outputPaths(), inputs);
   }
 
-  std::function<void(std::string_view)> reportWriter() const {
+  sim::RunReport::UseStatistics reportWriter() const {
     if (options_.reportPath.empty()) return {};
-    return [this](std::string_view statistics) {
+    return [this](const std::string& statistics) {
       const std::filesystem::path subject = program_ ? program_->front() : manifest_;
-      sim::OutputFile file(options_.reportPath);
       const sim::Report report = sim::makeReport(statistics, subject.filename());
+      sim::OutputFile file(options_.reportPath);
       file.write(report.page);
       file.commit();
-      fmt::print(stderr, "{}", report.bounds);
+      std::fputs(report.bounds.c_str(), stderr);
     };
   }
 
   int runProgram(sim::RunReport& report) const {
     const sim::ProgramEnd end = sim::runProgram(report.options(), *program_);
-    const std::string endedEarly =
-        end.signal == 0
-            ? ""
-            : fmt::format("the program was ended by a signal ({})", strsignal(end.signal));
-    report.finish(endedEarly);
+    const std::string endedEarly = whyEndedEarly(end);
+    const bool written = finish(report, endedEarly);
     if (!endedEarly.empty()) printError(endedEarly);
-    return end.status;
+    return written || end.status != kSuccess ? end.status : kRejected;
   }
 
   int runWorkload(sim::RunReport& report) const {
@@ -228,11 +197,10 @@ class Run : public Command {
     try {
       workload.run();
     } catch (const std::exception& error) {
-      report.finish(error.what());
+      finish(report, error.what());
       throw;
     }
-    report.finish();
-    int status = kSuccess;
+    int status = finish(report, "") ? kSuccess : kRejected;
     for (const auto& [met, message] : workload.checkExpectations()) {
       if (met) {
         fmt::print("{}\n", message);

@@ -2,35 +2,18 @@
 
 #include <algorithm>
 
-#include "sim/io/output_file.h"
-#include "tools/experiments/baseline.h"
-#include "tools/experiments/experiment.h"
-#include "tools/experiments/junit.h"
+#include "sim/io/output_checks.h"
+#include "tools/experiments/files.h"
+#include "tools/experiments/results/baseline.h"
+#include "tools/experiments/results/junit.h"
+#include "tools/experiments/results/verdict.h"
 #include "tools/experiments/text.h"
-#include "tools/heddle/commands.h"
+#include "tools/heddle/experiment_arguments.h"
 
 namespace heddle::cli {
 namespace {
 
 using namespace experiments;
-
-using Tolerances = Named<Tolerance>;
-
-// The workload's own, over the suite's. Cycles are always among them.
-Tolerances tolerancesOf(const Workload& workload, const YamlNode& suite,
-                        const std::vector<std::string>& statistics) {
-  Tolerances tolerances{{{"cycles", {}}}};
-  for (const YamlNode* owner : {&suite, &workload.node()}) {
-    for (const YamlNode& entry : withDottedKeys(entriesOf(*owner, "tolerances"))) {
-      requireStatistic(entry, entry.key, statistics);
-      auto& known = tolerances.entries;
-      auto found = std::ranges::find(known, entry.key, [](const auto& pair) { return pair.first; });
-      if (found == known.end()) found = known.insert(found, {entry.key, {}});
-      found->second = Tolerance::read(entry);
-    }
-  }
-  return tolerances;
-}
 
 std::string baselineKey(const Pairing& pairing, const std::string& size) {
   return pairing.workload->sizes().empty() ? pairing.label() : pairing.label() + "/" + size;
@@ -42,7 +25,7 @@ bool hasRun(const Experiment& suite, const std::string& key) {
     if (!key.starts_with(workload.name() + "/")) continue;
     std::vector<std::string> sizes = workload.sizes();
     if (sizes.empty()) sizes.emplace_back();
-    for (const NamedConfig& config : suite.configs()) {
+    for (const NamedConfig& config : suite.configs().inUse()) {
       const auto gives = [&](const std::string& size) {
         return baselineKey({&workload, &config}, size) == key;
       };
@@ -51,49 +34,6 @@ bool hasRun(const Experiment& suite, const std::string& key) {
   }
   return false;
 }
-
-// How one run stands against its baseline.
-struct Verdict {
-  enum class Kind : uint8_t { Same, Moved, Outside, New, Wrong };
-
-  Kind kind = Kind::Same;
-  std::vector<std::string> details;
-  Statistics compared;
-
-  Verdict(const Outcome& outcome, const Statistics* baseline, const Tolerances& tolerances) {
-    if (!outcome.failure.empty()) {
-      kind = Kind::Wrong;
-      details = linesOf(outcome.failure);
-      return;
-    }
-    std::vector<std::string> unknown;
-    for (const auto& [name, tolerance] : tolerances.entries) {
-      const double now = outcome.total[name];
-      compared.entries.emplace_back(name, now);
-      const std::optional<double> before = baseline ? baseline->find(name) : std::nullopt;
-      if (!before) {
-        unknown.push_back(fmt::format("{} ({})", name, readableNumber(now)));
-      } else if (*before != now) {
-        const bool allowed = tolerance.allows(*before, now);
-        const bool lookAlike = readableNumber(*before) == readableNumber(now);
-        const auto shown = lookAlike ? exactNumber : readableNumber;
-        note(allowed ? Kind::Moved : Kind::Outside,
-             fmt::format("{}: {} -> {} ({}, {} the tolerance of {})", name, shown(*before),
-                         shown(now), relativeChange(*before, now), allowed ? "within" : "beyond",
-                         tolerance.describe()));
-      }
-    }
-    if (!unknown.empty()) note(Kind::New, "no baseline for " + joined(unknown, ", "));
-  }
-
-  bool passes(bool updating) const { return updating ? kind != Kind::Wrong : kind <= Kind::Moved; }
-
- private:
-  void note(Kind found, std::string detail) {
-    kind = std::max(kind, found);
-    details.push_back(std::move(detail));
-  }
-};
 
 class Suite : public Command {
  public:
@@ -104,36 +44,35 @@ class Suite : public Command {
     options.value("--baseline", baselinePath_, "Use this baseline in place of the suite's")
         .shownAs("FILE.yaml");
     options.value("--junit", junitPath_, "Write the verdicts as JUnit XML").shownAs("FILE.xml");
-    options_.declare(options);
+    arguments_.declare(options);
   }
 
   int run() override {
-    if (update_ && !options_.settings.empty() && baselinePath_.empty()) {
+    const ExperimentOptions options = arguments_.read();
+    if (update_ && !options.settings.empty() && baselinePath_.empty()) {
       throw UsageError("--update with --set would spoil the suite's baseline; add --baseline FILE");
     }
-    Experiment suite(path_, {"baseline", "tolerances"}, options_);
+    Experiment suite(path_, {"baseline", "tolerances"}, options);
     if (baselinePath_.empty()) {
       const YamlNode* named = suite.root().find("baseline");
       baselinePath_ =
           sim::besideFile(path_, named ? named->scalar() : suite.name() + ".baseline.yaml");
     }
-    const std::vector<std::string> statistics = statisticNames();
     const std::vector<Pairing> pairings = suite.pairings();
     std::vector<Point> points;
     std::vector<Tolerances> tolerances;
     for (const Pairing& pairing : pairings) {
       points.push_back(suite.plan(pairing));
-      tolerances.push_back(tolerancesOf(*pairing.workload, suite.root(), statistics));
+      tolerances.push_back(readTolerances(suite.root(), pairing.workload->node()));
     }
-    if (options_.list) {
+    if (arguments_.onlyList()) {
       suite.list(points);
       return kSuccess;
     }
-    refuseYamlOutput(junitPath_);
-    if (!junitPath_.empty() && sim::isSameFile(junitPath_, baselinePath_)) {
-      throw InputError("--junit would replace the baseline");
-    }
-    suite.checkOutputs({junitPath_, update_ ? baselinePath_ : ""});
+    std::vector<std::string> inputs = suite.inputs();
+    if (!update_) inputs.push_back(baselinePath_);
+    sim::refuseInputSuffix(junitPath_);
+    sim::checkOutputs({junitPath_, update_ ? baselinePath_ : ""}, inputs);
     Baseline baseline(baselinePath_);
 
     const std::vector<Outcome> outcomes = suite.run(points);
@@ -145,8 +84,11 @@ class Suite : public Command {
       report(suite, pairings[i], outcomes[i], verdict);
       if (update_ && verdict.passes(true)) baseline.set(key, verdict.compared);
     }
-    if (update_) writeBaseline(suite, baseline);
+    if (update_ && options.filters.empty() && options.configs.empty()) dropOthers(suite, baseline);
+    // The files come first, since printing ends a command whose reader has left.
+    if (update_) baseline.write();
     if (!junitPath_.empty()) writeFile(junitPath_, junitReport(suite.name(), cases_));
+    fmt::print("{}", verdicts_);
     return summarize(suite);
   }
 
@@ -166,18 +108,15 @@ class Suite : public Command {
                       .output = passes && !details.empty() ? details + "\n" + files : files});
     if (verdict.kind == Kind::Same) return;
     const char* heading = !passes ? "FAILED" : verdict.kind == Kind::New ? "new" : "moved";
-    fmt::print("{} {}\n{}\n", heading, pairing.label(), indented(printable(details)));
-    if (!passes && verdict.kind != Kind::New && !files.empty()) fmt::print("{}\n", indented(files));
+    verdicts_ += fmt::format("{} {}\n{}\n", heading, pairing.label(), indented(printable(details)));
+    if (!passes && verdict.kind != Kind::New && !files.empty()) verdicts_ += indented(files) + "\n";
   }
 
-  void writeBaseline(const Experiment& suite, Baseline& baseline) const {
-    if (options_.filters.empty() && options_.configs.empty()) {
-      const auto isWanted = [&](const std::string& key) { return hasRun(suite, key); };
-      for (const std::string& key : baseline.keepOnly(isWanted)) {
-        fmt::print("dropped {}, which the suite no longer has\n", printable(key));
-      }
+  void dropOthers(const Experiment& suite, Baseline& baseline) {
+    const auto isWanted = [&](const std::string& key) { return hasRun(suite, key); };
+    for (const std::string& key : baseline.keepOnly(isWanted)) {
+      verdicts_ += fmt::format("dropped {}, which the suite no longer has\n", printable(key));
     }
-    baseline.write();
   }
 
   int summarize(const Experiment& suite) {
@@ -202,7 +141,8 @@ class Suite : public Command {
   std::string baselinePath_;
   std::string junitPath_;
   bool update_ = false;
-  ExperimentOptions options_;
+  ExperimentArguments arguments_;
+  std::string verdicts_;  // for people
   std::vector<TestCase> cases_;
   std::map<Kind, size_t> counts_;
 };

@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <cerrno>
 #include <string>
 
 #include "sim/cuda/driver/api.h"
+#include "sim/cuda/host/device_code.h"
 
 extern "C" {
 
@@ -62,10 +62,7 @@ CUdriverProcAddressQueryResult lookUp(std::string_view name, int version, bool p
 }
 
 void explainPrivateUse(const void* caller) {
-  Dl_info info{};
-  const bool known = dladdr(caller, &info) != 0 && info.dli_fname[0] != '\0';
-  const std::string_view path = known ? info.dli_fname : program_invocation_name;
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string name = fileHolding(caller);
   // The compilers ask, and do without.
   if (name.starts_with("libnvrtc") || name.starts_with("libnvJitLink") ||
       name.starts_with("libnvvm"))
@@ -80,18 +77,17 @@ void explainPrivateUse(const void* caller) {
     if (!name.starts_with(library)) continue;
     return noteRefusal(
         fmt::format("{} cannot run: NVIDIA's libraries ship machine code and use private "
-                    "interfaces of the driver, and "
-                    "Heddle runs PTX. Use kernels compiled from source, such as CUTLASS's, CUB's "
-                    "or cuRAND's device API.",
+                    "interfaces of the driver, and Heddle runs PTX. Use kernels compiled from "
+                    "source, such as CUTLASS's, CUB's or cuRAND's device API.",
                     name));
   }
-  const char* inPython = name.find(".cpython-") != std::string_view::npos
+  const char* inPython = name.find(".cpython-") != std::string::npos
                              ? " From Python, use cuda.bindings.driver or cuda.core."
                              : "";
   noteRefusal(
       fmt::format("{} cannot run: it has NVIDIA's runtime linked in statically and has been "
-                  "stripped, so its calls cannot be "
-                  "redirected. Rebuild it with 'nvcc -cudart shared', or do not strip it.{}",
+                  "stripped, so its calls cannot be redirected. Rebuild it with 'nvcc -cudart "
+                  "shared', or do not strip it.{}",
                   name, inPython));
 }
 

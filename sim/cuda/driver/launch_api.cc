@@ -161,6 +161,7 @@ CUresult cuFuncSetSharedMemConfig(CUfunction function, CUsharedconfig banks) {
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
+  if (function == nullptr) return CUDA_ERROR_INVALID_VALUE;
   return forward<Needs::Init>(cudaFuncGetName, name, function);
 }
 
@@ -169,7 +170,7 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, s
 }
 
 CUresult cuKernelGetName(const char** name, CUkernel kernel) {
-  return forward<Needs::Init>(cudaFuncGetName, name, kernel);
+  return cuFuncGetName(name, reinterpret_cast<CUfunction>(kernel));
 }
 
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* size) {

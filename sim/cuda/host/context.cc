@@ -1,12 +1,12 @@
 #include "sim/cuda/host/context.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cfenv>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
+#include "isa/source.h"
 #include "sim/config/load.h"
 #include "sim/cuda/environment.h"
 #include "sim/cuda/host/modules.h"
@@ -47,11 +47,10 @@ class DefaultFloatingPoint {
 RunOptions readOptions() {
   const char* path = std::getenv(kOptionsVariable);
   if (path == nullptr) return {.config = loadConfig("h100")};
-  std::ifstream file(path);
-  if (!file) throw InputError("the 'heddle run' that started this program has ended");
-  std::ostringstream text;
-  text << file.rdbuf();
-  return deserializeRunOptions(text.str());
+  if (access(path, R_OK) != 0) {
+    throw InputError("the 'heddle run' that started this program has ended");
+  }
+  return deserializeRunOptions(isa::readFile(path));
 }
 
 void finishAtExit() {
@@ -60,17 +59,12 @@ void finishAtExit() {
   hostCall([] { context().scheduler.finishAtExit(); });
 }
 
+std::shared_ptr<MemoryPool> newPool(cudaMemAllocationType type, cudaMemLocationType location) {
+  return std::make_shared<MemoryPool>(
+      MemoryPool{.properties = {.allocType = type, .location = {.type = location}}});
+}
+
 void startAfresh(Context& gpu) {
-  const auto newPool = [](cudaMemAllocationType type, cudaMemLocationType location) {
-    return std::make_shared<MemoryPool>(
-        MemoryPool{.properties = {.allocType = type, .location = {.type = location}}});
-  };
-  for (const auto& pool : {newPool(cudaMemAllocationTypePinned, cudaMemLocationTypeDevice),
-                           newPool(cudaMemAllocationTypePinned, cudaMemLocationTypeHost),
-                           newPool(cudaMemAllocationTypeManaged, cudaMemLocationTypeNone)}) {
-    gpu.poolsByKind[pool->kind()] = {pool, pool};
-    gpu.pools.add(pool);
-  }
   gpu.graphPool = newPool(cudaMemAllocationTypePinned, cudaMemLocationTypeDevice);
   gpu.limits = {{cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 1 << 20},
                 {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimePendingLaunchCount, 2048},
@@ -122,12 +116,25 @@ Context::Context(RunOptions runOptions, ApiLock& lock)
       scheduler(lock, options, device, memory, recorder),
       streams(scheduler),
       textures(device.memory()) {
+  for (const auto& pool : {newPool(cudaMemAllocationTypePinned, cudaMemLocationTypeDevice),
+                           newPool(cudaMemAllocationTypePinned, cudaMemLocationTypeHost),
+                           newPool(cudaMemAllocationTypeManaged, cudaMemLocationTypeNone)}) {
+    poolsByKind[pool->kind()] = {pool, pool};
+    pools.add(pool);
+  }
   startAfresh(*this);
 }
 
 void Context::synchronize() {
   streams.forbidDuringCapture(threadState().captureMode);
   scheduler.waitForAll();
+}
+
+void Context::makeRoomFor(uint64_t bytes) {
+  const auto left = [&] { return device.memory().capacity() - device.memory().used(); };
+  if (bytes > left() && bytes - left() <= memory.bytesAwaitingFree(*graphPool)) {
+    scheduler.waitUntil([&] { return bytes <= left(); });
+  }
 }
 
 DriverContext& Context::current() {
@@ -141,9 +148,8 @@ void Context::reset() {
   graphExecs.clear();
   streams.clear();
   textures.clear();
-  pools.clear();
   modules().unloadAll();
-  memory.releaseAll();
+  memory.reset(*graphPool);
   startAfresh(*this);
   device.setHeapSize(limits[cudaLimitMallocHeapSize]);
   modules().loadManagedVariables();

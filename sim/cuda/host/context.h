@@ -38,10 +38,13 @@ struct Context {
   Context(RunOptions runOptions, ApiLock& lock);
 
   const GpuConfig& config() const { return options.config; }
-  // Waits for the device, then drops all that was made on it, and any sticky error.
+  // Waits for the device, then drops any sticky error and all that was made on it, apart from
+  // memory pools and their memory.
   void reset();
   // For calls that wait for the whole device.
   void synchronize();
+  // Waits for queued frees, if an allocation needs their memory. A real pool would reuse it.
+  void makeRoomFor(uint64_t bytes);
   // The calling thread's current context, or else the primary one.
   DriverContext& current();
 

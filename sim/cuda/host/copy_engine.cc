@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/cuda/host/api_error.h"
+#include "sim/workload/copy_time.h"
 
 namespace heddle::sim::cuda {
 namespace {
@@ -56,10 +57,6 @@ void fillRow(std::byte* row, const FillTask& fill) {
   } else {
     std::fill_n(reinterpret_cast<uint32_t*>(row), fill.box.width / 4, fill.value);
   }
-}
-
-Picoseconds timeToMove(uint64_t bytes, BytesPerSecond bandwidth) {
-  return __uint128_t{bytes} * 1'000'000'000'000 / bandwidth;
 }
 
 }  // namespace
@@ -113,16 +110,10 @@ Picoseconds CopyEngine::run(const FillTask& fill, Picoseconds now) {
 }
 
 Picoseconds CopyEngine::occupy(CopyKind kind, uint64_t bytes, Picoseconds now) {
-  const GpuConfig& config = device_.config();
-  const BytesPerSecond dram =
-      config.dram.clock * 2 * config.dram.channels * config.dram.channelBits / 8;
-  const bool overLink = kind == CopyKind::HostToDevice || kind == CopyKind::DeviceToHost;
-  const Picoseconds duration =
-      overLink
-          ? config.hostLink.latency + timeToMove(bytes, std::min(config.hostLink.bandwidth, dram))
-          : config.launch.overhead + timeToMove(kind == CopyKind::Fill ? bytes : 2 * bytes, dram);
+  const Picoseconds duration = copyTime(device_.config(), kind, bytes);
   recorder_.addCopy(kind, bytes, duration);
-  Picoseconds& freeAt = freeAt_[overLink ? static_cast<size_t>(kind) : freeAt_.size() - 1];
+  Picoseconds& freeAt =
+      freeAt_[crossesHostLink(kind) ? static_cast<size_t>(kind) : freeAt_.size() - 1];
   freeAt = std::max(freeAt, now) + duration;
   return freeAt;
 }

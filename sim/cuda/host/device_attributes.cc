@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstring>
 
@@ -29,7 +30,6 @@ constexpr std::pair<int, int> kFixed[] = {
     {cudaDevAttrMemSyncDomainCount, 1},
     {cudaDevAttrNumaId, -1},
     {cudaDevAttrHostNumaId, -1},
-    {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
     {cudaDevAttrGpuOverlap, 1},
     {cudaDevAttrCanMapHostMemory, 1},
     {cudaDevAttrConcurrentKernels, 1},
@@ -92,6 +92,11 @@ constexpr std::pair<int, int> kFixed[] = {
     {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR, 1},
 };
 
+uint32_t busyCycles(const GpuConfig& config, std::string_view machineOp) {
+  const auto op = std::ranges::find(config.machineOps, machineOp, &MachineOp::name);
+  return op == config.machineOps.end() || op->busy.empty() ? 1 : op->busy.front().cycles;
+}
+
 std::optional<uint64_t> fromConfig(const GpuConfig& config, int attribute) {
   switch (attribute) {
     case cudaDevAttrMaxThreadsPerBlock:
@@ -131,6 +136,8 @@ std::optional<uint64_t> fromConfig(const GpuConfig& config, int attribute) {
       return config.architecture / 10;
     case cudaDevAttrComputeCapabilityMinor:
       return config.architecture % 10;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio:
+      return std::bit_floor(std::max(busyCycles(config, "DFMA") / busyCycles(config, "FFMA"), 1U));
     case cudaDevAttrClusterLaunch:
       return std::ranges::count(config.features, "clusters");
     case CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED:

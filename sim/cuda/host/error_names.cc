@@ -32,8 +32,10 @@ constexpr ErrorName kCustomaryWords[] = {
     {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
     {cudaErrorLaunchOutOfResources, "too many resources requested for launch"},
     {cudaErrorAssert, "device-side assert triggered"},
+    {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
     {cudaErrorLaunchFailure, "unspecified launch failure"},
     {cudaErrorNotSupported, "operation not supported"},
+    {cudaErrorUnknown, "unknown error"},
 };
 
 const ErrorName* find(std::span<const ErrorName> errors, int code) {

@@ -1,7 +1,7 @@
 #include "sim/cuda/host/graph.h"
 
 #include <algorithm>
-#include <tuple>
+#include <array>
 
 #include "sim/cuda/host/context.h"
 
@@ -26,15 +26,14 @@ struct TypeOf {
   cudaGraphNodeType operator()(const DeferredTask&) const { return cudaGraphNodeTypeEmpty; }
 };
 
-// A fill of several rows keeps its shape, and each end of a copy stays an array or a pointer.
+// A fill of several rows keeps its shape, each end of a copy stays an array or a pointer, and an
+// "if" does not become a loop.
 bool hasSameOperands(Node& old, Node& node) {
+  if (node.type() == cudaGraphNodeTypeConditional) {
+    return node.as<ConditionalTask>().type == old.as<ConditionalTask>().type;
+  }
   if (node.type() == cudaGraphNodeTypeMemset) {
-    const auto shape = [](const FillTask& fill) {
-      return fill.box.height > 1
-                 ? std::tuple(fill.box.width, fill.box.height, fill.to.pitch, fill.valueBytes)
-                 : std::tuple<uint64_t, uint64_t, uint64_t, uint32_t>();
-    };
-    return shape(old.as<FillTask>()) == shape(node.as<FillTask>());
+    return node.as<FillTask>().canReplace(old.as<FillTask>());
   }
   const auto arrays = [](const CopyTask& copy) {
     return std::pair(copy.request.srcArray != nullptr, copy.request.dstArray != nullptr);
@@ -43,8 +42,25 @@ bool hasSameOperands(Node& old, Node& node) {
          arrays(old.as<CopyTask>()) == arrays(node.as<CopyTask>());
 }
 
+bool hasSameAttributes(Node& old, Node& node, unsigned long long flags) {
+  if (node.type() != cudaGraphNodeTypeKernel) return true;
+  const Launch& before = old.as<KernelTask>().launch;
+  const Launch& after = node.as<KernelTask>().launch;
+  return before.cooperative == after.cooperative &&
+         (before.priority == after.priority ||
+          (flags & cudaGraphInstantiateFlagUseNodePriority) == 0);
+}
+
+bool mayBeInBody(cudaGraphNodeType type) {
+  constexpr std::array kAllowed{cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy,
+                                cudaGraphNodeTypeMemset, cudaGraphNodeTypeEmpty,
+                                cudaGraphNodeTypeGraph,  cudaGraphNodeTypeConditional};
+  return std::ranges::count(kAllowed, type) != 0;
+}
+
 // Nodes pair up in the order in which they were added.
-cudaGraphExecUpdateResultInfo compareShapes(const Graph& held, const Graph& source) {
+cudaGraphExecUpdateResultInfo compareShapes(const Graph& held, const Graph& source,
+                                            unsigned long long flags) {
   if (held.nodes.size() != source.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged};
   for (size_t i = 0; i < held.nodes.size(); ++i) {
     Node& old = *held.nodes[i];
@@ -59,8 +75,7 @@ cudaGraphExecUpdateResultInfo compareShapes(const Graph& held, const Graph& sour
       }
     }
     if (old.type() != node.type()) return {cudaGraphExecUpdateErrorNodeTypeChanged, node.handle()};
-    if (node.type() == cudaGraphNodeTypeKernel &&
-        old.as<KernelTask>().launch.cooperative != node.as<KernelTask>().launch.cooperative) {
+    if (!hasSameAttributes(old, node, flags)) {
       return {cudaGraphExecUpdateErrorAttributesChanged, node.handle()};
     }
     if (old.innerGraphs().size() != node.innerGraphs().size() || !hasSameOperands(old, node)) {
@@ -68,7 +83,7 @@ cudaGraphExecUpdateResultInfo compareShapes(const Graph& held, const Graph& sour
     }
     for (size_t k = 0; k < node.innerGraphs().size(); ++k) {
       const cudaGraphExecUpdateResultInfo inner =
-          compareShapes(*old.innerGraphs()[k], *node.innerGraphs()[k]);
+          compareShapes(*old.innerGraphs()[k], *node.innerGraphs()[k], flags);
       if (inner.result != cudaGraphExecUpdateSuccess) return inner;
     }
   }
@@ -176,6 +191,7 @@ void Graph::copyFrom(const Graph& original) {
   for (const auto& node : original.nodes) {
     Node& copy = add(node->task, {});
     copy.clonedFrom = node->id;
+    copy.enabled = node->enabled;
     for (std::shared_ptr<Graph>& inner : copy.innerGraphs()) inner = inner->clone();
   }
   conditions = original.conditions;
@@ -222,24 +238,42 @@ std::vector<const Node*> Graph::inDependencyOrder() const {
       if (--waitingFor[next->index] == 0) order.push_back(next);
     }
   }
-  if (order.size() != nodes.size()) fail(cudaErrorInvalidValue, "a graph's edges form a cycle");
   return order;
 }
 
-bool Graph::hasMemoryNodes() const {
-  return std::ranges::any_of(nodes, [](const auto& node) {
-    return node->type() == cudaGraphNodeTypeMemAlloc || node->type() == cudaGraphNodeTypeMemFree;
+std::optional<Flaw> Graph::findFlaw(bool isInBody) const {
+  std::vector<bool> isReached(nodes.size());
+  for (const Node* node : inDependencyOrder()) isReached[node->index] = true;
+  for (const auto& node : nodes) {
+    if (!isReached[node->index]) return Flaw{node.get(), "a graph's edges form a cycle"};
+    if (isInBody && !mayBeInBody(node->type())) {
+      return Flaw{node.get(), "a conditional node's body cannot have host, event or memory nodes"};
+    }
+    const bool isConditional = node->type() == cudaGraphNodeTypeConditional;
+    for (const auto& inner : node->innerGraphs()) {
+      if (const auto flaw = inner->findFlaw(isInBody || isConditional)) return flaw;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Graph::hasNode(cudaGraphNodeType type) const {
+  return std::ranges::any_of(nodes, [&](const auto& node) {
+    const auto hasOne = [&](const auto& inner) { return inner->hasNode(type); };
+    return node->type() == type || std::ranges::any_of(node->innerGraphs(), hasOne);
   });
+}
+
+bool Graph::hasMemoryNodes() const {
+  return hasNode(cudaGraphNodeTypeMemAlloc) || hasNode(cudaGraphNodeTypeMemFree);
 }
 
 bool Graph::isCopyable() const {
-  return !hasMemoryNodes() && std::ranges::none_of(nodes, [](const auto& node) {
-    return node->type() == cudaGraphNodeTypeConditional;
-  });
+  return !hasMemoryNodes() && !hasNode(cudaGraphNodeTypeConditional);
 }
 
-cudaGraphExecUpdateResultInfo Graph::update(const Graph& source) {
-  const cudaGraphExecUpdateResultInfo outcome = compareShapes(*this, source);
+cudaGraphExecUpdateResultInfo Graph::update(const Graph& source, unsigned long long flags) {
+  const cudaGraphExecUpdateResultInfo outcome = compareShapes(*this, source, flags);
   if (outcome.result == cudaGraphExecUpdateSuccess) takeTasks(*this, source);
   return outcome;
 }

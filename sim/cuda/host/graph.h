@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -58,6 +59,12 @@ struct Condition {
   uint32_t& value() const;
 };
 
+// Why a graph cannot be instantiated.
+struct Flaw {
+  Node* node = nullptr;
+  const char* reason = nullptr;
+};
+
 // The program owns a graph through its handle, unless it is part of a node or of an executable.
 struct Graph : Addressable<Graph, cudaGraph_t> {
   std::vector<std::unique_ptr<Node>> nodes;
@@ -84,13 +91,17 @@ struct Graph : Addressable<Graph, cudaGraph_t> {
   // The node that was cloned from `original`, in this graph or its children; or null.
   Node* cloneOf(const Node& original) const;
 
-  // Fails if the edges form a cycle.
+  // Without the nodes in or behind a cycle.
   std::vector<const Node*> inDependencyOrder() const;
+  // These look into child graphs and bodies too.
+  std::optional<Flaw> findFlaw(bool isInBody = false) const;
+  bool hasNode(cudaGraphNodeType type) const;
   bool hasMemoryNodes() const;
   // As a program's clone or a child node needs it to be.
   bool isCopyable() const;
-  // Takes the parameters of a graph of the same shape, or else changes nothing.
-  cudaGraphExecUpdateResultInfo update(const Graph& source);
+  // Takes the parameters of a graph of the same shape, or else changes nothing. The flags are the
+  // executable's.
+  cudaGraphExecUpdateResultInfo update(const Graph& source, unsigned long long flags);
 };
 
 struct GraphExec {

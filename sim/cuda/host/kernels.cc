@@ -83,6 +83,9 @@ Launch launchOf(const Kernel& kernel, const cudaLaunchConfig_t& config) {
 }
 
 void checkCluster(const Kernel& kernel, const Launch& launch) {
+  if (const Dim3 set = kernel.settings.cluster; set != Dim3{0, 0, 0} && set.volume() == 0) {
+    reject(cudaErrorInvalidClusterSize, kernel, "only some sides of its cluster have been set");
+  }
   const std::optional<Dim3> required = requiredCluster(kernel);
   if (required && launch.cluster != required) {
     reject(cudaErrorInvalidClusterSize, kernel, "its cluster's shape is not the one it requires");
@@ -139,8 +142,9 @@ void check(const Kernel& kernel, const Launch& launch) {
 
 std::vector<std::byte> packParameters(const KernelInfo& info, void** arguments, void** extra) {
   std::vector<std::byte> parameters(info.parameterBytes);
+  require(arguments == nullptr || extra == nullptr);
   if (parameters.empty()) return parameters;
-  require((arguments == nullptr) != (extra == nullptr));
+  require(arguments != nullptr || extra != nullptr);
   if (arguments != nullptr) {
     for (const KernelParameter& parameter : info.parameters) {
       require(*arguments != nullptr);
@@ -223,8 +227,12 @@ void launchKernel(Kernel& kernel, const cudaLaunchConfig_t& config, void** argum
     require((event->flags & (cudaEventDisableTiming | cudaEventInterprocess)) ==
             cudaEventDisableTiming);
   }
-  const OperationPtr launched =
-      streams.enqueue(stream, kernelTask(kernel, config, arguments, extra));
+  KernelTask task = kernelTask(kernel, config, arguments, extra);
+  if (std::ranges::count(task.attributes, cudaLaunchAttributePriority, &cudaLaunchAttribute::id) ==
+      0) {
+    task.launch.priority = stream.priority;
+  }
+  const OperationPtr launched = streams.enqueue(stream, std::move(task));
   for (Event* event : events) streams.record(*event, stream);
   if (launchesBlock()) context().scheduler.waitFor({launched});
 }

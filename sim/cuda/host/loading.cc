@@ -2,20 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-#include <fstream>
-#include <sstream>
-
+#include "isa/source.h"
 #include "sim/cuda/host/context.h"
 
 namespace heddle::sim::cuda {
 
 std::string readCodeFile(const char* path) {
-  std::ifstream file(&required(path), std::ios::binary);
-  if (!file) fail(cudaErrorFileNotFound, fmt::format("cannot read {}: {}", path, strerror(errno)));
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return bytes.str();
+  require(path != nullptr);
+  try {
+    return isa::readFile(path);
+  } catch (const InputError& error) {
+    fail(cudaErrorFileNotFound, error.what());
+  }
 }
 
 void addCode(DeviceCode& code, ByteSpan image, const std::string& name) {

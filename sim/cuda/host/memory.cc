@@ -56,13 +56,24 @@ void Memory::release(const Block& block) {
   blocks_.erase(address);
 }
 
-void Memory::releaseAll() {
-  while (!blocks_.empty()) {
-    const Block& block = blocks_.begin()->second;
+void Memory::reset(const MemoryPool& ofGraphs) {
+  for (auto next = blocks_.begin(); next != blocks_.end();) {
+    const Block& block = (next++)->second;
     const auto ordered = block.ordered.lock();
-    if (ordered != nullptr && ordered->isInUse()) ordered->endUse();
+    if (ordered != nullptr && ordered->isInUse() && &ordered->pool() != &ofGraphs) continue;
+    if (ordered != nullptr) ordered->endUse();
     release(block);
   }
+}
+
+uint64_t Memory::bytesAwaitingFree(const MemoryPool& ofGraphs) const {
+  uint64_t bytes = 0;
+  for (const auto& [address, block] : blocks_) {
+    const auto ordered = block.ordered.lock();
+    const bool isFreed = ordered != nullptr && !ordered->isInUse() && &ordered->pool() != &ofGraphs;
+    if (isFreed && block.kind == MemoryKind::Device) bytes += block.size;
+  }
+  return bytes;
 }
 
 Block* Memory::find(Address address) {
@@ -90,10 +101,11 @@ std::byte* Memory::hostView(Address address, uint64_t bytes) const {
 }
 
 std::shared_ptr<OrderedAllocation> OrderedAllocation::create(Memory& memory, uint64_t bytes,
-                                                             std::shared_ptr<MemoryPool> pool) {
+                                                             std::shared_ptr<MemoryPool> pool,
+                                                             MemoryKind kind) {
   const uint64_t most = pool->properties.maxSize;
   require(most == 0 || bytes <= most - std::min(most, pool->used), cudaErrorMemoryAllocation);
-  Block& block = memory.allocate(pool->kind(), bytes);
+  Block& block = memory.allocate(kind, bytes);
   auto allocation = std::make_shared<OrderedAllocation>(memory, block, std::move(pool));
   block.ordered = allocation;
   return allocation;

@@ -65,7 +65,10 @@ class Memory {
   // Makes the host's own memory reachable. Null if part of it already is.
   Block* map(MemoryKind kind, void* host, uint64_t bytes, unsigned flags = 0);
   void release(const Block& block);
-  void releaseAll();
+  // Releases all but the stream-ordered memory that the program holds, which is no context's.
+  void reset(const MemoryPool& ofGraphs);
+  // Of the device's memory, what the program has freed in a stream that has yet to get there.
+  uint64_t bytesAwaitingFree(const MemoryPool& ofGraphs) const;
 
   // The block that holds the address, or that starts at it. Null if there is none.
   Block* find(Address address);
@@ -93,7 +96,8 @@ class Memory {
 class OrderedAllocation : public std::enable_shared_from_this<OrderedAllocation> {
  public:
   static std::shared_ptr<OrderedAllocation> create(Memory& memory, uint64_t bytes,
-                                                   std::shared_ptr<MemoryPool> pool);
+                                                   std::shared_ptr<MemoryPool> pool,
+                                                   MemoryKind kind = MemoryKind::Device);
   OrderedAllocation(Memory& memory, Block& block, std::shared_ptr<MemoryPool> pool);
   ~OrderedAllocation();
 

@@ -9,8 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/cuda/binary/cubin.h"
-#include "sim/cuda/binary/fat_binary.h"
+#include "sim/cuda/host/device_code.h"
 #include "sim/cuda/host/handles.h"
 #include "sim/decode/loaded_module.h"
 #include "sim/launch.h"
@@ -18,23 +17,6 @@
 namespace heddle::sim::cuda {
 
 class Module;
-
-// What the simulator can use of some device code.
-struct DeviceCode {
-  std::vector<std::string> ptx;  // several are linked
-  bool isUnchecked = false;      // some of it came as text, which ptxas may never have seen
-  RegisterCounts registers;
-  std::vector<std::string> otherTargets;  // for a message, if there is no PTX
-
-  // Adds a fat binary, a cubin, or PTX as text or packed. Throws InputError if it is damaged.
-  void add(ByteSpan image, uint32_t architecture);
-};
-
-// An image that comes without its size.
-ByteSpan imageAt(const void* start);
-
-// Lets a cubin that the program had compiled stand for the PTX it came from.
-void noteSourceOfCubin(ByteSpan cubin, std::string ptx);
 
 // What the program can set for a kernel.
 struct KernelSettings {
@@ -52,6 +34,7 @@ struct Kernel : std::enable_shared_from_this<Kernel> {
   const void* hostStub = nullptr;
   KernelSettings settings;
 
+  cudaKernel_t handle() { return reinterpret_cast<cudaKernel_t>(this); }
   // These load the module, and the second decodes the kernel, on first need.
   const KernelInfo& info() const;
   std::shared_ptr<const Program> program() const;

@@ -170,6 +170,11 @@ void Scheduler::waitForAll() {
   failAfterFault();
 }
 
+void Scheduler::waitUntil(const Goal& goal) {
+  runUntil([&] { return pending_ == 0 || goal(); });
+  failAfterFault();
+}
+
 void Scheduler::drain() {
   runUntil([&] { return pending_ == 0; });
 }

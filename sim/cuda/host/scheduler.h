@@ -33,6 +33,9 @@ bool allDone(const Operations& operations);
 // waits or polls. Every call needs the lock, which waiting gives up now and then.
 class Scheduler {
  public:
+  // Where a run of the device stops.
+  using Goal = std::function<bool()>;
+
   Scheduler(ApiLock& lock, const RunOptions& options, Device& device, Memory& memory,
             RunRecorder& recorder);
 
@@ -43,6 +46,8 @@ class Scheduler {
   // These fail with the error of a kernel's fault.
   void waitFor(const Operations& operations);
   void waitForAll();
+  // Returns when the goal holds, or nothing is left to do.
+  void waitUntil(const Goal& goal);
   // Lets a fixed time pass, unless the operations are done, and says whether they are.
   bool poll(const Operations& operations);
   // As a driver's full queue does, makes the program wait while it is far ahead.
@@ -64,9 +69,6 @@ class Scheduler {
   const CopyEngine& copyEngine() const { return copies_; }
 
  private:
-  // Where a run of the device stops.
-  using Goal = std::function<bool()>;
-
   void startReady();
   void start(const OperationPtr& operation);
   void finish(const OperationPtr& operation, Picoseconds time);

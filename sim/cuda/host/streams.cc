@@ -24,12 +24,10 @@ void addAncestry(std::vector<cudaGraphNode_t> nodes,
   }
 }
 
-void assignDefaults(const Graph& graph) {
-  for (const auto& condition : graph.conditions) {
-    if (condition->valueAtLaunch) condition->value() = *condition->valueAtLaunch;
-  }
+void addConditions(const Graph& graph, std::vector<std::shared_ptr<Condition>>& conditions) {
+  conditions.insert(conditions.end(), graph.conditions.begin(), graph.conditions.end());
   for (const auto& node : graph.nodes) {
-    for (const auto& inner : node->innerGraphs()) assignDefaults(*inner);
+    for (const auto& inner : node->innerGraphs()) addConditions(*inner, conditions);
   }
 }
 
@@ -55,10 +53,8 @@ void Streams::destroy(cudaStream_t handle) {
     capture->graph->isBeingCaptured = false;
     if (capture->ownsGraph) delete capture->graph;
   }
-  std::erase_if(ofDestroyedStreams_, [](const OperationPtr& last) { return last->done; });
-  if (isOrderedWithLegacy(stream) && stream.last != nullptr) {
-    ofDestroyedStreams_.push_back(stream.last);
-  }
+  destroyed_.push_back({.flags = stream.flags, .last = stream.last});
+  std::erase_if(destroyed_, [](const Stream& gone) { return allDone({gone.last}); });
   byId_.erase(stream.id);
   created_.remove(handle);
 }
@@ -88,12 +84,14 @@ bool Streams::isOrderedWithLegacy(const Stream& stream) const {
 
 Operations Streams::frontier(Stream& stream) {
   if (stream.capture != nullptr) invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
-  Operations after{stream.last};
+  Operations after{stream.last, fence_};
   if (&stream != &legacy_) {
     if (isOrderedWithLegacy(stream)) after.push_back(legacy_.last);
     return after;
   }
-  after.insert(after.end(), ofDestroyedStreams_.begin(), ofDestroyedStreams_.end());
+  for (const Stream& gone : destroyed_) {
+    if (isOrderedWithLegacy(gone)) after.push_back(gone.last);
+  }
   for (const auto& [id, other] : byId_) {
     if (!isOrderedWithLegacy(*other)) continue;
     if (other->capture != nullptr) invalidate(*other->capture, cudaErrorStreamCaptureImplicit);
@@ -102,38 +100,58 @@ Operations Streams::frontier(Stream& stream) {
   return after;
 }
 
+Operations Streams::allWork() const {
+  Operations work{legacy_.last, fence_};
+  for (const Stream& gone : destroyed_) work.push_back(gone.last);
+  for (const auto& [id, stream] : byId_) work.push_back(stream->last);
+  return work;
+}
+
+void Streams::fence() { fence_ = scheduler_.submit(EmptyTask{}, allWork()); }
+
 OperationPtr Streams::enqueue(Stream& stream, Task task) {
   if (stream.capture != nullptr) {
     capture(stream, std::move(task));
     return nullptr;
   }
-  OperationPtr operation = submit(std::move(task), frontier(stream), stream.priority);
+  OperationPtr operation = submit(std::move(task), frontier(stream), std::nullopt);
   stream.last = operation;
   scheduler_.limitQueue();
   return operation;
+}
+
+void Streams::takeTurn(Stream& stream, const OperationPtr& alsoAfter) {
+  if (stream.capture != nullptr) return;
+  Operations after = frontier(stream);
+  after.push_back(alsoAfter);
+  stream.last = scheduler_.submit(EmptyTask{}, after);
 }
 
 void Streams::launch(Stream& stream, GraphExec& exec) {
   if (stream.capture != nullptr) return capture(stream, ChildGraphTask{exec.graph->clone()});
   Operations after = frontier(stream);
   after.push_back(exec.lastLaunch);
-  const auto setDefaults = [graph = exec.graph](Picoseconds) -> OperationPtr {
-    assignDefaults(*graph);
+  // Listed now, since an update of the executable is for its next launch only.
+  std::vector<std::shared_ptr<Condition>> conditions;
+  addConditions(*exec.graph, conditions);
+  const auto setDefaults = [conditions](Picoseconds) -> OperationPtr {
+    for (const auto& condition : conditions) {
+      if (condition->valueAtLaunch) condition->value() = *condition->valueAtLaunch;
+    }
     return nullptr;
   };
   after = {scheduler_.submit(DeferredTask{setDefaults}, after)};
-  const OperationPtr end = submitGraph(*exec.graph, after, stream.priority);
+  const bool nodesDecide = (exec.flags & cudaGraphInstantiateFlagUseNodePriority) != 0;
+  const OperationPtr end =
+      submitGraph(*exec.graph, after, nodesDecide ? Priority() : stream.priority);
   // The graph's user objects have to last until it has run.
   stream.last = exec.lastLaunch = scheduler_.submit(ChildGraphTask{exec.graph}, {end});
   scheduler_.limitQueue();
 }
 
-OperationPtr Streams::submit(Task task, const Operations& after, int priority) {
+OperationPtr Streams::submit(Task task, const Operations& after, Priority priority) {
   if (auto* kernel = std::get_if<KernelTask>(&task)) {
-    const bool hasOwn = std::ranges::any_of(kernel->attributes, [](const auto& attribute) {
-      return attribute.id == cudaLaunchAttributePriority;
-    });
-    if (!hasOwn) kernel->launch.priority = priority;
+    if (priority) kernel->launch.priority = *priority;
   } else if (const auto* child = std::get_if<ChildGraphTask>(&task)) {
     return submitGraph(*child->graph, after, priority);
   } else if (const auto* conditional = std::get_if<ConditionalTask>(&task)) {
@@ -153,8 +171,10 @@ OperationPtr Streams::submit(Task task, const Operations& after, int priority) {
   return scheduler_.submit(std::move(task), after);
 }
 
-OperationPtr Streams::submitConditional(const ConditionalTask& task, const Operations& after,
-                                        int priority) {
+OperationPtr Streams::submitConditional(ConditionalTask task, const Operations& after,
+                                        Priority priority) {
+  // The bodies are read later, and a change to the executable is for its next launch only.
+  for (std::shared_ptr<Graph>& body : task.bodies) body = body->clone();
   auto next = [this, task, priority, hasRun = false](Picoseconds now) mutable -> OperationPtr {
     if (std::exchange(hasRun, true) && task.type != cudaGraphCondTypeWhile) return nullptr;
     const uint32_t value = task.condition->value();
@@ -166,7 +186,7 @@ OperationPtr Streams::submitConditional(const ConditionalTask& task, const Opera
   return scheduler_.submit(DeferredTask{std::move(next)}, after);
 }
 
-OperationPtr Streams::submitGraph(const Graph& graph, const Operations& after, int priority) {
+OperationPtr Streams::submitGraph(const Graph& graph, const Operations& after, Priority priority) {
   Operations submitted(graph.nodes.size());
   for (const Node* node : graph.inDependencyOrder()) {
     Operations before = node->dependencies.empty() ? after : Operations();
@@ -191,14 +211,10 @@ void Streams::record(Event& event, Stream& stream) {
 
 void Streams::wait(Stream& stream, const Event& event) {
   if (event.capture == nullptr) {
-    if (stream.capture == nullptr) {
-      Operations after = frontier(stream);
-      after.push_back(event.recorded);
-      stream.last = scheduler_.submit(EmptyTask{}, after);
-    } else if (event.recorded != nullptr) {
+    if (stream.capture != nullptr && event.recorded != nullptr) {
       invalidate(*stream.capture, cudaErrorStreamCaptureIsolation);
     }
-    return;
+    return takeTurn(stream, event.recorded);
   }
   require(!event.capture->ended);
   if (&stream == &legacy_) invalidate(*event.capture, cudaErrorStreamCaptureImplicit);
@@ -235,7 +251,6 @@ void Streams::beginCapture(Stream& stream, cudaStreamCaptureMode mode, Graph* gr
 
 void Streams::capture(Stream& stream, Task task) {
   require(!stream.capture->invalidated, cudaErrorStreamCaptureInvalidated);
-  if (auto* kernel = std::get_if<KernelTask>(&task)) kernel->launch.priority = stream.priority;
   stream.capture->graph->checkNew(task);
   stream.captureTail = {stream.capture->graph->add(std::move(task), stream.captureTail).handle()};
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -66,8 +67,14 @@ class Streams {
 
   // Submits the task behind the stream's earlier work, or captures it and returns null.
   OperationPtr enqueue(Stream& stream, Task task);
+  // For a call that has its place in the stream's order, but nothing to do or to capture.
+  void takeTurn(Stream& stream, const OperationPtr& alsoAfter = nullptr);
   // What new work in the stream has to wait for. Fails during a capture.
   Operations frontier(Stream& stream);
+  // The last operation of every stream.
+  Operations allWork() const;
+  // Makes the later work of every stream wait for the earlier work of all.
+  void fence();
   void launch(Stream& stream, GraphExec& exec);
 
   void record(Event& event, Stream& stream);
@@ -86,13 +93,15 @@ class Streams {
   void forbidDuringAnyCapture();
 
  private:
+  // What takes the place of each kernel's own priority, if anything.
+  using Priority = std::optional<int>;
+
   bool isOrderedWithLegacy(const Stream& stream) const;
   void capture(Stream& stream, Task task);
   // The operation after which the task is complete.
-  OperationPtr submit(Task task, const Operations& after, int priority);
-  OperationPtr submitConditional(const ConditionalTask& task, const Operations& after,
-                                 int priority);
-  OperationPtr submitGraph(const Graph& graph, const Operations& after, int priority);
+  OperationPtr submit(Task task, const Operations& after, Priority priority);
+  OperationPtr submitConditional(ConditionalTask task, const Operations& after, Priority priority);
+  OperationPtr submitGraph(const Graph& graph, const Operations& after, Priority priority);
 
   Scheduler& scheduler_;
   Stream legacy_{.id = 1};
@@ -100,7 +109,8 @@ class Streams {
   std::map<std::thread::id, cudaStream_t> perThread_;
   // By id, since the order of handles changes from run to run.
   std::map<uint64_t, Stream*> byId_;
-  Operations ofDestroyedStreams_;
+  std::vector<Stream> destroyed_;  // whose work may not be done
+  OperationPtr fence_;
   std::vector<std::shared_ptr<Capture>> captures_;
   uint64_t nextId_ = 2;
 };

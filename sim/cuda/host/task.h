@@ -71,6 +71,13 @@ struct FillTask {
   Box box;
   uint32_t value = 0;
   uint32_t valueBytes = 1;
+
+  // In an executable graph, only a fill of one row can change its shape.
+  bool canReplace(const FillTask& old) const {
+    if (box.height <= 1 && old.box.height <= 1) return true;
+    return box.width == old.box.width && box.height == old.box.height && to.pitch == old.to.pitch &&
+           valueBytes == old.valueBytes;
+  }
 };
 
 struct HostTask {

@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMaxLinearElements = 1 << 28;
 constexpr cudaExtent kMaxPlane{131072, 65000};
 constexpr size_t kMaxPlanePitch = 2097120;
+constexpr size_t kMaxMipmapSide = 32768;
 
 void setChannels(TextureDescriptor& texture, ChannelKind kind, int bits, int channels) {
   texture.channelKind = kind;
@@ -187,6 +188,7 @@ void Textures::destroyArray(cudaArray_t handle) {
 cudaMipmappedArray_t Textures::createMipmap(const cudaChannelFormatDesc& format, cudaExtent extent,
                                             unsigned levels, unsigned flags) {
   checkShape(extent, flags);
+  require(extent.width <= kMaxMipmapSide && extent.height <= kMaxMipmapSide);
   const size_t longest =
       std::max({extent.width, extent.height, hasLayers(flags) ? 0 : extent.depth});
   levels = std::clamp<unsigned>(levels, 1, std::bit_width(longest));

@@ -185,6 +185,13 @@ void transfer(CopyTask copy, cudaStream_t handle) {
   if (mustWait && operation != nullptr) gpu.scheduler.waitFor({operation});
 }
 
+void transferBetweenPeers(CopyTask copy) {
+  if (isEmpty(copy.box)) return;
+  context().streams.fence();
+  transfer(std::move(copy));
+  context().streams.fence();
+}
+
 void transfer(const FillTask& fill) {
   if (isEmpty(fill.box)) return;
   Context& gpu = context();

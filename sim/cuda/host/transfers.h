@@ -35,5 +35,7 @@ void transfer(CopyTask copy);
 void transfer(CopyTask copy, cudaStream_t stream);
 void transfer(const FillTask& fill);
 void transfer(const FillTask& fill, cudaStream_t stream);
+// Without a stream, such a copy is ordered with the work of every stream.
+void transferBetweenPeers(CopyTask copy);
 
 }  // namespace heddle::sim::cuda

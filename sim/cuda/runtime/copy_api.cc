@@ -58,6 +58,10 @@ cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const
   return deviceCall([&] {
     require(to != nullptr && from != nullptr && bytes != nullptr && count > 0);
     require(attributes != nullptr && starts != nullptr && runs > 0 && starts[0] == 0);
+    Context& gpu = context();
+    if (&gpu.streams[stream] == &gpu.streams[cudaStreamLegacy]) {
+      fail(cudaErrorInvalidValue, "a batch of copies needs a stream other than the legacy one");
+    }
     bool sourcesMayChange = false;
     for (size_t run = 0; run < runs; ++run) {
       const cudaMemcpySrcAccessOrder order = attributes[run].srcAccessOrder;
@@ -70,7 +74,6 @@ cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from, const
       copies[i] = copyOf(to[i], from[i], bytes[i], cudaMemcpyDefault);
     }
     for (CopyTask& copy : copies) transfer(std::move(copy), stream);
-    Context& gpu = context();
     if (sourcesMayChange) gpu.scheduler.waitFor({gpu.streams[stream].last});
   });
 }
@@ -174,7 +177,7 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* request, cudaStream_t str
 }
 
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* request) {
-  return deviceCall([&] { transfer(peerCopy(required(request))); });
+  return deviceCall([&] { transferBetweenPeers(peerCopy(required(request))); });
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* request, cudaStream_t stream) {
@@ -182,7 +185,7 @@ cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* request, cudaStre
 }
 
 cudaError_t cudaMemcpyPeer(void* to, int toDevice, const void* from, int fromDevice, size_t bytes) {
-  return deviceCall([&] { transfer(peerCopy(to, toDevice, from, fromDevice, bytes)); });
+  return deviceCall([&] { transferBetweenPeers(peerCopy(to, toDevice, from, fromDevice, bytes)); });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int toDevice, const void* from, int fromDevice,

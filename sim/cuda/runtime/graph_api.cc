@@ -64,7 +64,7 @@ cudaGraphExec_t instantiate(cudaGraph_t handle, unsigned long long flags) {
   if (graph.hasMemoryNodes() && !graph.lastInstance.expired()) {
     fail(cudaErrorInvalidValue, "a graph with memory nodes can have only one executable at a time");
   }
-  graph.inDependencyOrder();
+  if (const auto flaw = graph.findFlaw()) fail(cudaErrorInvalidValue, flaw->reason);
   auto exec = std::make_shared<GraphExec>(GraphExec{graph.clone(), flags});
   graph.lastInstance = exec;
   return context().graphExecs.add(std::move(exec));
@@ -73,9 +73,9 @@ cudaGraphExec_t instantiate(cudaGraph_t handle, unsigned long long flags) {
 bool isValidCount(unsigned references) { return references > 0 && references <= INT_MAX; }
 
 // Memory that the last launch left allocated has to be freed before the next.
-void checkAllocations(const GraphExec& exec) {
-  if ((exec.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0) return;
-  for (const auto& node : exec.graph->nodes) {
+void checkAllocations(const Graph& graph) {
+  for (const auto& node : graph.nodes) {
+    for (const auto& inner : node->innerGraphs()) checkAllocations(*inner);
     const auto* allocate = std::get_if<AllocateTask>(&node->task);
     if (allocate != nullptr && allocate->allocation->isInUse()) {
       fail(cudaErrorInvalidValue,
@@ -137,6 +137,7 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t handle) {
   return deviceCall([&] {
     Node& node = Node::from(handle);
     require(!node.graph->hasMemoryNodes());
+    require(!node.graph->isBeingCaptured, cudaErrorIllegalState);
     node.graph->remove(node);
   });
 }
@@ -243,10 +244,10 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* exec, cudaGraph_t gr
     require(exec != nullptr && request != nullptr);
     request->errNode_out = nullptr;
     request->result_out = cudaGraphInstantiateError;
-    const Graph& source = Graph::from(graph);
-    request->result_out = cudaGraphInstantiateInvalidStructure;
-    source.inDependencyOrder();
-    request->result_out = cudaGraphInstantiateError;
+    if (const auto flaw = Graph::from(graph).findFlaw()) {
+      request->errNode_out = flaw->node->handle();
+      request->result_out = cudaGraphInstantiateInvalidStructure;
+    }
     *exec = instantiate(graph, request->flags);
     request->result_out = cudaGraphInstantiateSuccess;
   });
@@ -264,8 +265,8 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t exec) {
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t exec, cudaStream_t stream) {
   return deviceCall([&] {
-    context().graphExecs[exec];
-    context().streams[stream];
+    Streams& streams = context().streams;
+    streams.takeTurn(streams[stream], context().graphExecs[exec].lastLaunch);
   });
 }
 
@@ -273,7 +274,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t handle, cudaStream_t stream) {
   return deviceCall([&] {
     Context& gpu = context();
     GraphExec& exec = gpu.graphExecs[handle];
-    checkAllocations(exec);
+    if ((exec.flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) == 0) checkAllocations(*exec.graph);
     gpu.streams.launch(gpu.streams[stream], exec);
   });
 }
@@ -282,7 +283,8 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t exec, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* outcome) {
   return deviceCall([&] {
     required(outcome) = {cudaGraphExecUpdateError};
-    *outcome = context().graphExecs[exec].graph->update(Graph::from(graph));
+    const GraphExec& held = context().graphExecs[exec];
+    *outcome = held.graph->update(Graph::from(graph), held.flags);
     require(outcome->result == cudaGraphExecUpdateSuccess, cudaErrorGraphExecUpdateFailure);
   });
 }

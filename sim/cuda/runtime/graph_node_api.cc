@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 #include "sim/cuda/host/kernels.h"
 #include "sim/cuda/host/transfers.h"
@@ -25,20 +26,25 @@ cudaError_t addNode(const NewNode& node, const MakeTask& make) {
     Graph& graph = Graph::from(node.graph);
     const std::span dependencies(node.dependencies, node.count);
     // Making the task may take a child graph from the program, so these are checked first.
-    for (cudaGraphNode_t dependency : dependencies) graph.own(dependency);
+    std::set<const Node*> earlier;
+    for (cudaGraphNode_t one : dependencies) require(earlier.insert(&graph.own(one)).second);
     Task task = make();
     graph.checkNew(task);
     *node.handle = graph.add(std::move(task), dependencies, node.edgeData).handle();
   });
 }
 
-void replaceTask(Node& node, Task task) {
-  require(task.index() == node.task.index() && node.type() < cudaGraphNodeTypeMemAlloc);
-  if (auto* kernel = std::get_if<KernelTask>(&task)) {
-    for (const cudaLaunchAttribute& attribute : node.as<KernelTask>().attributes) {
-      setLaunchAttribute(*kernel, attribute);
-    }
+void copyAttributes(KernelTask& to, const KernelTask& from) {
+  for (const cudaLaunchAttribute& attribute : std::vector(from.attributes)) {
+    setLaunchAttribute(to, attribute);
   }
+  to.launch.priority = from.launch.priority;  // which may be a captured stream's
+}
+
+void replaceTask(Node& node, Task task) {
+  require(task.index() == node.task.index());
+  require(node.type() < cudaGraphNodeTypeMemAlloc, cudaErrorNotSupported);
+  if (auto* kernel = std::get_if<KernelTask>(&task)) copyAttributes(*kernel, node.as<KernelTask>());
   node.task = std::move(task);
 }
 
@@ -53,13 +59,14 @@ cudaError_t setNode(cudaGraphExec_t exec, cudaGraphNode_t node, const MakeTask& 
     Node& held = context().graphExecs[exec].nodeFor(node);
     Task task = make();
     if (const auto* child = std::get_if<ChildGraphTask>(&task)) {
-      return require(held.as<ChildGraphTask>().graph->update(*child->graph).result ==
+      const unsigned long long flags = context().graphExecs[exec].flags;
+      return require(held.as<ChildGraphTask>().graph->update(*child->graph, flags).result ==
                      cudaGraphExecUpdateSuccess);
     }
     if (const auto* copy = std::get_if<CopyTask>(&task)) {
       require(isOneRow(*copy) && isOneRow(held.as<CopyTask>()));
     } else if (const auto* fill = std::get_if<FillTask>(&task)) {
-      require(fill->box.bytes() > 0);
+      require(fill->box.bytes() > 0 && fill->canReplace(held.as<FillTask>()));
     }
     replaceTask(held, std::move(task));
   });
@@ -409,12 +416,8 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t node, cudaKernelNode
 }
 
 cudaError_t cudaGraphKernelNodeCopyAttributes(cudaGraphNode_t to, cudaGraphNode_t from) {
-  return deviceCall([&] {
-    for (const cudaLaunchAttribute& attribute :
-         std::vector(Node::from(from).as<KernelTask>().attributes)) {
-      setLaunchAttribute(Node::from(to).as<KernelTask>(), attribute);
-    }
-  });
+  return deviceCall(
+      [&] { copyAttributes(Node::from(to).as<KernelTask>(), Node::from(from).as<KernelTask>()); });
 }
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* p) {

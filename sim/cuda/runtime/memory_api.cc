@@ -14,6 +14,7 @@ constexpr size_t kPitchAlignment = 512;
 void* allocate(MemoryKind kind, size_t bytes, unsigned flags = 0) {
   Context& gpu = context();
   gpu.streams.forbidDuringCapture(threadState().captureMode);
+  if (kind == MemoryKind::Device) gpu.makeRoomFor(bytes);
   return bytes == 0 ? nullptr : pointerTo(gpu.memory.allocate(kind, bytes, flags).address);
 }
 
@@ -33,7 +34,8 @@ cudaPitchedPtr allocatePitched(cudaExtent extent) {
 Block& blockAt(const void* pointer, std::initializer_list<MemoryKind> kinds,
                cudaError_t error = cudaErrorInvalidValue) {
   Block* block = context().memory.startingAt(addressOf(pointer));
-  require(block != nullptr && std::ranges::count(kinds, block->kind) != 0 && !block->isVariable,
+  require(block != nullptr && std::ranges::count(kinds, block->kind) != 0 && !block->isVariable &&
+              block->ordered.expired(),
           error);
   return *block;
 }
@@ -130,13 +132,14 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
 cudaError_t cudaFree(void* pointer) {
   return deviceCall([&] {
     if (pointer == nullptr) return;
-    const Block* block = context().memory.startingAt(addressOf(pointer));
-    if (const auto ordered = required(block).ordered.lock()) {
-      require(ordered->isInUse());
-      context().synchronize();
-      return ordered->endUse();
-    }
-    freeWhenIdle(pointer, {MemoryKind::Device, MemoryKind::Managed});
+    Context& gpu = context();
+    const auto ordered = required(gpu.memory.startingAt(addressOf(pointer))).ordered.lock();
+    if (ordered == nullptr) return freeWhenIdle(pointer, {MemoryKind::Device, MemoryKind::Managed});
+    require(ordered->isInUse());
+    gpu.streams.forbidDuringCapture(threadState().captureMode);
+    // The call does not wait, but a pool would keep the memory for work that is queued already.
+    ordered->endUse();
+    gpu.scheduler.submit(FreeTask{ordered}, gpu.streams.allWork());
   });
 }
 
@@ -220,8 +223,10 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
                                  unsigned flags, cudaStream_t stream) {
   return deviceCall([&] {
     require(flags == 0);
-    context().streams[stream];
-    managedRange(pointer, bytes).lastPrefetch.set(addressOf(pointer), bytes, deviceIdOf(location));
+    Block& block = managedRange(pointer, bytes);
+    const int destination = deviceIdOf(location);
+    context().streams.takeTurn(context().streams[stream]);
+    block.lastPrefetch.set(addressOf(pointer), bytes, destination);
   });
 }
 
@@ -279,5 +284,6 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
             (flags == cudaMemAttachSingle && !isLegacy));
     const Block& block = managedRange(pointer, 1);
     require(bytes == 0 || bytes == block.size);
+    streams.takeTurn(streams[stream]);
   });
 }

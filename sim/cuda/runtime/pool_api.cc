@@ -4,12 +4,16 @@
 
 namespace {
 
-void* allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& pool, cudaStream_t handle) {
+void* allocateInStream(size_t bytes, std::shared_ptr<MemoryPool> pool, cudaStream_t handle) {
   Context& gpu = context();
-  Stream& stream = gpu.streams[handle];
+  gpu.streams[handle];
   if (bytes == 0) return nullptr;
-  const auto allocation = OrderedAllocation::create(
-      gpu.memory, bytes, stream.capture != nullptr ? gpu.graphPool : pool);
+  const MemoryKind kind = pool->kind();
+  if (kind == MemoryKind::Device) gpu.makeRoomFor(bytes);
+  // Waiting for room lets other threads in, which may destroy the stream.
+  Stream& stream = gpu.streams[handle];
+  if (stream.capture != nullptr) pool = gpu.graphPool;
+  const auto allocation = OrderedAllocation::create(gpu.memory, bytes, std::move(pool), kind);
   gpu.streams.enqueue(stream, AllocateTask{allocation});
   return pointerTo(allocation->address());
 }

@@ -114,7 +114,7 @@ export function disclosure(id, title, makeContent) {
   return details;
 }
 
-export function swatch(color) {
+function swatch(color) {
   return el("i.swatch", { style: `background:${color}` });
 }
 

@@ -131,6 +131,7 @@ TEST(Config, MistakesAreNamedWithTheirLine) {
       {"features: [ray_tracing]", "the choices are async_copy, bf16"},
       {"architecture: 9", "must be from 30 to 299"},
       {"instructions: {popc: []}", "from 1 to 256"},
+      {"instructions: {popc: [FADD*255, FADD*2, FADD]}", "from 1 to 256"},
   };
   for (const auto& row : kCases) {
     EXPECT_THAT(refusal([&] { configFromYaml(std::string("extends: h100\n") + row.first, "c"); }),

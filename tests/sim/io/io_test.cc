@@ -94,9 +94,14 @@ TEST(Yaml, ReadsAFileHoweverItWasSaved) {
 }
 
 TEST(Yaml, ReadsUtf16AsNotepadSavesIt) {
-  std::string text = "\xff\xfe";
-  for (const char c : std::string("a: 1\r\nb: [x]\r\n")) text += {c, '\0'};
-  EXPECT_EQ(toYaml(parseYaml(text, "f")), "a: 1\nb: [x]\n");
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char c : std::string("a: [x]\r\nb: 1\r\n")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  EXPECT_EQ(toYaml(parseYaml(little, "f")), "a: [x]\nb: 1\n");
+  EXPECT_EQ(toYaml(parseYaml(big, "f")), "a: [x]\nb: 1\n");
 }
 
 TEST(Yaml, MergedEntriesYieldToOwnAndEarlierOnes) {
@@ -118,6 +123,12 @@ TEST(Yaml, RefusesWithThePlace) {
       {"a:\n\tb: 1\n", "f:2:1: error: this line is indented with a tab"},
       {"# old\ra: 1\r", "lines end in CR alone"},
       {"a:\u00a01\nb: 2\n", "no-break spaces"},
+      {"a:\n\u00a0 b: 2\n", "f:2:1: error: this line is indented with no-break spaces"},
+      {"a:\n  b: 1\n   c: 2\n", "f:3:5: error: not valid YAML: illegal map value; check"},
+      {"a: 1\nb: 'x\nc: 2\n", "f:2:1: error: not valid YAML: the next quote is never closed"},
+      {"a: \"x\r\nb: 2\r\n\r\n", "f:1:1: error: not valid YAML: the next quote is never closed"},
+      {"a: {count: 1,024}", "f:1:5: error: a comma ends 'count' before '024'"},
+      {"a: {clock: 1,98 GHz}", "a comma ends 'clock' before '98 GHz'"},
       {"a: [1, 2\n", "not valid YAML"},
       {"a: 1\n---\nb: 2\n", "f:3:1: error: a second YAML document"},
       {"a: 1\n---\n---\nb: 2\n", "f:4:1: error: a second YAML document"},
@@ -129,6 +140,9 @@ TEST(Yaml, RefusesWithThePlace) {
       {"a: &x [*x]\n", "an alias is inside"},
       {std::string(1000, '[') + std::string(1000, ']'), "nested more than 32 deep"},
       {aliases, "more than 500000 values"},
+      {"\n[" + std::string(kMaxYamlValues + 1, ','), "f:2:1: error: there are more than 500000"},
+      {"['#'" + std::string(kMaxYamlValues + 1, ','), "f:1:1: error: there are more than 500000"},
+      {std::string(kMaxYamlValues + 1, '['), "f:1:1: error: there are more than 500000"},
       {std::string(kMaxYamlBytes + 1, ' '), "at most 4 MiB"},
   };
   for (const auto& row : kCases) {
@@ -157,6 +171,16 @@ TEST(OutputFile, KeepsLinksAndPermissions) {
   EXPECT_EQ(std::filesystem::status(folder.path("out")).permissions(),
             std::filesystem::perms(0600));
   EXPECT_THAT(folder.names(), ElementsAre("link", "out"));
+}
+
+TEST(OutputFile, WritesThroughALinkToANewFile) {
+  const ScratchFolder folder;
+  std::filesystem::create_symlink("out", folder.path("link"));
+  OutputFile file(folder.path("link"));
+  file.write("new");
+  file.commit();
+  EXPECT_EQ(folder.read("out"), "new");
+  EXPECT_TRUE(std::filesystem::is_symlink(folder.path("link")));
 }
 
 TEST(OutputFile, SaysWhyItCannotWrite) {

@@ -72,18 +72,20 @@ class Files(unittest.TestCase):
         done = heddle("report", "bad.json")
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertEqual((FOLDER / "bad.html").read_text(), "an earlier page")
-        self.assertTrue(done.stderr.startswith("heddle: bad.json: "), done.stderr)
+        self.assertTrue(done.stderr.startswith("bad.json: error: "), done.stderr)
         return done.stderr
 
     def test_a_newer_format_is_refused_whatever_it_holds(self):
         said = self.refusal('{"format": 2, "kernels": [{"new": "shape"}]}')
-        self.assertIn("format 2 need a newer Heddle", said)
+        self.assertIn("format 2 needs a newer Heddle", said)
 
     def test_other_files_are_refused(self):
         for text in ("[]", "{}", "3", '{"traceEvents": []}'):
-            self.assertIn("not a file that 'heddle run --stats' wrote", self.refusal(text))
+            self.assertIn("not a file from 'heddle run --stats': it lacks", self.refusal(text))
         for text in ("", "module: saxpy.ptx", json.dumps(statistics(SAXPY))[:-50]):
             self.assertIn("line 1, column", self.refusal(text))
+        heddle("lex", "--count", "--stats", "cpu.json", SAXPY.with_suffix(".ptx"))
+        self.assertIn("not of a simulated GPU", self.refusal((FOLDER / "cpu.json").read_text()))
         self.assertIn("nested too deeply", self.refusal("[" * 100_000))
 
     def test_damage_is_named(self):
@@ -105,7 +107,7 @@ class Files(unittest.TestCase):
             "is not one of the sources": lambda s: first_instruction(s).update(
                 source=9, source_line=1
             ),
-            "the profile of saxpy is missing": lambda s: s["profiles"].clear(),
+            "profiles lacks that of saxpy": lambda s: s["profiles"].clear(),
         }
         for message, damage in damages.items():
             stats = statistics("--profile", SAXPY)
@@ -134,12 +136,13 @@ class Files(unittest.TestCase):
         done = heddle("report", "-", "-o", "/dev/stdout", input=text)
         self.assertTrue(done.stdout.endswith("</html>\n"), done.stderr)
 
-    def test_the_statistics_are_never_overwritten(self):
+    def test_neither_statistics_nor_source_is_overwritten(self):
         report(statistics(SAXPY))
         before = (FOLDER / "stats.json").read_bytes()
         done = heddle("report", "stats.json", "-o", "./stats.json")
         self.assertEqual(done.returncode, 1)
-        self.assertIn("would overwrite", done.stderr)
+        self.assertIn("would replace", done.stderr)
+        self.assertIn("could be an input", heddle("report", "stats.json", "-o", "k.cu").stderr)
         self.assertEqual((FOLDER / "stats.json").read_bytes(), before)
 
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "sim/workload/contents.h"
+#include "sim/workload/expectation.h"
 #include "tests/scratch_folder.h"
 
 namespace heddle::sim {

@@ -127,6 +127,16 @@ TEST_F(Manifest, AFaultNamesTheBufferThatWasOverrun) {
                            HasSubstr("offset 4 of the buffer 'out', which has 4 bytes")));
 }
 
+TEST_F(Manifest, AProgramInItsPlaceIsToldApart) {
+  const std::string script = folder.write("app", "#!/bin/sh\necho done\n");
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  RunRecorder recorder(options);
+  for (const std::string& program : {script, std::string("/proc/self/exe")}) {
+    EXPECT_THAT(refusal([&] { const Workload workload(program, {}, options, recorder); }),
+                HasSubstr("'heddle run -- " + program + "'"));
+  }
+}
+
 TEST_F(Manifest, MistakesAreRefusedWithTheirPlace) {
   const auto buffers = [](const std::string& text) { return "launches: []\nbuffers: " + text; };
   const auto launch = [](const std::string& text) {

@@ -3,7 +3,9 @@
 import json
 import unittest
 
-from support import MARKUP, STORED, WORKLOADS, InFolder
+from support import MARKUP, WORKLOADS, InFolder
+
+STORED = WORKLOADS.parent / "tests/formats/statistics-1.json"
 
 
 def launch(name, time, **more):
@@ -70,12 +72,14 @@ class Diff(InFolder):
         self.assertIn("naive: only in A", self.diff(a, [*b, launch("second", 1)]))
 
     def test_ratios_are_of_sums(self):
-        a = [
-            launch("k", 1, l2_read_sectors=900, l2_hit_rate=1.0),
-            launch("k", 1, l2_read_sectors=100, l2_hit_rate=0.0),
-        ]
-        b = [launch("k", 2, l2_read_sectors=1000, l2_hit_rate=0.5)]
-        self.assertRegex(self.diff(a, b), r"l2_hit_rate +90.0% -> 50.0% +-40.0 points")
+        # Tools such as jq save 1.0 as 1.
+        for all_hit, none_hit in (1.0, 0.0), (1, 0):
+            a = [
+                launch("k", 1, l2_read_sectors=900, l2_hit_rate=all_hit),
+                launch("k", 1, l2_read_sectors=100, l2_hit_rate=none_hit),
+            ]
+            b = [launch("k", 2, l2_read_sectors=1000, l2_hit_rate=0.5)]
+            self.assertRegex(self.diff(a, b), r"l2_hit_rate +90.0% -> 50.0% +-40.0 points")
 
     def test_small_changes_need_all(self):
         a, b = [launch("k", 1, load_sectors=10000)], [launch("k", 1, load_sectors=10001)]
@@ -98,15 +102,16 @@ class Diff(InFolder):
 
     def test_stored_statistics_of_format_1_open(self):
         self.saxpy("now.json", "--param", "n=8192")
-        out = self.heddle(0, "diff", STORED / "stats-1.json", "now.json", "--all").out
-        self.assertRegex(out, r"\nsaxpy: (.*\n)*  warps +128 -> 256 ")
+        out = self.heddle(0, "diff", STORED, "now.json", "--all").out
+        self.assertRegex(out, r"\nadd -> saxpy: (.*\n)*  warps +4 -> 256 ")
 
     def test_other_files_are_refused(self):
-        whole = (STORED / "stats-1.json").read_text()
+        whole = STORED.read_text()
         for text, message in [
             (whole[:-200], "this is not a file from 'heddle run --stats': parse error at line"),
             (whole.replace('"format": 1', '"format": 2', 1), "format 2 needs a newer Heddle"),
-            ("[1, 2]", "it lacks 'format' or 'total'"),
+            ("[1, 2]", "it lacks 'format'"),
+            (whole.replace('"name": "add"', '"name": 7', 1), "kernels[0].name is not text"),
             ("[" * 100000, "this is not a file from"),
             ("", "this is not a file from"),
         ]:
@@ -116,7 +121,7 @@ class Diff(InFolder):
         self.assertIn("cannot read '.'", self.refusal("."))
 
     def refusal(self, name):
-        return self.heddle(1, "diff", STORED / "stats-1.json", name).err
+        return self.heddle(1, "diff", STORED, name).err
 
 
 if __name__ == "__main__":

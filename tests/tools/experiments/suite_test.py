@@ -122,6 +122,16 @@ class Suite(InFolder):
         self.assertIn("dropped cold/gpu", self.suite(0, "--update").out)
         self.assertEqual(set(self.baseline()) ^ set(before), {"cold/gpu", "chilly/gpu"})
 
+    def test_an_update_is_recorded_though_its_reader_leaves(self):
+        # Their verdicts overflow any buffer.
+        workloads = {f"{i:0500}": "saxpy.yaml" for i in range(200)}
+        self.write("suite.yaml", json.dumps({"configs": ["gpu.yaml"], "workloads": workloads}))
+        process = self.start("suite", "suite.yaml", "--update", "--junit", "out.xml")
+        process.stdout.close()
+        process.wait()
+        self.assertEqual(self.read("suite.baseline.yaml").count("cycles"), 200)
+        self.assertEqual(self.failures(), {})
+
     def test_a_listed_command_runs(self):
         lines = [line.split("\t") for line in self.suite(0, "--list").out.splitlines()]
         self.assertEqual([line[0] for line in lines], ["saxpy/gpu", "saxpy/old", "cold/gpu"])
@@ -233,9 +243,9 @@ class Suite(InFolder):
             ("--filter saxpi", "did you mean 'saxpy'?"),
             ("--param m=1", "no workload has the param 'm'"),
             ("--junit absent/out.xml", "cannot write 'absent/out.xml'"),
-            ("--junit saxpy.ptx", "would replace a file that this command uses"),
+            ("--junit saxpy.ptx", "could be an input"),
             ("--junit gpu.yaml", "could be an input"),
-            ("--update --baseline gpu.yaml", "would replace a file that this command uses"),
+            ("--update --baseline gpu.yaml", "which this command also uses"),
             ("--store .", "holds other files"),
         ]:
             with self.subTest(arguments):
@@ -255,6 +265,11 @@ class Suite(InFolder):
         self.write("store/points/sample/config.yaml", config)
         self.heddle(0, "point", "--store", "store", "sample")
         self.assertEqual(self.read("store/results/sample/stdout"), "hello\n")
+        shutil.rmtree(self.folder / "store/results")
+        shutil.copytree(STORED / "store-1", self.folder / "store", dirs_exist_ok=True)
+        self.edit("store/points/sample/point.yaml", "format: 1", "format: 2")
+        said = self.heddle(1, "point", "--store", "store", "sample").err
+        self.assertIn("point.yaml:1:1: error: format 2 needs a newer Heddle", said)
         self.edit("store/store.yaml", "format: 1", "format: 2")
         self.assertIn("needs a newer Heddle", self.suite(1, "--store", "store").err)
 

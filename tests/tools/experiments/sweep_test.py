@@ -270,6 +270,7 @@ workloads: {saxpy: saxpy.yaml, idle: {program: "true"}}
             ("[1024, 8192]", "{from: 1, to: 1e12, step: 1}", "at most 100,000 points"),
             ("grid", "statistics: [cycle]\ngrid", "did you mean 'cycles'?"),
             ("grid", "exclude: [{n: 7}]\ngrid", "'n' is never 7"),
+            ("grid", "exclude: [{config: h10}]\ngrid", "'config' is never h10; did you mean"),
             ("grid", "exclude: [{workload: saxpy}]\ngrid", "this excludes every point"),
             ("grid", "slurm: {memory: lots}\ngrid", "study.yaml:2:9: error: memory"),
             ("grid", "format: 2\ngrid", "format 2 needs a newer Heddle"),
@@ -281,8 +282,8 @@ workloads: {saxpy: saxpy.yaml, idle: {program: "true"}}
         (self.folder / "link.csv").symlink_to("saxpy.ptx")
         for status, arguments, message in [
             (1, "--csv absent/x.csv", "cannot write 'absent/x.csv'"),
-            (1, "--csv link.csv", "would replace a file that this command uses"),
-            (1, "--csv x --page x", "would replace a file that this command uses"),
+            (1, "--csv link.csv", "which this command also uses"),
+            (1, "--csv x --page x", "two results would be written to 'x'"),
             (1, "--page study.yaml", "could be an input"),
             (1, "--store saxpy.ptx", "cannot make"),
             (1, "--executor slurm", "needs 'sbatch', which is not on the PATH"),

@@ -38,6 +38,16 @@ class Graphs : public Api {
     return read(number_);
   }
 
+  // Returns the body. The condition starts each launch with the value.
+  static cudaGraph_t addBody(cudaGraph_t graph, cudaGraphConditionalNodeType type, unsigned value) {
+    cudaGraphNodeParams node{.type = cudaGraphNodeTypeConditional, .conditional = {0, type, 1}};
+    cudaGraphNode_t added = nullptr;
+    EXPECT_OK(cudaGraphConditionalHandleCreate(&node.conditional.handle, graph, value,
+                                               cudaGraphCondAssignDefault));
+    EXPECT_OK(cudaGraphAddNode(&added, graph, nullptr, nullptr, 0, &node));
+    return node.conditional.phGraph_out[0];
+  }
+
   void beginCapture() { ASSERT_OK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal)); }
 
   cudaStream_t stream_ = nullptr;
@@ -177,6 +187,133 @@ TEST_F(Graphs, ConditionsChooseAndRepeatBodies) {
   cudaGraphExec_t exec = instantiate(graph);
   EXPECT_EQ(digitsOf(exec), 11136);
   EXPECT_EQ(digitsOf(exec), 11136);
+}
+
+TEST_F(Graphs, AChangeToABodyLeavesQueuedLaunchesAlone) {
+  cudaGraph_t graph = newGraph();
+  cudaGraphNode_t digit = addDigit(addBody(graph, cudaGraphCondTypeIf, 1), 7);
+  cudaGraphExec_t exec = instantiate(graph);
+  ASSERT_OK(launch(stream_, "spin", 1000LL));
+  ASSERT_OK(cudaGraphLaunch(exec, stream_));
+  ASSERT_OK(cudaGraphNodeSetEnabled(exec, digit, 0));
+  ASSERT_OK(cudaGraphLaunch(exec, stream_));
+  EXPECT_EQ(read(number_), 7);
+}
+
+TEST_F(Graphs, AnUpdateOfAConditionLeavesQueuedLaunchesAlone) {
+  const auto withBody = [&](cudaGraphConditionalNodeType type, unsigned value, int digit) {
+    cudaGraph_t graph = newGraph();
+    addDigit(addBody(graph, type, value), digit);
+    return graph;
+  };
+  cudaGraphExec_t exec = instantiate(withBody(cudaGraphCondTypeIf, 1, 7));
+  cudaGraphExecUpdateResultInfo outcome{};
+  ASSERT_OK(launch(stream_, "spin", 1000LL));
+  ASSERT_OK(cudaGraphLaunch(exec, stream_));
+  ASSERT_OK(cudaGraphExecUpdate(exec, withBody(cudaGraphCondTypeIf, 1, 8), &outcome));
+  ASSERT_OK(cudaGraphLaunch(exec, stream_));
+  EXPECT_EQ(read(number_), 78);
+  EXPECT_EQ(cudaGraphExecUpdate(exec, withBody(cudaGraphCondTypeWhile, 0, 9), &outcome),
+            cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(outcome.result, cudaGraphExecUpdateErrorParametersChanged);
+}
+
+TEST_F(Graphs, InstantiationNamesTheNodeAtFaultInAnInnerGraph) {
+  const auto nodeAtFault = [](cudaGraph_t graph) {
+    cudaGraphExec_t exec = nullptr;
+    cudaGraphInstantiateParams request{};
+    EXPECT_EQ(cudaGraphInstantiateWithParams(&exec, graph, &request), cudaErrorInvalidValue);
+    EXPECT_EQ(request.result_out, cudaGraphInstantiateInvalidStructure);
+    return request.errNode_out;
+  };
+  cudaGraph_t withEvent = newGraph();
+  cudaGraphNode_t event = nullptr;
+  ASSERT_OK(cudaGraphAddEventRecordNode(&event, addBody(withEvent, cudaGraphCondTypeIf, 1), nullptr,
+                                        0, record(stream_)));
+  EXPECT_EQ(nodeAtFault(withEvent), event);
+
+  cudaGraph_t withCycle = newGraph();
+  cudaGraph_t body = addBody(withCycle, cudaGraphCondTypeIf, 1);
+  cudaGraphNode_t first = addDigit(body, 1);
+  cudaGraphNode_t second = addDigit(body, 2, {first});
+  ASSERT_OK(cudaGraphAddDependencies(body, &second, &first, nullptr, 1));
+  EXPECT_THAT(nodeAtFault(withCycle), testing::AnyOf(first, second));
+}
+
+TEST_F(Graphs, TheRulesOnMemoryReachIntoAChildThatWasMoved) {
+  void* scratch = nullptr;
+  cudaGraphNodeParams child{.type = cudaGraphNodeTypeGraph,
+                            .graph = {nullptr, cudaGraphChildGraphOwnershipMove}};
+  beginCapture();
+  ASSERT_OK(cudaMallocAsync(&scratch, 4, stream_));
+  ASSERT_OK(cudaStreamEndCapture(stream_, &child.graph.graph));
+  cudaGraph_t parent = newGraph();
+  cudaGraphNode_t node = addDigit(parent, 1);
+  const cudaGraphNode_t twice[] = {node, node};
+  EXPECT_EQ(cudaGraphAddNode(&node, parent, twice, nullptr, 2, &child), cudaErrorInvalidValue);
+  ASSERT_OK(cudaGraphAddNode(&node, parent, twice, nullptr, 1, &child));
+  EXPECT_EQ(cudaGraphClone(&graph_, parent), cudaErrorNotSupported);
+  cudaGraphExec_t exec = instantiate(parent);
+  EXPECT_EQ(digitsOf(exec), 1);
+  EXPECT_EQ(cudaGraphLaunch(exec, stream_), cudaErrorInvalidValue);
+}
+
+TEST_F(Graphs, NodesStayWhileTheirGraphIsCaptured) {
+  cudaGraph_t graph = newGraph();
+  cudaGraphNode_t first = addDigit(graph, 1);
+  ASSERT_OK(cudaStreamBeginCaptureToGraph(stream_, graph, &first, nullptr, 1,
+                                          cudaStreamCaptureModeGlobal));
+  EXPECT_EQ(cudaGraphDestroyNode(first), cudaErrorIllegalState);
+  ASSERT_OK(launch(stream_, "appendDigit", number_, 2));
+  ASSERT_OK(cudaStreamEndCapture(stream_, &graph));
+  EXPECT_EQ(digitsOf(instantiate(graph)), 12);
+}
+
+TEST_F(Graphs, APriorityThatCountsCannotBeUpdated) {
+  cudaGraph_t graph = newGraph();
+  cudaGraphNode_t node = addDigit(graph, 1);
+  cudaGraphExec_t byStream = instantiate(graph);
+  cudaGraphExec_t byNode = nullptr;
+  ASSERT_OK(cudaGraphInstantiate(&byNode, graph, cudaGraphInstantiateFlagUseNodePriority));
+  const cudaKernelNodeAttrValue urgent{.priority = -1};
+  ASSERT_OK(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributePriority, &urgent));
+  cudaGraphExecUpdateResultInfo outcome{};
+  EXPECT_OK(cudaGraphExecUpdate(byStream, graph, &outcome));
+  EXPECT_EQ(cudaGraphExecUpdate(byNode, graph, &outcome), cudaErrorGraphExecUpdateFailure);
+  EXPECT_EQ(outcome.result, cudaGraphExecUpdateErrorAttributesChanged);
+}
+
+TEST_F(Graphs, AnUploadWaitsForEarlierLaunches) {
+  cudaGraph_t graph = newGraph();
+  addDigit(graph, 1);
+  cudaGraphExec_t exec = instantiate(graph);
+  cudaStream_t other = newStream();
+  ASSERT_OK(launch(stream_, "spin", 40000LL));
+  ASSERT_OK(cudaGraphLaunch(exec, stream_));
+  ASSERT_OK(cudaGraphUpload(exec, other));
+  ASSERT_OK(launch(other, "appendDigit", number_, 2));
+  EXPECT_EQ(read(number_), 12);
+}
+
+TEST_F(Graphs, KernelsKeepTheirCapturedPriorityOnlyIfAsked) {
+  cudaStream_t urgent = nullptr;
+  cudaGraph_t graph = nullptr;
+  ASSERT_OK(cudaStreamCreateWithPriority(&urgent, cudaStreamDefault, -1));
+  ASSERT_OK(cudaStreamBeginCapture(urgent, cudaStreamCaptureModeGlobal));
+  ASSERT_OK(launch(urgent, "spin", 1LL));
+  ASSERT_OK(cudaStreamEndCapture(urgent, &graph));
+  // Behind many waves of another kernel.
+  const auto timeWith = [&](unsigned long long flags) {
+    cudaGraphExec_t exec = nullptr;
+    EXPECT_OK(cudaGraphInstantiate(&exec, graph, flags));
+    cudaStream_t other = newStream();
+    EXPECT_OK(launchWith({18 * 32 * 16, 1, 0, other}, "spin", 4000LL));
+    EXPECT_EQ(cudaStreamQuery(other), cudaErrorNotReady);
+    cudaEvent_t start = record(stream_);
+    EXPECT_OK(cudaGraphLaunch(exec, stream_));
+    return microseconds(start, record(stream_));
+  };
+  EXPECT_LT(timeWith(cudaGraphInstantiateFlagUseNodePriority), timeWith(0) / 2);
 }
 
 TEST_F(Graphs, AUserObjectLastsUntilItsLastGraphHasRun) {

@@ -82,6 +82,8 @@ TEST_F(Manual, Devices) {
                 CALL(cudaDeviceGetLimit(&size, cudaLimitPersistingL2CacheSize)),
                 CALL(cudaDeviceGetAttribute(&number_, cudaDevAttrMaxPersistingL2CacheSize, 0))});
   EXPECT_EQ(size, number_);
+  ASSERT_OK(cudaDeviceGetAttribute(&number_, cudaDevAttrSingleToDoublePrecisionPerfRatio, 0));
+  EXPECT_EQ(number_, 2);
   expectAll(cudaErrorInvalidValue,
             {CALL(cudaDeviceGetByPCIBusId(&number_, "gpu")), CALL(cudaSetDeviceFlags(3)),
              CALL(cudaInitDevice(0, 3, cudaInitDeviceFlagsAreValid)), CALL(cuCtxSetFlags(1 << 20)),
@@ -105,25 +107,59 @@ TEST_F(Manual, CopiesAndFills) {
                                     .kind = kAny};
     return cudaMemcpy3D(&request);
   };
-  const auto batch = [&](cudaMemcpySrcAccessOrder order, size_t start) {
+  const auto batch = [&](cudaMemcpySrcAccessOrder order, size_t start, cudaStream_t stream) {
     void* to = device_;
     const void* from = host;
     const size_t bytes = 4;
     cudaMemcpyAttributes attributes{order};
-    return cudaMemcpyBatchAsync(&to, &from, &bytes, 1, &attributes, &start, 1, stream_);
+    return cudaMemcpyBatchAsync(&to, &from, &bytes, 1, &attributes, &start, 1, stream);
   };
   const cudaMemcpy3DPeerParms peer{.srcPtr = box, .dstPtr = {host, 8, 8, 2}, .extent = {8, 2, 2}};
-  expectAll(0, {CALL(copyFrom({8, 2, 0})), CALL(batch(cudaMemcpySrcAccessOrderStream, 0)),
+  expectAll(0, {CALL(copyFrom({8, 2, 0})), CALL(batch(cudaMemcpySrcAccessOrderStream, 0, stream_)),
                 CALL(cudaMemcpy3DPeer(&peer)), CALL(cudaMemset2D(device_, 0, 0, 4, 0)),
                 CALL(cudaHostRegister(host + 32, 128, 0))});
   expectAll(cudaErrorInvalidValue, {CALL(copyFrom({12, 0, 0})), CALL(copyFrom({0, 3, 0})),
-                                    CALL(batch(cudaMemcpySrcAccessOrderInvalid, 0)),
-                                    CALL(batch(cudaMemcpySrcAccessOrderStream, 1)),
+                                    CALL(batch(cudaMemcpySrcAccessOrderInvalid, 0, stream_)),
+                                    CALL(batch(cudaMemcpySrcAccessOrderStream, 1, stream_)),
+                                    CALL(batch(cudaMemcpySrcAccessOrderStream, 0, nullptr)),
                                     CALL(cudaMemcpy(device_, host, sizeof host, kAny)),
                                     CALL(cudaMemcpy2DToArray(array, 2, 0, host, 4, 4, 1, kAny)),
                                     CALL(cudaMemset3D(box, 0, {16, 5, 2})),
                                     CALL(cuMemsetD32(address(device_), 0, (1ULL << 62) + 1))});
   EXPECT_EQ(cudaMemcpy2D(device_, 1ULL << 31, host, 4, 4, 1, kAny), cudaErrorInvalidPitchValue);
+}
+
+TEST_F(Manual, TheDriverTakesAMissingPitchForPackedRows) {
+  const int host[] = {1, 2, 3, 4};
+  const CUDA_MEMCPY2D request{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                              .srcHost = host,
+                              .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .dstDevice = address(device_),
+                              .dstPitch = 12,
+                              .WidthInBytes = 8,
+                              .Height = 2};
+  ASSERT_OK(cuMemcpy2D(&request));
+  EXPECT_THAT(download(device_, 5), ElementsAre(1, 2, 0, 3, 4));
+}
+
+TEST_F(Manual, TheDriverCopiesWholeElementsOutOfArrays) {
+  const auto arrayOf = [](CUarray_format format) {
+    CUarray array = nullptr;
+    const CUDA_ARRAY_DESCRIPTOR shape{8, 0, format, 1};
+    EXPECT_OK(cuArrayCreate(&array, &shape));
+    return array;
+  };
+  CUarray first = arrayOf(CU_AD_FORMAT_SIGNED_INT32);
+  CUarray second = arrayOf(CU_AD_FORMAT_FLOAT);
+  const int host[] = {1, 2, 3};
+  expectAll(0, {CALL(cuMemcpyHtoA(first, 0, host, sizeof host)),
+                CALL(cuMemcpyAtoA(second, 8, first, 4, 8)),
+                CALL(cuMemcpyAtoD(address(device_), second, 8, 8))});
+  EXPECT_THAT(download(device_, 3), ElementsAre(2, 3, 0));
+  expectAll(CUDA_ERROR_INVALID_VALUE,
+            {CALL(cuMemcpyAtoA(arrayOf(CU_AD_FORMAT_HALF), 0, first, 0, 4)),
+             CALL(cuMemcpyAtoA(second, 0, first, 0, 6)),
+             CALL(cuMemcpyAtoD(address(device_) + 2, first, 0, 4))});
 }
 
 TEST_F(Manual, WhichCopiesAndFillsWait) {
@@ -184,6 +220,7 @@ TEST_F(Manual, PoolsOfEachKind) {
                CALL(cudaPointerGetAttributes(&attributes, pointer_)),
                CALL(cuPointerGetAttribute(static_cast<void*>(&owner),
                                           CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, address(pointer_))),
+               CALL(cudaFreeHost(pointer_) != cudaErrorInvalidValue),
                CALL(cudaFreeAsync(pointer_, stream_))});
     EXPECT_EQ(owner, pool);
     return attributes.type;
@@ -194,10 +231,17 @@ TEST_F(Manual, PoolsOfEachKind) {
             {CALL(cudaMemPoolDestroy(pool)), CALL(cudaDeviceSetMemPool(0, pool)),
              CALL(cudaMemSetMemPool(&host, cudaMemAllocationTypeManaged, pool)),
              CALL(cudaMemGetMemPool(&pool, &nowhere, cudaMemAllocationTypePinned))});
+  ASSERT_OK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal));
+  cudaPointerAttributes captured{};
+  expectAll(0, {CALL(cudaMallocFromPoolAsync(&pointer_, 4, pool, stream_)),
+                CALL(cudaStreamEndCapture(stream_, &graph_)),
+                CALL(cudaPointerGetAttributes(&captured, pointer_))});
+  EXPECT_EQ(captured.type, cudaMemoryTypeHost);
 }
 
 TEST_F(Manual, ArraysAndTextures) {
   cudaArray_t array = nullptr;
+  cudaMipmappedArray_t tooWide = nullptr;
   cudaTextureObject_t texture = 0;
   cudaResourceDesc mipmap{.resType = cudaResourceTypeMipmappedArray};
   ASSERT_OK(cudaMallocMipmappedArray(&mipmap.res.mipmap.mipmap, &kFloat, {4, 4, 0}, 2, 0));
@@ -209,6 +253,7 @@ TEST_F(Manual, ArraysAndTextures) {
              CALL(cudaMallocArray(&array, &kFloat, 32769, 0, cudaArraySurfaceLoadStore)),
              CALL(cudaMalloc3DArray(&array, &kFloat, {16385, 1, 1}, 0)),
              CALL(cudaMalloc3DArray(&array, &kFloat, {1, 1, 2049}, cudaArrayLayered)),
+             CALL(cudaMallocMipmappedArray(&tooWide, &kFloat, {32769, 1, 0}, 1, 0)),
              CALL(create({})), CALL(create({.normalizedCoords = 1, .seamlessCubemap = 1}))});
   EXPECT_EQ(cuArrayDestroy(nullptr), CUDA_ERROR_INVALID_HANDLE);
 
@@ -230,10 +275,12 @@ TEST_F(Manual, ArraysAndTextures) {
 
 TEST_F(Manual, StreamsAndLaunches) {
   cudaStreamAttrValue value{};
+  const char* name = nullptr;
   cudaLaunchAttribute timedEvent{.id = cudaLaunchAttributeLaunchCompletionEvent,
                                  .val = {.launchCompletionEvent = {record(stream_)}}};
   expectAll(cudaErrorInvalidValue,
             {CALL(cudaStreamSetAttribute(stream_, cudaLaunchAttributeCooperative, &value)),
+             CALL(cuFuncGetName(&name, nullptr)),
              CALL(launchWith({1, 1, 0, stream_, &timedEvent, 1}, "appendDigit", device_, 1))});
   char arguments[64] = {};
   size_t bytes = sizeof arguments;
@@ -243,6 +290,9 @@ TEST_F(Manual, StreamsAndLaunches) {
                            stream_, nullptr, extra),
             CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
   EXPECT_EQ(read(device_), 0);
+  EXPECT_EQ(cuLaunchKernel(static_cast<CUfunction>(kernel("countUp")), 1, 1, 1, 1, 1, 1, 0, stream_,
+                           &pointer_, extra),
+            CUDA_ERROR_INVALID_VALUE);
   EXPECT_OK(cuFuncSetBlockShape(static_cast<CUfunction>(kernel("add")), 32, 1, 1));
 
   ASSERT_OK(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed));
@@ -268,7 +318,8 @@ TEST_F(Manual, Contexts) {
                 CALL(cuLibraryGetModule(&module, library()))});
   EXPECT_EQ(cuModuleUnload(module), CUDA_ERROR_NOT_PERMITTED);
   std::thread([&] {
-    expectAll(0, {CALL(cuStreamSynchronize(stream)), CALL(cuStreamGetCtx(stream, &found))});
+    expectAll(0, {CALL(cuMemsetD32Async(address(device_), 0, 1, stream)),
+                  CALL(cuStreamSynchronize(stream)), CALL(cuStreamGetCtx(stream, &found))});
     EXPECT_EQ(found, context);
     expectAll(CUDA_ERROR_INVALID_CONTEXT,
               {CALL(cuStreamSynchronize(nullptr)), CALL(cuStreamGetCtx(nullptr, &found)),
@@ -301,7 +352,7 @@ TEST_F(Manual, GraphsWithMemoryOrConditions) {
             {CALL(cudaGraphAddMemAllocNode(&node_, choice.conditional.phGraph_out[0], nullptr, 0,
                                            &allocation)),
              CALL(cudaGraphAddChildGraphNode(&node_, graph_, nullptr, 0, other)),
-             CALL(cudaGraphClone(&other, other))});
+             CALL(cudaGraphNodeSetParams(node_, &choice)), CALL(cudaGraphClone(&other, other))});
   expectAll(0, {CALL(cudaGraphExecDestroy(exec_)), CALL(cudaGraphInstantiate(&second, graph_, 0))});
 }
 
@@ -328,6 +379,7 @@ TEST_F(Manual, ChangingGraphs) {
              CALL(cudaGraphExecMemsetNodeSetParams(exec_, fill, &nothing)),
              CALL(cudaGraphRemoveDependencies(graph_, &copy, &fill, &programmatic, 1))});
   rows.height = 3;
+  EXPECT_EQ(cudaGraphExecMemsetNodeSetParams(exec_, fill, &rows), cudaErrorInvalidValue);
   ASSERT_OK(cudaGraphMemsetNodeSetParams(fill, &rows));
   EXPECT_EQ(cudaGraphExecUpdate(exec_, graph_, &outcome), cudaErrorGraphExecUpdateFailure);
   EXPECT_EQ(outcome.result, cudaGraphExecUpdateErrorParametersChanged);

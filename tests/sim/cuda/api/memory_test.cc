@@ -108,6 +108,10 @@ TEST_F(Memory, APageableSourceMayChangeOnceTheCallReturns) {
 TEST_F(Memory, StreamOrderedMemoryLastsUntilItsFreeRuns) {
   cudaStream_t stream = newStream();
   int* result = pinned(1);
+  cudaMemPool_t pool = nullptr;
+  uint64_t high = 0;
+  ASSERT_OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  ASSERT_OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &high));
   void* device = nullptr;
   ASSERT_OK(cudaMallocAsync(&device, 400, stream));
   ASSERT_OK(cudaMemsetAsync(device, 0, 400, stream));
@@ -119,14 +123,58 @@ TEST_F(Memory, StreamOrderedMemoryLastsUntilItsFreeRuns) {
   EXPECT_EQ(*result, 8);
   EXPECT_EQ(cudaMemset(device, 0, 4), cudaErrorInvalidValue);
 
-  cudaMemPool_t pool = nullptr;
   uint64_t used = 1;
-  uint64_t high = 0;
-  ASSERT_OK(cudaDeviceGetDefaultMemPool(&pool, 0));
   ASSERT_OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
   ASSERT_OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &high));
   EXPECT_EQ(used, 0);
   EXPECT_EQ(high, 400);
+}
+
+TEST_F(Memory, AnAllocationTakesWhatQueuedFreesWillGiveBack) {
+  size_t room = 0;
+  ASSERT_OK(cudaMemGetInfo(&room, nullptr));
+  cudaStream_t stream = newStream();
+  void* device = nullptr;
+  for (int round = 0; round < 3; ++round) {
+    ASSERT_OK(cudaMallocAsync(&device, room / 4 * 3, stream));
+    ASSERT_OK(cudaMemsetAsync(device, 0, 4, stream));
+    ASSERT_OK(cudaFreeAsync(device, stream));
+  }
+  EXPECT_OK(cudaMalloc(&device, room / 4 * 3));
+  EXPECT_EQ(cudaMallocAsync(&device, room / 4 * 3, stream), cudaErrorMemoryAllocation);
+}
+
+TEST_F(Memory, FreeingStreamOrderedMemoryDoesNotWait) {
+  cudaStream_t stream = newStream(cudaStreamNonBlocking);
+  void* device = nullptr;
+  ASSERT_OK(cudaMallocAsync(&device, 4, stream));
+  ASSERT_OK(launch(stream, "spin", 40000LL));
+  ASSERT_OK(launch(stream, "add", device, 1, 8));
+  ASSERT_OK(cudaFree(device));
+  EXPECT_EQ(cudaFree(device), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaStreamQuery(stream), cudaErrorNotReady);
+  EXPECT_OK(cudaStreamSynchronize(stream));
+  EXPECT_EQ(cudaMemset(device, 0, 4), cudaErrorInvalidValue);
+}
+
+TEST_F(Memory, AResetLeavesStreamOrderedMemory) {
+  void* device = nullptr;
+  ASSERT_OK(cudaMallocAsync(&device, 4, nullptr));
+  ASSERT_OK(cudaMemset(device, 1, 4));
+  ASSERT_OK(cudaDeviceReset());
+  EXPECT_EQ(read(static_cast<int*>(device)), 0x01010101);
+  EXPECT_OK(cudaFreeAsync(device, nullptr));
+}
+
+TEST_F(Memory, ACopyBetweenPeersIsOrderedWithEveryStream) {
+  int* numbers = upload<int>({0, 0});
+  cudaStream_t before = newStream(cudaStreamNonBlocking);
+  ASSERT_OK(launch(before, "spin", 40000LL));
+  ASSERT_OK(launch(before, "appendDigit", numbers, 1));
+  ASSERT_OK(cudaStreamDestroy(before));
+  ASSERT_OK(cudaMemcpyPeer(numbers + 1, 0, numbers, 0, 4));
+  ASSERT_OK(launch(newStream(cudaStreamNonBlocking), "appendDigit", numbers + 1, 2));
+  EXPECT_EQ(read(numbers + 1), 12);
 }
 
 TEST_F(Memory, AResetGivesVariablesTheirFirstValues) {

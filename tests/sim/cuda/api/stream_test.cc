@@ -56,6 +56,21 @@ TEST_F(Streams, OnlyBlockingOnesAreOrderedWithTheLegacyStream) {
   }
 }
 
+TEST_F(Streams, APrefetchOrAnAttachmentInTheLegacyStreamOrdersOthers) {
+  void* managed = nullptr;
+  ASSERT_OK(cudaMallocManaged(&managed, 4, cudaMemAttachGlobal));
+  for (const bool prefetches : {true, false}) {
+    int* number = upload<int>({0});
+    cudaStream_t first = newStream();
+    ASSERT_OK(launch(first, "spin", kSpinCycles));
+    ASSERT_OK(launch(first, "appendDigit", number, 1));
+    ASSERT_OK(prefetches ? cudaMemPrefetchAsync(managed, 4, {cudaMemLocationTypeDevice}, 0, nullptr)
+                         : cudaStreamAttachMemAsync(nullptr, managed, 0, cudaMemAttachGlobal));
+    ASSERT_OK(launch(newStream(), "appendDigit", number, 2));
+    EXPECT_EQ(read(number), 12);
+  }
+}
+
 TEST_F(Streams, ThePerThreadDefaultStreamDoesNotWaitForOthers) {
   int* value = pinned(1);
   cudaStream_t other = newStream();
@@ -215,6 +230,18 @@ TEST_F(Launches, ClustersHaveAPortableLimit) {
                                  cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
   ASSERT_OK(launchWith(config, "clusterSize", out));
   EXPECT_EQ(read(out), 16);
+}
+
+TEST_F(Launches, ARequiredClusterNeedsAllItsSides) {
+  int* out = upload<int>({0});
+  for (const cudaFuncAttribute side :
+       {cudaFuncAttributeRequiredClusterWidth, cudaFuncAttributeRequiredClusterHeight}) {
+    ASSERT_OK(cudaFuncSetAttribute(kernel("clusterSize"), side, 2));
+    EXPECT_EQ(launchWith({{2, 2}, 1}, "clusterSize", out), cudaErrorInvalidClusterSize);
+  }
+  ASSERT_OK(cudaFuncSetAttribute(kernel("clusterSize"), cudaFuncAttributeRequiredClusterDepth, 1));
+  ASSERT_OK(launchWith({{2, 2}, 1}, "clusterSize", out));
+  EXPECT_EQ(read(out), 4);
 }
 
 }  // namespace

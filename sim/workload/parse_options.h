@@ -1,0 +1,12 @@
+#pragma once
+
+#include "frontend/parse.h"
+#include "sim/run_options.h"
+
+namespace heddle::sim {
+
+// How a run parses its modules: lazily, and with the lexer that it chose. The simulated lexer
+// reports its cost in a line on standard error, apart from the run's statistics.
+frontend::ParseOptions parseOptionsFor(const RunOptions& options);
+
+}  // namespace heddle::sim

@@ -1,0 +1,99 @@
+#include "tools/experiments/plan/configs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "isa/error.h"
+#include "sim/config/keys.h"
+#include "sim/config/load.h"
+
+namespace heddle::experiments {
+namespace {
+
+NamedConfig readConfig(const YamlNode& entry) {
+  NamedConfig config{.base = entry};
+  const YamlNode* name = nullptr;
+  if (entry.kind == YamlNode::Kind::Map) {
+    entry.allowOnly({"name", "config", "set"});
+    const YamlNode* base = entry.find("config");
+    config.base = base ? *base : givenValue(entry.place(), "", "h100");
+    config.settings = withDottedKeys(entriesOf(entry, "set"));
+    name = entry.find("name");
+  }
+  std::string& base = config.base.text;
+  config.name = name ? name->scalar() : std::filesystem::path(config.base.scalar()).stem().string();
+  requireLabel(entry, config.name);
+  const bool isPath = base.find_first_of("/.") != std::string::npos;
+  if (isPath && config.base.line != 0) base = sim::besideFile(*config.base.file, base);
+  config.base.key = "extends";
+  return config;
+}
+
+void add(std::vector<NamedConfig>& configs, NamedConfig config) {
+  if (std::ranges::find(configs, config.name, &NamedConfig::name) != configs.end()) {
+    config.base.fail(fmt::format("two configs are named '{}'; give one a 'name'", config.name));
+  }
+  configs.push_back(std::move(config));
+}
+
+}  // namespace
+
+Configs::Configs(const YamlNode& root, const std::vector<std::string>& chosen,
+                 const std::vector<YamlNode>& assignments) {
+  std::vector<NamedConfig> written;
+  for (const YamlNode& entry : itemsOf(root, "configs")) add(written, readConfig(entry));
+  if (written.empty()) add(written, readConfig(givenValue(*root.file, "", "h100")));
+  for (const NamedConfig& config : written) namesInFile_.push_back(config.name);
+
+  if (chosen.empty()) inUse_ = written;
+  for (const std::string& name : chosen) {
+    const auto known = std::ranges::find(written, name, &NamedConfig::name);
+    add(inUse_,
+        known != written.end() ? *known : readConfig(givenValue("--config " + name, "", name)));
+  }
+  for (const YamlNode& given : assignments) {
+    YamlNode value = sim::parseYaml(given.text, *given.file, false);
+    value.key = given.key;
+    for (const YamlNode& setting : withDottedKeys({&value, 1})) {
+      for (NamedConfig& config : inUse_) config.settings.push_back(setting);
+      settings_[setting.key] = setting;
+    }
+  }
+}
+
+const YamlNode* Configs::settingOf(const std::string& key) const {
+  const auto found = settings_.find(key);
+  return found == settings_.end() ? nullptr : &found->second;
+}
+
+std::shared_ptr<const Gpu> Configs::resolve(const NamedConfig& config,
+                                            const std::vector<YamlNode>& more) {
+  YamlNode document = mapNode("", {config.base});
+  document.file = std::make_shared<const std::string>(config.base.text);
+  for (const std::vector<YamlNode>* layer : {&config.settings, &more}) {
+    for (const YamlNode& setting : *layer) {
+      if (setting.key == "extends" || setting.key == "format") {
+        setting.fail(fmt::format("'{}' cannot be set here", setting.key));
+      }
+      std::erase_if(document.children, [&](const auto& other) { return other.key == setting.key; });
+      document.children.push_back(setting);
+    }
+  }
+  Gpu gpu{.arguments = {"--config", config.base.text}};
+  for (const YamlNode& setting : std::span(document.children).subspan(1)) {
+    gpu.arguments.insert(gpu.arguments.end(), {"--set", setting.key + "=" + textOf(setting)});
+  }
+  std::shared_ptr<const Gpu>& known = gpus_[gpu.arguments];
+  if (known) return known;
+  try {
+    gpu.yaml = sim::configToYaml(sim::configFromTree(document));
+  } catch (const InputError& error) {
+    if (more.empty()) throw;
+    gpu.problem = error.what();
+  }
+  return known = std::make_shared<const Gpu>(std::move(gpu));
+}
+
+}  // namespace heddle::experiments
