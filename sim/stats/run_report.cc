@@ -160,6 +160,12 @@ void RunReport::finish(const std::string& endedEarly) {
   if (!options.functional && run.all.launches > 0 && run.all.timedLaunches == 0) {
     std::fputs("heddle: warning: --time-kernel and --time-launch chose no launch\n", stderr);
   }
+  if (options.sample && run.all.timedLaunches > 0 && run.all.estimatedLaunches == 0) {
+    std::fputs(
+        "heddle: note: --sample estimated nothing. It needs repeated launches, or four waves of "
+        "blocks that do not poll memory.\n",
+        stderr);
+  }
   std::string failures;
   const auto attempt = [&](const std::function<void()>& write) {
     try {

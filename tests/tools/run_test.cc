@@ -159,6 +159,8 @@ TEST_F(Command, TimesOnlyTheChosenLaunches) {
   EXPECT_EQ(stats({"w.yaml", "--functional"})["total"]["timed_launches"], 0);
   stats({"w.yaml", "--time-kernel", "none"});
   EXPECT_THAT(last.err, HasSubstr("chose no launch"));
+  stats({"w.yaml", "--sample"});
+  EXPECT_THAT(last.err, HasSubstr("--sample estimated nothing"));
 }
 
 TEST_F(Command, RunsAPackedModule) {
