@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Compares the CPU time and memory of `heddle check` with those of ptxas's parser.
 
 The kernels of a PTX file from nvcc are repeated under new names up to the wanted size. The module
@@ -45,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--heddle", default="build/heddle")
-    parser.add_argument("--ptxas", default="ptxas")
+    parser.add_argument("--ptxas", default=".toolchain/cuda/bin/ptxas")
     parser.add_argument("--megabytes", type=int, default=15)
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
