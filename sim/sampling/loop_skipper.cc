@@ -1,6 +1,7 @@
 #include "sim/sampling/loop_skipper.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "sim/exec/binding.h"
@@ -17,6 +18,8 @@ constexpr Cycle kGrowth = 8;
 constexpr Cycle kRoundCycles = 8192;
 // The order of lines in the L2 decides how its write-backs fall in DRAM rows.
 constexpr Cycle kWarmingRoundCycles = 1024;
+// A smaller change may be the noise of a short stretch.
+constexpr double kIrregularPaceChange = 0.2;
 constexpr double kMostUnlike = 0.15;
 // When blocks stop, those that are left speed up, unless others take their places.
 constexpr double kMostStopped = 0.125;
@@ -114,12 +117,15 @@ void LoopSkipper::endStretch(const Snapshot& now) {
   }
   if (looping <= live / 2) return restart();
   const double pace = paceBetween(*from_, now);
-  if (launch_.lastPace == 0) {
+  if (const double last = launch_.lastPace; !pacesAgree(pace, last)) {
     launch_.lastPace = pace;
+    if (last != 0) {
+      isIrregular_ = std::abs(pace - last) > kIrregularPaceChange * last;
+      stretchCycles_ *= 2;
+      nextLook_ = launch_.gpu.timedNow() + stretchCycles_;
+    }
     return beginStretch(now);
   }
-  isIrregular_ = !pacesAgree(pace, launch_.lastPace);
-  if (isIrregular_) return;
 
   const Cycle past = now.cycles - launch_.running.start - launch_.running.skippedBefore;
   gap_.emplace(launch_, *from_, now, kGrowth * past);

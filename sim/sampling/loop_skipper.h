@@ -44,7 +44,7 @@ class LoopSkipper {
   Cycle stretchCycles_;
   Cycle nextLook_ = 0;
   uint64_t turnover_ = 0;     // clusters started and done, when the warm-up began
-  bool isIrregular_ = false;  // two stretches have disagreed, so none is a guide
+  bool isIrregular_ = false;  // two stretches were far apart, so none is a guide
   std::optional<Snapshot> from_;
   std::optional<Gap> gap_;
   std::vector<Runner> runners_;
