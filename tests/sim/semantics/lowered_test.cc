@@ -32,8 +32,8 @@ class Lowered : public ::testing::Test {
               const std::function<uint64_t(In)>& reference) {
     const std::vector<Values> all = casesOf(inputs, random_);
     for (unsigned constants = 0; constants < 1U << inputs.size(); ++constants) {
-      std::vector<Values> cases;
-      for (size_t i = 0; i < kConstantCases; ++i) cases.push_back(all[random_() % all.size()]);
+      std::vector<Values> cases(kConstantCases);
+      for (Values& values : cases) values = all[random_() % all.size()];
       if (constants == 0) cases = all;
       const Values results = run(ptx, resultBits, inputs, cases, constants);
       for (size_t i = 0; i < cases.size(); ++i) {
