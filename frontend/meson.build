@@ -14,7 +14,7 @@ frontend_library = static_library(
   'check/pragma.cc',
   'check/qualifiers.cc',
   'check/symbols.cc',
-  'emit.cc',
+  'emit/emit.cc',
   'expression/compiled.cc',
   'expression/expression.cc',
   'expression/flat.cc',
@@ -28,7 +28,7 @@ frontend_library = static_library(
   'read/instruction_reader.cc',
   'read/reader_state.cc',
   'read/statement_reader.cc',
-  'syntax.cc',
+  'syntax/syntax.cc',
   dependencies: [lexer_dep, dependency('libzstd')],
   pic: true,
 )

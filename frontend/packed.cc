@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "frontend/input_limits.h"
+#include "frontend/syntax/input_limits.h"
 #include "isa/error.h"
 
 namespace heddle::frontend {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "frontend/result.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/result.h"
+#include "frontend/syntax/syntax.h"
 #include "isa/diagnostic.h"
 
 // A packed module is a module's syntax records in binary, so it goes through check and emit like

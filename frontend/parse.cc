@@ -8,12 +8,12 @@
 #include <mutex>
 
 #include "frontend/check/checker.h"
-#include "frontend/input_limits.h"
 #include "frontend/packed.h"
 #include "frontend/read/statement_reader.h"
 #include "frontend/stages.h"
+#include "frontend/syntax/input_limits.h"
 #include "isa/error.h"
-#include "isa/verifier.h"
+#include "isa/rules/verifier.h"
 
 namespace heddle::frontend {
 namespace {

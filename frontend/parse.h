@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tokens.h"
 #include "isa/diagnostic.h"
 #include "isa/ir.h"
 

@@ -1,6 +1,6 @@
 #include "frontend/passes.h"
 
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 
 namespace heddle::frontend {
 

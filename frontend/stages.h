@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "frontend/parse.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 
 // For a tool that stands between read and check.
 namespace heddle::frontend {

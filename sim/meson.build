@@ -1,19 +1,19 @@
-sim_sources = files('run_options.cc')
+sim_sources = []
 # What runs for every simulated instruction, and so is built for speed.
-core_sources = files('device.cc', 'launch.cc')
+core_sources = []
 # Libraries of the folders that need compiler flags of their own.
 sim_parts = []
 # Sanitized code would take far longer to build this way.
 speed_options = get_option('b_sanitize') == 'none' ? ['optimization=3'] : []
-subdir('config')
-subdir('decode')
-subdir('exec')
 subdir('io')
-subdir('policies')
-subdir('sampling')
-subdir('semantics')
-subdir('stats')
+subdir('model')
+subdir('execute')
+subdir('decode')
 subdir('timing')
+subdir('policies')
+subdir('device')
+subdir('config')
+subdir('results')
 subdir('workload')
 
 sim_parts += static_library(
@@ -39,4 +39,3 @@ heddle_library = shared_library(
 heddle_library_dep = declare_dependency(link_with: heddle_library, include_directories: root_include)
 
 subdir('cuda')
-subdir('report')

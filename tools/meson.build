@@ -1,2 +1,3 @@
+subdir('report')
 subdir('experiments')
 subdir('heddle')

@@ -8,10 +8,10 @@
 
 #include "frontend/check/footprints.h"
 #include "frontend/check/symbols.h"
-#include "frontend/emit.h"
-#include "frontend/input_limits.h"
-#include "frontend/result.h"
-#include "frontend/syntax.h"
+#include "frontend/emit/emit.h"
+#include "frontend/syntax/input_limits.h"
+#include "frontend/syntax/result.h"
+#include "frontend/syntax/syntax.h"
 #include "isa/dialect.h"
 
 namespace heddle::frontend {

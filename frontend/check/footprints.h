@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 #include "isa/ir.h"
 
 namespace heddle::frontend {

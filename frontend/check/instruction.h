@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frontend/check/check_state.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace heddle::frontend {
 

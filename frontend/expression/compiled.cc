@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 #include "frontend/expression/flat.h"
 #include "frontend/expression/tree.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 
 namespace heddle::frontend {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 
 namespace heddle::frontend {
 

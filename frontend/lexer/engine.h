@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "frontend/lexer/tables.h"
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tables.h"
+#include "frontend/lexer/tables/tokens.h"
 
 namespace heddle::frontend {
 

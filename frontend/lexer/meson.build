@@ -38,7 +38,7 @@ lexer_lib = static_library(
   'cpu/vector_passes.cc',
   'engine.cc',
   'payloads/host_payloads.cc',
-  'ptx_tokens.cc',
+  'specs/ptx_tokens.cc',
   ptx_tables,
   # The vector passes view arrays of Boundary as words.
   cpp_args: ['-fno-strict-aliasing', '-DHWY_DISABLED_TARGETS=HWY_SSSE3'],
@@ -52,7 +52,6 @@ lexer_dep = declare_dependency(link_with: lexer_lib, dependencies: isa_dep)
 embed_files = executable('embed_files', 'generator/embed_files.cc')
 lexer_embedded = files(
   '../../isa/error.h',
-  'encoding.h',
   'engine.cc',
   'engine.h',
   'gpu/gpu_engine.cc',
@@ -70,7 +69,6 @@ lexer_embedded = files(
   'kernels/payload_arguments.h',
   'kernels/scan.cuh',
   'kernels/structure_arguments.h',
-  'name_table.h',
   'payloads/floats.h',
   'payloads/host_payloads.cc',
   'payloads/host_payloads.h',
@@ -85,8 +83,10 @@ lexer_embedded = files(
   'standalone/runtime_device.cuh',
   'stream.cc',
   'stream.h',
-  'tables.h',
-  'tokens.h',
+  'tables/encoding.h',
+  'tables/name_table.h',
+  'tables/tables.h',
+  'tables/tokens.h',
 )
 
 # sm_75 is the oldest target that nvcc 13 has. The kernels use nothing that Pascal lacks.
@@ -115,7 +115,7 @@ lexer_engines_lib = static_library(
   'gpu/payload_kernels.cc',
   'gpu/sequential_engine.cc',
   'gpu/structure_kernels.cc',
-  'shipped_specs.cc',
+  'specs/shipped_specs.cc',
   'standalone/synthesis.cc',
   'stream.cc',
   custom_target(

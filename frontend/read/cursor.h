@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frontend/lexer/engine.h"
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 #include "isa/source.h"
 
 namespace heddle::frontend {

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "frontend/input_limits.h"
+#include "frontend/syntax/input_limits.h"
 #include "isa/text.h"
 
 namespace heddle::frontend {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "frontend/read/cursor.h"
-#include "frontend/result.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/result.h"
+#include "frontend/syntax/syntax.h"
 #include "isa/diagnostic.h"
 
 namespace heddle::frontend {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontend/input_limits.h"
+#include "frontend/syntax/input_limits.h"
 
 namespace heddle::frontend {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 // Holds a call against the signature of what it calls.
 namespace heddle::isa {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "isa/rules.h"
 #include "isa/rules/restrictions.h"
+#include "isa/rules/rules.h"
 #include "isa/rules/tolerance.h"
 #include "isa/text.h"
 

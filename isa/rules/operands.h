@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace heddle::isa {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/rules.h"
 #include "isa/rules/calls.h"
 #include "isa/rules/operands.h"
 #include "isa/rules/restrictions.h"
+#include "isa/rules/rules.h"
 #include "isa/text.h"
 
 namespace heddle::isa {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 // The rules that the manual gives in prose, and that a row of the table cannot say.
 namespace heddle::isa {

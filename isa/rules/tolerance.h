@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "isa/table/tolerated.h"
 
 // Applies table/tolerated.h.

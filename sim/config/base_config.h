@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/config/config.h"
 #include "sim/io/yaml.h"
+#include "sim/model/config.h"
 
 namespace heddle::sim {
 

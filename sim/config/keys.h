@@ -8,9 +8,9 @@
 #include <variant>
 #include <vector>
 
-#include "sim/config/config.h"
 #include "sim/io/quantity.h"
 #include "sim/io/yaml.h"
+#include "sim/model/config.h"
 
 // What loading, showing and validating a config share.
 namespace heddle::sim {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 // Failures are InputErrors that name the file, the line and the key.
 namespace heddle::sim {

@@ -1,1 +1,1 @@
-sim_sources += files('keys.cc', 'load.cc', 'migrations.cc', 'show.cc', 'slice_hash.cc', 'validate.cc')
+sim_sources += files('keys.cc', 'load.cc', 'migrations.cc', 'show.cc', 'validate.cc')

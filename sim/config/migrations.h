@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 // What a config that was saved whole by an earlier release needs to mean the same GPU today.
 namespace heddle::sim {

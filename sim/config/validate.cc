@@ -6,9 +6,9 @@
 #include "isa/error.h"
 #include "sim/config/keys.h"
 #include "sim/config/load.h"
-#include "sim/config/slice_hash.h"
-#include "sim/decode/features.h"
-#include "sim/decode/instruction_rules.h"
+#include "sim/decode/target/features.h"
+#include "sim/decode/target/instruction_rules.h"
+#include "sim/timing/memory/slice_hash.h"
 #include "sim/timing/policies.h"
 
 namespace heddle::sim {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/run_options.h"
+#include "sim/results/run_options.h"
 
 namespace heddle::sim {
 

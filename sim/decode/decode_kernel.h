@@ -4,6 +4,7 @@
 #include "sim/decode/linking/callee_summary.h"
 #include "sim/decode/linking/function_pointers.h"
 #include "sim/decode/linking/module_variables.h"
+#include "sim/model/vector_level.h"
 
 namespace heddle::sim::decode {
 

@@ -7,7 +7,6 @@
 
 #include "sim/decode/decode_kernel.h"
 #include "sim/decode/linking/kernel_info.h"
-#include "sim/exec/binding.h"
 
 namespace heddle::sim {
 namespace {
@@ -38,9 +37,7 @@ std::string describe(const Program& program, Operand operand) {
   return fmt::format("{}.{}", kind == Constant::Kind::BlockSize ? "ntid" : "nctaid", "xyz"[value]);
 }
 
-bool hasTarget(const Uop& uop) {
-  return isIntrinsic(uop, Intrinsic::Branch) || isIntrinsic(uop, Intrinsic::Call);
-}
+bool hasTarget(const Uop& uop) { return uop.is(Intrinsic::Branch) || uop.is(Intrinsic::Call); }
 
 // `places` has each micro-op's index in the listing.
 ListedUop list(const isa::Module& module, const GpuConfig& config, const Program& program,

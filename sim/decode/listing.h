@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "isa/ir.h"
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 namespace heddle::sim {
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,46 +8,13 @@
 #include <vector>
 
 #include "isa/ir.h"
-#include "sim/config/config.h"
-#include "sim/exec/device_memory.h"
-#include "sim/exec/program.h"
-#include "sim/exec/vector_level.h"
+#include "sim/execute/memory/device_memory.h"
+#include "sim/model/config.h"
+#include "sim/model/module_info.h"
+#include "sim/model/program.h"
+#include "sim/model/vector_level.h"
 
 namespace heddle::sim {
-
-// A .global or .const variable. The address is generic, so the host can copy to it.
-struct VariableInfo {
-  Address address = 0;
-  uint64_t size = 0;
-};
-
-struct KernelParameter {
-  std::string name;
-  isa::Type type = isa::Type::None;  // of one element
-  uint32_t offset = 0;
-  uint32_t size = 0;
-};
-
-// What a launch needs to know, without reading the kernel's body.
-struct KernelInfo {
-  using Extent = std::array<uint32_t, 3>;
-
-  std::string name;
-  std::vector<KernelParameter> parameters;
-  uint32_t parameterBytes = 0;
-  std::optional<uint32_t> maxThreads;     // the product of .maxntid
-  std::optional<Extent> requiredBlock;    // .reqntid
-  std::optional<Extent> requiredCluster;  // .reqnctapercluster
-  std::optional<uint32_t> maxClusterBlocks;
-  bool explicitCluster = false;
-  bool blocksAreClusters = false;  // the grid counts clusters; both shapes above are then required
-};
-
-struct LoadOptions {
-  // The address of a .global variable whose memory the caller provides, as for managed and extern
-  // ones. The module still writes the initialiser there, if it has one.
-  std::function<std::optional<Address>(const isa::Variable&)> provideVariable;
-};
 
 // A module on one device: its variables in memory, and its kernels as micro-ops. The config and
 // the memory must outlive it. It frees the memory that it allocated.

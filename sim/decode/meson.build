@@ -1,10 +1,7 @@
 sim_sources += files(
   'decode_kernel.cc',
-  'features.cc',
-  'instruction_rules.cc',
   'listing.cc',
   'loaded_module.cc',
-  'source_lines.cc',
   'analyses/block_spans.cc',
   'analyses/components.cc',
   'analyses/control_flow.cc',
@@ -55,4 +52,6 @@ sim_sources += files(
   'optimizing/uniformity.cc',
   'optimizing/unroll.cc',
   'optimizing/widen_accesses.cc',
+  'target/features.cc',
+  'target/instruction_rules.cc',
 )

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 #include "isa/error.h"
 
 namespace heddle::sim {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "sim/timing/dram_channel.h"
+#include "sim/timing/memory/dram_channel.h"
 #include "sim/timing/policies.h"
 
 namespace heddle::sim {

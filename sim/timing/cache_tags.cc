@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "sim/exec/undo_log.h"
-#include "sim/exec/write_log.h"
+#include "sim/execute/memory/undo_log.h"
+#include "sim/execute/memory/write_log.h"
 
 namespace heddle::sim {
 namespace {

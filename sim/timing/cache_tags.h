@@ -5,8 +5,8 @@
 #include <cstring>
 #include <vector>
 
-#include "sim/config/config.h"
-#include "sim/timing/arena.h"
+#include "sim/model/config.h"
+#include "sim/timing/host/arena.h"
 #include "sim/timing/policies.h"
 
 namespace heddle::sim {

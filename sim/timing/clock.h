@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 // SMs count whole cycles. The parts with other clocks count ticks, which are fractions of an SM
 // cycle, so that crossing between clocks is a shift.

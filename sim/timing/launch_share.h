@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/launch.h"
+#include "sim/model/launch.h"
 #include "sim/timing/clock.h"
 
 namespace heddle::sim {

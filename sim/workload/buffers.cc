@@ -6,7 +6,7 @@
 
 #include "sim/io/output_file.h"
 #include "sim/io/quantity.h"
-#include "sim/stats/kernel_name.h"
+#include "sim/model/kernel_name.h"
 
 namespace heddle::sim {
 namespace {

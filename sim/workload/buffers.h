@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/decode/loaded_module.h"
-#include "sim/device.h"
+#include "sim/device/device.h"
 #include "sim/workload/contents.h"
 
 namespace heddle::sim {

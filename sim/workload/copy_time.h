@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/config/config.h"
-#include "sim/stats/run_record.h"
+#include "sim/model/config.h"
+#include "sim/results/run_record.h"
 
 namespace heddle::sim {
 

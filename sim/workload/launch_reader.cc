@@ -1,5 +1,5 @@
 #include "sim/workload/launch_reader.h"
-#include "sim/blocks_as_clusters.h"
+#include "sim/model/blocks_as_clusters.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "sim/io/quantity.h"
-#include "sim/stats/kernel_name.h"
+#include "sim/model/kernel_name.h"
 
 namespace heddle::sim {
 namespace {

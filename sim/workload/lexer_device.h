@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "frontend/lexer/compute_device.h"
-#include "sim/run_options.h"
+#include "sim/results/run_options.h"
 
 namespace heddle::sim {
 

@@ -5,7 +5,7 @@
 #include <new>
 #include <string>
 
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 #include "isa/error.h"
 #include "sim/io/yaml.h"
 #include "sim/workload/element.h"

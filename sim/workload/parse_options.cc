@@ -4,8 +4,8 @@
 
 #include "frontend/lexer/gpu/cuda_device.h"
 #include "frontend/lexer/gpu/gpu_engine.h"
-#include "frontend/lexer/ptx_tokens.h"
-#include "sim/stats/run_record.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
+#include "sim/results/run_record.h"
 #include "sim/workload/lexer_device.h"
 
 namespace heddle::sim {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontend/parse.h"
-#include "sim/run_options.h"
+#include "sim/results/run_options.h"
 
 namespace heddle::sim {
 

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "sim/decode/contraction.h"
+#include "sim/model/contraction.h"
 
 namespace heddle::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/stats/run_record.h"
+#include "sim/results/run_record.h"
 
 namespace heddle::sim {
 

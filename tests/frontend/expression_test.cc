@@ -1,4 +1,4 @@
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 
 #include <gmock/gmock.h>
 

@@ -12,7 +12,7 @@
 #include "frontend/packed.h"
 #include "frontend/stages.h"
 #include "isa/printer.h"
-#include "isa/verifier.h"
+#include "isa/rules/verifier.h"
 
 namespace heddle::frontend {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <bit>
 
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 #include "frontend/passes.h"
-#include "frontend/syntax.h"
+#include "frontend/syntax/syntax.h"
 #include "isa/error.h"
 #include "isa/printer.h"
 

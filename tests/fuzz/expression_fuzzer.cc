@@ -1,4 +1,4 @@
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 #include "frontend/expression/flat.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -2,7 +2,7 @@
 
 #include "frontend/parse.h"
 #include "isa/printer.h"
-#include "isa/verifier.h"
+#include "isa/rules/verifier.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace heddle::fuzz {

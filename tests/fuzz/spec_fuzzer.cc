@@ -2,7 +2,7 @@
 
 #include "frontend/lexer/cpu/cpu_engine.h"
 #include "frontend/lexer/generator/compile.h"
-#include "frontend/lexer/name_table.h"
+#include "frontend/lexer/tables/name_table.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace heddle::fuzz {

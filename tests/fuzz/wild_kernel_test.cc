@@ -7,8 +7,8 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
-#include "sim/exec/tensor_map.h"
-#include "sim/semantics/texture.h"
+#include "sim/model/tensor_map.h"
+#include "sim/model/texture.h"
 
 namespace heddle::sim {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 
 namespace heddle::isa {
 namespace {

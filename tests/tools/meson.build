@@ -30,3 +30,4 @@ foreach name : ['outputs', 'profile']
 endforeach
 
 subdir('experiments')
+subdir('report')

@@ -16,9 +16,9 @@
 
 #include "frontend/lexer/cpu/cpu_engine.h"
 #include "frontend/lexer/embedded_files.h"
-#include "frontend/lexer/name_table.h"
-#include "frontend/lexer/ptx_tokens.h"
-#include "frontend/lexer/shipped_specs.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
+#include "frontend/lexer/specs/shipped_specs.h"
+#include "frontend/lexer/tables/name_table.h"
 #include "tools/benchmarks/ptx_re2c.h"
 
 namespace heddle::frontend {

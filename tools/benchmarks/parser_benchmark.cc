@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "frontend/expression.h"
+#include "frontend/expression/expression.h"
 #include "frontend/packed.h"
 #include "frontend/stages.h"
 #include "isa/error.h"

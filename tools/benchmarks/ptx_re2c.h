@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tokens.h"
 
 namespace heddle::frontend {
 

@@ -3,7 +3,7 @@
 
 #include "tools/benchmarks/ptx_re2c.h"
 
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 
 namespace heddle::frontend {
 

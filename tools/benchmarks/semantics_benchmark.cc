@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "isa/rules.h"
-#include "sim/semantics/semantics.h"
+#include "isa/rules/rules.h"
+#include "sim/execute/bind.h"
 
 // The CPU time of one instruction's handler on a full warp, at each vector level of this host.
 namespace heddle::sim {
@@ -38,7 +38,7 @@ void runHandler(benchmark::State& state, const Case& instruction, VectorLevel le
   }
   const isa::Operation operation = isa::resolveMnemonic(instruction.mnemonic, {.sm = 90}).operation;
   const size_t written = instruction.destinations.size();
-  const auto binding = bindComputation({operation,
+  const auto binding = bindInstruction({operation,
                                         std::span(operands).first(written),
                                         std::span(operands).subspan(written),
                                         {},

@@ -7,7 +7,7 @@
 #include "frontend/parse.h"
 #include "sim/config/load.h"
 #include "sim/decode/loaded_module.h"
-#include "sim/device.h"
+#include "sim/device/device.h"
 
 namespace heddle::sim {
 namespace {

@@ -32,7 +32,7 @@ experiments_dep = declare_dependency(
       'run/run_on_slurm.cc',
       'run/run_points.cc',
       'run/simulation_check.cc',
-'run/slurm_commands.cc',
+      'run/slurm_commands.cc',
       'run/store.cc',
       'text.cc',
       'yaml_values.cc',

@@ -7,9 +7,9 @@
 #include <sstream>
 
 #include "sim/config/load.h"
-#include "sim/report/stats_file.h"
-#include "sim/stats/stats_json.h"
+#include "sim/results/stats_json.h"
 #include "tools/experiments/yaml_values.h"
+#include "tools/report/stats_file.h"
 
 namespace heddle::experiments {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/stats/wording.h"
+#include "sim/results/wording.h"
 
 namespace heddle::experiments {
 

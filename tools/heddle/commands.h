@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 namespace CLI {
 class App;

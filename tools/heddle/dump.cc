@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "frontend/expression/tree.h"
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 #include "frontend/packed.h"
 #include "frontend/stages.h"
 #include "isa/printer.h"

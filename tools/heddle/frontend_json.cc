@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "frontend/expression/tree.h"
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 #include "isa/dialect.h"
 #include "isa/printer.h"
 #include "isa/spelling.h"

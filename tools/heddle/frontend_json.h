@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "frontend/expression/flat.h"
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tokens.h"
 #include "frontend/stages.h"
 
 // What `check --json` and `dump --json` print to standard output. docs/frontend.md lists the

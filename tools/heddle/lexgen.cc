@@ -3,7 +3,7 @@
 #include <string>
 
 #include "frontend/lexer/gpu/lexing_kernels.h"
-#include "frontend/lexer/shipped_specs.h"
+#include "frontend/lexer/specs/shipped_specs.h"
 #include "frontend/lexer/standalone/synthesis.h"
 #include "isa/error.h"
 #include "sim/io/output_file.h"

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <new>
 
-#include "sim/exec/fault.h"
+#include "sim/model/fault.h"
 #include "tools/heddle/commands.h"
 
 namespace heddle::cli {

@@ -4,8 +4,8 @@
 
 #include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
-#include "sim/report/report_page.h"
 #include "tools/heddle/commands.h"
+#include "tools/report/report_page.h"
 
 namespace heddle::cli {
 namespace {

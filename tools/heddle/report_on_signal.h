@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "sim/io/blocked_signals.h"
-#include "sim/stats/run_record.h"
+#include "sim/results/run_record.h"
 
 namespace heddle::cli {
 

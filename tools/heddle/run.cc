@@ -11,12 +11,12 @@
 #include "sim/io/output_checks.h"
 #include "sim/io/output_file.h"
 #include "sim/io/quantity.h"
-#include "sim/report/report_page.h"
-#include "sim/stats/incidents.h"
-#include "sim/stats/run_record.h"
+#include "sim/results/incidents.h"
+#include "sim/results/run_record.h"
 #include "sim/workload/workload.h"
 #include "tools/heddle/commands.h"
 #include "tools/heddle/report_on_signal.h"
+#include "tools/report/report_page.h"
 
 namespace heddle::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "frontend/lexer/name_table.h"
 #include "frontend/lexer/stream.h"
+#include "frontend/lexer/tables/name_table.h"
 
 namespace heddle::cli {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "frontend/lexer/cpu/vector_passes.h"
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

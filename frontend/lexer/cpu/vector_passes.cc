@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "frontend/lexer/encoding.h"
+#include "frontend/lexer/tables/encoding.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "frontend/lexer/cpu/vector_passes.cc"

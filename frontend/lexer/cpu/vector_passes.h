@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "frontend/lexer/tables.h"
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tables.h"
+#include "frontend/lexer/tables/tokens.h"
 
 namespace heddle::frontend {
 

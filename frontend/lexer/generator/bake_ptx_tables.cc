@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   try {
     const CompiledSpec compiled = compileSpec(readSpecFile(argv[1]));
     for (const std::string& warning : compiled.warnings) fmt::print(stderr, "{}\n", warning);
-    fmt::print("#include \"frontend/lexer/tables.h\"\nnamespace heddle::frontend {{\n{}}}\n",
+    fmt::print("#include \"frontend/lexer/tables/tables.h\"\nnamespace heddle::frontend {{\n{}}}\n",
                tablesAsSource(compiled.tables, "makePtxTables"));
     return compiled.warnings.empty() ? 0 : 1;
   } catch (const heddle::InputError& error) {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "frontend/lexer/generator/numbering.h"
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/tokens.h"
 
 namespace heddle::frontend {
 namespace {

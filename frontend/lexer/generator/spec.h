@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "frontend/lexer/generator/regex.h"
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

@@ -10,7 +10,7 @@
 #include "frontend/lexer/compute_device.h"
 #include "frontend/lexer/embedded_files.h"
 #include "frontend/lexer/kernels/arguments.h"
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

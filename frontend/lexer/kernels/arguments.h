@@ -7,8 +7,8 @@
 
 #include <cstdint>
 
-#include "frontend/lexer/encoding.h"
-#include "frontend/lexer/tokens.h"
+#include "frontend/lexer/tables/encoding.h"
+#include "frontend/lexer/tables/tokens.h"
 
 namespace heddle::frontend {
 

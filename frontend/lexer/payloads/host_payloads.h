@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/lexer/name_table.h"
 #include "frontend/lexer/payloads/payload.h"
-#include "frontend/lexer/tables.h"
+#include "frontend/lexer/tables/name_table.h"
+#include "frontend/lexer/tables/tables.h"
 
 namespace heddle::frontend {
 

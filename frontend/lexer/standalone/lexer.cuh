@@ -8,8 +8,8 @@
 
 #include "frontend/lexer/gpu/gpu_engine.h"
 #include "frontend/lexer/gpu/lexing_kernels.h"
-#include "frontend/lexer/name_table.h"
 #include "frontend/lexer/stream.h"
+#include "frontend/lexer/tables/name_table.h"
 
 namespace heddle::frontend {
 

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "frontend/lexer/ptx_tokens.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
 #include "isa/error.h"
 #include "isa/word.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "sim/cuda/driver/api.h"
-#include "sim/exec/tensor_map.h"
+#include "sim/model/tensor_map.h"
 
 namespace {
 

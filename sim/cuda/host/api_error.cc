@@ -10,7 +10,7 @@
 #include "sim/cuda/host/error_names.h"
 #include "sim/cuda/host/failed_calls.h"
 #include "sim/io/environment.h"
-#include "sim/stats/incidents.h"
+#include "sim/results/incidents.h"
 
 namespace heddle::sim::cuda {
 namespace {

@@ -11,9 +11,9 @@
 #include "sim/cuda/host/streams.h"
 #include "sim/cuda/host/textures.h"
 #include "sim/cuda/host/thread_state.h"
-#include "sim/device.h"
-#include "sim/run_options.h"
-#include "sim/stats/run_record.h"
+#include "sim/device/device.h"
+#include "sim/results/run_options.h"
+#include "sim/results/run_record.h"
 
 namespace heddle::sim::cuda {
 

@@ -4,8 +4,8 @@
 
 #include "sim/cuda/host/memory.h"
 #include "sim/cuda/host/task.h"
-#include "sim/device.h"
-#include "sim/stats/run_record.h"
+#include "sim/device/device.h"
+#include "sim/results/run_record.h"
 
 namespace heddle::sim::cuda {
 

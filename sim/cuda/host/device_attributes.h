@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "sim/config/config.h"
+#include "sim/model/config.h"
 
 namespace heddle::sim::cuda {
 

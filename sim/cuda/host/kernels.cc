@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "sim/blocks_as_clusters.h"
 #include "sim/cuda/host/context.h"
+#include "sim/model/blocks_as_clusters.h"
 
 namespace heddle::sim::cuda {
 namespace {

@@ -9,7 +9,7 @@
 #include "sim/cuda/host/range_values.h"
 #include "sim/cuda/host/task.h"
 #include "sim/cuda/host/virtual_memory.h"
-#include "sim/exec/device_memory.h"
+#include "sim/execute/memory/device_memory.h"
 
 namespace heddle::sim::cuda {
 

@@ -14,7 +14,7 @@
 #include "sim/cuda/host/device_code.h"
 #include "sim/cuda/host/handles.h"
 #include "sim/decode/loaded_module.h"
-#include "sim/launch.h"
+#include "sim/model/launch.h"
 
 namespace heddle::sim::cuda {
 

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "sim/exec/address_space.h"
-#include "sim/launch.h"
+#include "sim/model/address_space.h"
+#include "sim/model/launch.h"
 
 // What a stream can be asked to do, and what a graph's node holds.
 namespace heddle::sim::cuda {

@@ -10,8 +10,8 @@
 
 #include "sim/cuda/host/handles.h"
 #include "sim/cuda/host/task.h"
-#include "sim/exec/device_memory.h"
-#include "sim/semantics/texture.h"
+#include "sim/execute/memory/device_memory.h"
+#include "sim/model/texture.h"
 
 namespace heddle::sim::cuda {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sim/cuda/host/operation.h"
-#include "sim/exec/device_memory.h"
+#include "sim/execute/memory/device_memory.h"
 
 namespace heddle::sim::cuda {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/cuda/host/handles.h"
-#include "sim/exec/device_memory.h"
+#include "sim/execute/memory/device_memory.h"
 
 namespace heddle::sim::cuda {
 

@@ -4,11 +4,11 @@
 #include <climits>
 #include <set>
 
-#include "sim/blocks_as_clusters.h"
 #include "sim/cuda/host/graph_update.h"
 #include "sim/cuda/host/kernels.h"
 #include "sim/cuda/host/transfers.h"
 #include "sim/cuda/runtime/api.h"
+#include "sim/model/blocks_as_clusters.h"
 
 namespace {
 

@@ -6,7 +6,8 @@
 #include <unordered_map>
 
 #include "sim/decode/linking/module_variables.h"
-#include "sim/decode/source_lines.h"
+#include "sim/execute/bind.h"
+#include "sim/model/source_lines.h"
 
 namespace heddle::sim::decode {
 namespace {
@@ -56,10 +57,20 @@ class Emitter {
       uop.operands = next;
       next += uop.destinationCount + uop.sourceCount;
     }
-    linkUops(program_);
+    linkSteps();
   }
 
  private:
+  // Lets the executor step over the micro-ops that only take time.
+  void linkSteps() {
+    unsigned distance = 1;
+    for (size_t i = program_.uops.size(); i-- > 0;) {
+      Uop& uop = program_.uops[i];
+      uop.step = static_cast<uint8_t>(distance);
+      distance = uop.handler != nullptr ? 1 : std::min(distance + 1, 255U);
+    }
+  }
+
   void emit(const Routine& routine) {
     std::vector<uint32_t> starts;
     const size_t firstTableEntry = program_.jumpTargets.size();
@@ -153,6 +164,10 @@ class Emitter {
       program_.barriers = std::max(program_.barriers, std::min(number, kBarriersPerBlock - 1) + 1);
     }
     Uop& uop = add(node);
+    uop.opcode = node.op->opcode();
+    const auto [known, isNew] = operationIndices_.try_emplace(node.op, program_.operations.size());
+    if (isNew) program_.operations.push_back(node.op->operation);
+    program_.info.back().operation = known->second;
     const std::span<const Operand> operands =
         std::span(program_.operands).last(node.defs.size() + node.uses.size());
     const auto binding = bindInstruction({
@@ -173,10 +188,7 @@ class Emitter {
     Uop& uop = add(node);
     uop.offsets = {};
     const auto which = static_cast<isa::SpecialRegister>(node.offsets[0]);
-    if (const auto binding = bindSpecialRegister(which, node.offsets[1], level_)) {
-      return bind(uop, *binding);
-    }
-    if (purpose_ != Purpose::List) refuse(node, isa::name(which));
+    bind(uop, bindSpecialRegister(which, node.offsets[1], level_));
   }
 
   [[noreturn]] void refuse(const Node& node, std::string_view what) const {
@@ -187,6 +199,7 @@ class Emitter {
     uop.handler = binding.handler;
     uop.effect = binding.effect;
     uop.detail = binding.detail;
+    uop.intrinsic = binding.intrinsic;
   }
 
   Uop& add(const Node& node, Intrinsic intrinsic) {
@@ -243,6 +256,7 @@ class Emitter {
   VectorLevel level_;
   Purpose purpose_;
   Program& program_;
+  std::unordered_map<const OperationInfo*, uint32_t> operationIndices_;
   std::vector<uint32_t> constantIndices_;
   std::unordered_map<uint32_t, uint32_t> fileIndices_;
   std::unordered_map<uint32_t, uint32_t> entries_;                             // of functions

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "sim/decode/linking/call_graph.h"
+#include "sim/model/vector_level.h"
 
 namespace heddle::sim::decode {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "isa/ir.h"
-#include "sim/config/config.h"
 #include "sim/decode/analyses/pressure.h"
+#include "sim/model/config.h"
 
 namespace heddle::sim::decode {
 

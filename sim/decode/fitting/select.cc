@@ -4,9 +4,9 @@
 #include <unordered_set>
 #include <utility>
 
-#include "sim/decode/features.h"
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
+#include "sim/decode/target/features.h"
 
 namespace heddle::sim::decode {
 namespace {

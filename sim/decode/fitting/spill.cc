@@ -6,7 +6,6 @@
 
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
-#include "sim/exec/binding.h"
 
 namespace heddle::sim::decode {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "isa/ir.h"
-#include "sim/config/config.h"
 #include "sim/decode/ir/routine.h"
-#include "sim/decode/loaded_module.h"
+#include "sim/model/config.h"
+#include "sim/model/module_info.h"
 
 namespace heddle::sim::decode {
 

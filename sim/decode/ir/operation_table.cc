@@ -62,91 +62,31 @@ static_assert(std::size(kForms) == static_cast<size_t>(Form::Other));
 constexpr isa::ModifierSet kOrdering = {Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire,
                                         Modifier::Release,  Modifier::Mmio,    Modifier::Cv};
 
-bool isBetween(Opcode opcode, Opcode first, Opcode last) {
-  return first <= opcode && opcode <= last;
-}
-
 Behaviour behaviourOf(const isa::Operation& operation) {
-  const bool ordered = operation.modifiers.hasAny(kOrdering);
-  switch (operation.opcode) {
-    case Opcode::Ld:
-    case Opcode::Ldu:
-    case Opcode::Ldmatrix:
-    case Opcode::WmmaLoadA:
-    case Opcode::WmmaLoadB:
-    case Opcode::WmmaLoadC:
-    case Opcode::Tex:
-    case Opcode::Tld4:
-    case Opcode::Txq:
-    case Opcode::Suld:
-    case Opcode::Suq:
-      return ordered ? Behaviour::Ordered : Behaviour::Load;
-    case Opcode::St:
-    case Opcode::Stmatrix:
-    case Opcode::WmmaStoreD:
-    case Opcode::CpAsync:
-    case Opcode::Sust:
-      return ordered ? Behaviour::Ordered : Behaviour::Store;
-    case Opcode::Shfl:
-    case Opcode::Vote:
-    case Opcode::Match:
-    case Opcode::Activemask:
-    case Opcode::Redux:
-    case Opcode::Elect:
-      return Behaviour::Collective;
-    case Opcode::Prmt:
-    case Opcode::Cvt:
-    case Opcode::CvtPack:
-    case Opcode::Mapa:
-    case Opcode::Getctarank:
-    case Opcode::Istypep:
-    case Opcode::Mma:
-    case Opcode::WmmaMma:
-    case Opcode::Movmatrix:
-      return Behaviour::Pure;
-    default:
-      return isBetween(operation.opcode, Opcode::Add, Opcode::Mov) ||
-                     isBetween(operation.opcode, Opcode::Vadd, Opcode::Vset4)
-                 ? Behaviour::Pure
-                 : Behaviour::Ordered;
-  }
+  const Behaviour usual = traitsOf(operation.opcode).behaviour;
+  const bool accesses = usual == Behaviour::Load || usual == Behaviour::Store;
+  return accesses && operation.modifiers.hasAny(kOrdering) ? Behaviour::Ordered : usual;
 }
 
-bool isConvergent(Opcode opcode) {
-  return isBetween(opcode, Opcode::WmmaLoadA, Opcode::WgmmaWaitGroup) ||
-         isBetween(opcode, Opcode::Bar, Opcode::BarrierClusterWait) || opcode == Opcode::Setmaxnreg;
-}
-
-bool mayWait(const isa::Operation& operation) {
-  switch (operation.opcode) {
-    case Opcode::Ld:
-      return operation.modifiers.hasAny(kOrdering) || operation.has(Modifier::Cg);
-    case Opcode::Atom:
-    case Opcode::Membar:
-    case Opcode::Fence:
-    case Opcode::MbarrierTestWait:
-    case Opcode::MbarrierTryWait:
-    case Opcode::Nanosleep:
-      return true;
-    default:
-      return false;
-  }
+// A load can see another thread's later write only if it is ordered or bypasses the L1.
+bool canPoll(const isa::Operation& operation) {
+  return operation.opcode == Opcode::Ld &&
+         (operation.modifiers.hasAny(kOrdering) || operation.has(Modifier::Cg));
 }
 
 }  // namespace
 
 OperationInfo* OperationTable::add(const isa::Operation& operation, const OperandShape& shape) {
   OperationInfo& info = infos_.emplace_back(OperationInfo{operation, shape});
-  const Opcode opcode = operation.opcode;
+  const isa::OpcodeTraits& traits = info.traits();
   info.behaviour = behaviourOf(operation);
-  info.convergent = info.behaviour == Behaviour::Collective || isConvergent(opcode);
+  info.convergent = traits.convergent;
   info.readOnly =
       info.behaviour == Behaviour::Load &&
       (operation.has(Modifier::Nc) || operation.space() == StateSpace::Const ||
-       operation.space() == StateSpace::Param || opcode == Opcode::Tex || opcode == Opcode::Tld4);
-  info.mayWait = mayWait(operation);
-  info.needsOperands =
-      isBetween(opcode, Opcode::Vadd, Opcode::Vset4) || isBetween(opcode, Opcode::Tex, Opcode::Suq);
+       operation.space() == StateSpace::Param || traits.family == isa::Family::TextureLookup);
+  info.mayWait = traits.mayWait || canPoll(operation);
+  info.needsOperands = traits.family == isa::Family::Video || traits.takesHandle;
   info.rule = rules_.find(operation);
   info.beside = rules_.findAddition("beside", info.rule);
   info.slowPath = rules_.findAddition("slow", info.rule);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "isa/operation.h"
-#include "sim/decode/instruction_rules.h"
+#include "sim/decode/target/instruction_rules.h"
 
 namespace heddle::sim::decode {
 
@@ -57,13 +57,7 @@ constexpr bool isRowArithmetic(Form form) { return form < Form::Add64; }
 // Integer arithmetic whose result is two rows.
 constexpr bool isWideArithmetic(Form form) { return Form::Add64 <= form && form <= Form::MadWideS; }
 
-enum class Behaviour : uint8_t {
-  Pure,        // its results depend on its operands alone
-  Load,        // may be dropped, and may move up to a store that may alias
-  Store,       // may move between accesses that it cannot alias
-  Collective,  // keeps its order with other collectives and with stores
-  Ordered,     // no access moves across it
-};
+using isa::Behaviour;
 
 // How an instruction's PTX operands were flattened.
 struct OperandShape {
@@ -92,6 +86,7 @@ struct OperationInfo {
   const InstructionRule* slowPath = nullptr;
 
   isa::Opcode opcode() const { return operation.opcode; }
+  const isa::OpcodeTraits& traits() const { return isa::traitsOf(operation.opcode); }
   isa::Type type() const { return operation.type(); }
   bool has(isa::Modifier modifier) const { return operation.has(modifier); }
 };

@@ -6,8 +6,8 @@
 
 #include "sim/decode/ir/operation_table.h"
 #include "sim/decode/ir/small_vector.h"
-#include "sim/exec/program.h"
-#include "sim/exec/uop.h"
+#include "sim/model/program.h"
+#include "sim/model/uop.h"
 
 // The decoder's form of a function. Operands are virtual: rows and predicates share one range of
 // ids, and constants index the kernel's pool.

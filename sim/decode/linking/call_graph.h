@@ -8,7 +8,6 @@
 #include "sim/decode/ir/context.h"
 #include "sim/decode/linking/callee_summary.h"
 #include "sim/decode/linking/function_pointers.h"
-#include "sim/exec/binding.h"
 
 namespace heddle::sim::decode {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/decode/loaded_module.h"
+#include "sim/model/module_info.h"
 
 namespace heddle::sim::decode {
 

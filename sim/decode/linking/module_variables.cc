@@ -7,7 +7,7 @@
 
 #include "isa/error.h"
 #include "sim/decode/ir/ptx.h"
-#include "sim/semantics/texture.h"
+#include "sim/model/texture.h"
 
 namespace heddle::sim::decode {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "isa/ir.h"
-#include "sim/decode/loaded_module.h"
-#include "sim/exec/device_memory.h"
+#include "sim/execute/memory/device_memory.h"
+#include "sim/model/module_info.h"
 
 namespace heddle::sim::decode {
 

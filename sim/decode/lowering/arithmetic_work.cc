@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/stats/flop.h"
+#include "sim/model/flop.h"
 
 namespace heddle::sim::decode {
 namespace {

@@ -13,8 +13,6 @@ using isa::Opcode;
 using isa::OperandKind;
 using isa::StateSpace;
 
-bool takesHandles(Opcode opcode) { return Opcode::Tex <= opcode && opcode <= Opcode::Suq; }
-
 StateSpace spaceOfAddress(const isa::Operation& operation, const isa::Operand& address,
                           size_t index) {
   const auto [first, second] = operation.spaces;
@@ -73,7 +71,7 @@ class WrittenInstruction {
 
   void addAddress(const isa::Operand& operand, Operands& uses, OperandShape& shape,
                   std::array<int32_t, 2>& offsets) {
-    if (takesHandles(operation_.opcode)) {
+    if (traitsOf(operation_.opcode).takesHandle) {
       uses = joined(std::move(uses), scope_.handle(operand));
     } else {
       const size_t index = addressCount_++;
@@ -93,7 +91,8 @@ class WrittenInstruction {
     }
     if (operand.indexed) return;
     for (const isa::Operand& element : operand.elements) {
-      const bool sampler = takesHandles(operation_.opcode) && &element != &operand.elements.back();
+      const bool sampler =
+          traitsOf(operation_.opcode).takesHandle && &element != &operand.elements.back();
       uses = joined(std::move(uses), sampler ? scope_.handle(element) : scope_.read(element));
     }
   }
@@ -123,7 +122,7 @@ class WrittenInstruction {
     }
     const Opcode opcode = operation_.opcode;
     if (operation_.has(Modifier::Cc)) defs.push_back(scope_.carry);
-    if (opcode == Opcode::Addc || opcode == Opcode::Subc || opcode == Opcode::Madc) {
+    if (traitsOf(opcode).readsCarry) {
       uses.push_back(scope_.carry);
     }
     Node* node = builder_.write(builder_.context.operations.intern(operation_, shape),

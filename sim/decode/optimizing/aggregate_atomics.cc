@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "sim/decode/ir/builder.h"
-#include "sim/exec/aggregation.h"
+#include "sim/model/aggregation.h"
 
 // The rules were read from the output of ptxas, and docs/decoder.md has them as a table.
 namespace heddle::sim::decode {

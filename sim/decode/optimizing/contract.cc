@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/decode/contraction.h"
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/optimizing/passes.h"
+#include "sim/model/contraction.h"
 
 // ptxas contracts a product only if all its uses are sums in its own block, perhaps through a
 // negation, and all of them take it. Of two products, a sum prefers one that has no other use, and

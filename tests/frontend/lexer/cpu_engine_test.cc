@@ -8,8 +8,8 @@
 #include "frontend/lexer/cpu/cpu_engine.h"
 #include "frontend/lexer/cpu/double_steps.h"
 #include "frontend/lexer/embedded_files.h"
-#include "frontend/lexer/ptx_tokens.h"
-#include "frontend/lexer/shipped_specs.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
+#include "frontend/lexer/specs/shipped_specs.h"
 #include "frontend/lexer/stream.h"
 #include "tests/frontend/lexer/support.h"
 

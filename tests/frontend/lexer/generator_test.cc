@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "frontend/lexer/gpu/lexing_kernels.h"
-#include "frontend/lexer/ptx_tokens.h"
-#include "frontend/lexer/shipped_specs.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
+#include "frontend/lexer/specs/shipped_specs.h"
 #include "isa/error.h"
 #include "tests/frontend/lexer/support.h"
 

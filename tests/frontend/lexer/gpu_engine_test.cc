@@ -10,10 +10,10 @@
 #include "frontend/lexer/gpu/lexing_kernels.h"
 #include "frontend/lexer/gpu/sequential_engine.h"
 #include "frontend/lexer/kernels/payload_arguments.h"
-#include "frontend/lexer/ptx_tokens.h"
-#include "frontend/lexer/shipped_specs.h"
+#include "frontend/lexer/specs/ptx_tokens.h"
+#include "frontend/lexer/specs/shipped_specs.h"
 #include "sim/config/load.h"
-#include "sim/stats/run_record.h"
+#include "sim/results/run_record.h"
 #include "sim/workload/lexer_device.h"
 #include "tests/frontend/lexer/support.h"
 

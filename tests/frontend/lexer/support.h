@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontend/lexer/engine.h"
-#include "frontend/lexer/name_table.h"
+#include "frontend/lexer/tables/name_table.h"
 
 namespace heddle::frontend {
 

@@ -6,7 +6,7 @@
 
 #include "sim/config/keys.h"
 #include "sim/config/load.h"
-#include "sim/stats/run_record.h"
+#include "sim/results/run_record.h"
 #include "sim/timing/policies.h"
 #include "sim/workload/workload.h"
 #include "tests/scratch_folder.h"

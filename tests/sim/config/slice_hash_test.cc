@@ -1,4 +1,4 @@
-#include "sim/config/slice_hash.h"
+#include "sim/timing/memory/slice_hash.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

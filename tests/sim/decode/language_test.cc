@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "frontend/parse.h"
-#include "isa/rules.h"
+#include "isa/rules/rules.h"
 #include "sim/config/load.h"
 #include "sim/decode/loaded_module.h"
 #include "sim/decode/lowering/legacy_defaults.h"

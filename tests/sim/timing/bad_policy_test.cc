@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "sim/timing/dram_channel.h"
+#include "sim/timing/memory/dram_channel.h"
 #include "tests/sim/test_gpu.h"
 
 namespace heddle::sim {

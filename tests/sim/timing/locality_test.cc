@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "sim/sampling/steering_parameters.h"
+#include "sim/timing/sampling/steering_parameters.h"
 #include "tests/sim/test_gpu.h"
 
 namespace heddle::sim {

@@ -1,4 +1,4 @@
-#include "sim/observer.h"
+#include "sim/model/observer.h"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "sim/config/load.h"
-#include "sim/gpc_layout.h"
+#include "sim/model/gpc_layout.h"
 #include "tests/sim/test_gpu.h"
 
 namespace heddle::sim {

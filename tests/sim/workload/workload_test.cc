@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "sim/config/load.h"
-#include "sim/exec/fault.h"
-#include "sim/stats/run_record.h"
+#include "sim/model/fault.h"
+#include "sim/results/run_record.h"
 #include "sim/workload/npy.h"
 #include "tests/scratch_folder.h"
 

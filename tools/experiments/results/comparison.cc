@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "sim/io/quantity.h"
-#include "sim/stats/kernel_name.h"
+#include "sim/model/kernel_name.h"
 #include "tools/experiments/results/kernel_pairs.h"
 #include "tools/experiments/text.h"
 

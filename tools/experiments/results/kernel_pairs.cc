@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/stats/kernel_name.h"
+#include "sim/model/kernel_name.h"
 
 namespace heddle::experiments {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/report/sweep_page.h"
 #include "tools/experiments/results/csv.h"
 #include "tools/experiments/text.h"
+#include "tools/report/sweep_page.h"
 
 namespace heddle::experiments {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/run_options.h"
+#include "sim/results/run_options.h"
 #include "tools/experiments/run/attempt.h"
 #include "tools/experiments/run/builds.h"
 #include "tools/experiments/run/run_on_slurm.h"

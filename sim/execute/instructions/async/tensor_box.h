@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+
+#include "sim/execute/instructions/memory/ranges.h"
+#include "sim/model/tensor_map.h"
+
+namespace heddle::sim {
+
+// The part of a tensor that one tensor copy covers, and its tile in shared memory. The tile is the
+// box's rows along dimension 0, one after another, and then swizzled.
+class TensorBox {
+ public:
+  static constexpr unsigned kChunkBytes = 16;  // what a swizzle moves
+
+  // How an instruction names the box. The coordinates follow the map's address among its sources.
+  struct Operands {
+    unsigned mapSource = 0;
+    int32_t mapOffset = 0;
+    unsigned rank = 0;
+    bool im2col = false;
+    bool stores = false;
+    unsigned firstFilterOffset = 0;
+    unsigned filterOffsets = 0;
+  };
+  // Faults if the map or the coordinates are illegal.
+  TensorBox(const Site& site, const Operands& operands);
+
+  const TensorMap& map() const { return map_; }
+  uint32_t rowBytes() const { return rowBytes_; }
+  uint64_t bytes() const { return rows_ * rowBytes_; }
+  uint64_t tileBytes() const { return rows_ * pitch_; }
+
+  // Calls visit(row, first, end, address): bytes [first, end) of the row are in the tensor, and
+  // start at that address.
+  template <class Visit>
+  void forEachRow(Visit visit) const {
+    const int64_t elementBytes = map_.elementBytes();
+    const int64_t first = std::clamp<int64_t>(-start_[0], 0, map_.box[0]);
+    const int64_t end =
+        std::clamp<int64_t>(static_cast<int64_t>(map_.sizes[0]) - start_[0], first, map_.box[0]);
+    Coordinates at = start_;
+    for (uint64_t row = 0; row < rows_; ++row, step(at)) {
+      Address address = map_.base + (start_[0] + first) * elementBytes;
+      bool inside = true;
+      for (unsigned axis = 1; axis < map_.rank; ++axis) {
+        const auto position = static_cast<uint64_t>(at[axis] + filterOffsets_[axis]);
+        inside &= position < map_.sizes[axis];
+        address += position * map_.strides[axis - 1];
+      }
+      visit(row, first * elementBytes, (inside ? end : first) * elementBytes, address);
+    }
+  }
+
+  // Calls visit(offset in the rows, bytes in shared memory) for each chunk of the tile.
+  template <class Visit>
+  void forEachChunk(const Place& tile, Visit visit) const {
+    const uint32_t swizzleBits = ((1U << static_cast<unsigned>(map_.swizzle)) - 1) * kChunkBytes;
+    // Swizzling stays within 128 bytes, and shared memory is allocated in such rows.
+    std::byte* shared = tile.owner->sharedMemory();
+    for (uint64_t row = 0; row < rows_; ++row) {
+      for (uint32_t column = 0; column < rowBytes_; column += kChunkBytes) {
+        const uint64_t address = tile.address + row * pitch_ + column;
+        visit(row * rowBytes_ + column, shared + (address ^ (address >> 3 & swizzleBits)));
+      }
+    }
+  }
+
+ private:
+  using Coordinates = std::array<int64_t, 5>;
+
+  // These return the rule that is broken, or nothing.
+  std::string checkMap(const Operands& operands) const;
+  std::string checkCoordinates(const Operands& operands) const;
+  // Moves to the next row: through the box, or with im2col through the pixels of each image.
+  void step(Coordinates& at) const;
+
+  TensorMap map_;
+  Coordinates start_{};
+  Coordinates filterOffsets_{};
+  uint64_t rows_ = 0;
+  uint32_t rowBytes_ = 0;
+  uint32_t pitch_ = 0;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <span>
+
+#include "sim/execute/instructions/binding.h"
+#include "sim/execute/instructions/matrix/fragment.h"
+
+// The operands of a tensor core's product.
+namespace heddle::sim {
+
+// How Hopper sums the floating-point products of an instruction. docs/instructions.md has the
+// arithmetic of a step, and its sources.
+enum class Steps : uint8_t {
+  One,
+  Fours,        // wmma on tf32
+  Short,        // wgmma on fp8: one step that keeps fewer bits
+  ThroughHalf,  // mma on fp8: two steps on f16 from zero, and then C is added
+};
+
+struct Multiplication {
+  using IsDetail = void;
+  isa::Type a : 6;
+  bool halfAddend : 1;
+  bool halfResult : 1;
+  isa::Type b : 6;
+  bool satfinite : 1;
+  bool exclusive : 1;  // single bits meet in xor, and otherwise in and
+  uint8_t aBlocks : 3;
+  uint8_t aLength : 2;  // in tiles, as stored
+  bool sparse : 1;
+  Steps steps : 2;
+  uint8_t bBlocks : 6;
+  bool swapped : 1;  // computes the transpose, with A as B and B as A
+  bool hasAvx2 : 1;
+
+  unsigned bLength() const { return sparse ? 2 * aLength : aLength; }
+  Tiling aTiling() const { return {aBlocks, aLength, true}; }
+  Tiling bTiling() const { return {bBlocks, bLength(), false}; }
+  Tiling resultTiling() const { return {aBlocks, bBlocks, true}; }
+  unsigned addendRows() const { return resultTiling().count() * (halfAddend ? 1 : 2); }
+  unsigned resultRows() const { return resultTiling().count() * (halfResult ? 1 : 2); }
+};
+
+// For a product of m by k and k by n elements. Nothing if no tensor core up to sm_90 has it.
+std::optional<Multiplication> multiplicationOf(const BindRequest& request, isa::MatrixShape shape,
+                                               isa::Type d, isa::Type a, isa::Type b, isa::Type c);
+
+// A block of A or of B, unpacked. Element k of a line is at [k][line].
+struct Factors {
+  static constexpr unsigned kMaxElements = 128;
+  static constexpr unsigned kMaxFloats = 64;
+
+  unsigned count;
+  bool hasExtremes;  // floats whose products a float may not hold
+  alignas(32) uint32_t values[kMaxElements][kTileLines];  // floats, integers, or 32 single bits
+  alignas(32) int32_t exponents[kMaxFloats][kTileLines];
+  // Of a sparse A: the element of B that each one meets.
+  uint8_t partners[kMaxElements / 2][kTileLines];
+};
+
+// `tiles` lie along the lines.
+void unpack(Factors& factors, std::span<const Row* const> tiles, isa::Type type,
+            Multiplication form);
+
+// Fills Factors::partners for one of a sparse A's two blocks.
+void readMetadata(Factors& a, unsigned block, const Row& metadata, unsigned selector,
+                  Multiplication form);
+
+}  // namespace heddle::sim

@@ -1,0 +1,130 @@
+#include <cstring>
+
+#include "sim/execute/instructions/memory/load_store.h"
+
+namespace heddle::sim {
+namespace {
+
+using Pattern = Spread::Pattern;
+
+void writePiece(std::byte* to, uint32_t value, unsigned bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, &value, 4);
+  } else if (bytes == 2) {
+    std::memcpy(to, &value, 2);
+  } else {
+    std::memcpy(to, &value, 1);
+  }
+}
+
+[[gnu::noinline]] void logStore(Processor& processor, const Spread& spread, const LaneBytes& data) {
+  LineIndices indices;
+  const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Store, indices);
+  std::vector<LineAccess>& lines = processor.demand.lines;
+  const uint64_t begin = spread.place.address;
+  for (LineAccess& access : std::span(lines).subspan(first)) {
+    const WriteLog::Entry entry = openWrite(processor, spread.place, access);
+    if (spread.pattern != Pattern::Consecutive) continue;
+    const uint64_t from = std::max(begin, access.line * kLineBytes);
+    const uint64_t to = std::min(begin + kWarpSize * spread.bytes, (access.line + 1) * kLineBytes);
+    processor.log.store(entry, from % kLineBytes, &data[from - begin], to - from);
+  }
+  if (spread.pattern == Pattern::Consecutive) return;
+  forEachLane(spread.lanes, [&](unsigned lane) {
+    processor.log.store(lines[lineOfLane(spread, first, indices, lane)].write,
+                        (begin + spread.offsets[lane]) % kLineBytes, &data[lane * spread.bytes],
+                        spread.bytes);
+  });
+}
+
+template <class Shape>
+struct Store {
+  static const Row& value(const Warp& warp, const Uop& uop, Shape shape, unsigned piece) {
+    return warp.row(uop.source(uop.sourceCount - shape.pieces + piece));
+  }
+
+  template <class Lanes>
+  static void toLocal(Warp& warp, const Uop& uop, Shape shape, const Spread& spread) {
+    if (warp.processor->timed) chargeLocal(warp, spread, LineAccess::Kind::Store);
+    for (unsigned piece = 0; piece < shape.pieces; ++piece) {
+      const Row& row = value(warp, uop, shape, piece);
+      if (spread.pattern == Pattern::Same && shape.pieceBytes == 4) {
+        writeLanes<Lanes>(warp.local[spread.place.address / 4 + piece], row, spread.lanes);
+        continue;
+      }
+      forEachLane(spread.lanes, [&](unsigned lane) {
+        writePiece(localByte(warp, spread, lane, piece * shape.pieceBytes), row[lane],
+                   shape.pieceBytes);
+      });
+    }
+  }
+
+  static void gather(const Warp& warp, const Uop& uop, Shape shape, LaneBytes& data) {
+    const size_t bytes = shape.pieces * shape.pieceBytes;
+    std::array<const Row*, kMaxAccessBytes / 4> rows;
+    for (unsigned piece = 0; piece < shape.pieces; ++piece)
+      rows[piece] = &value(warp, uop, shape, piece);
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      for (size_t piece = 0; piece < shape.pieces; ++piece) {
+        writePiece(&data[lane * bytes + piece * shape.pieceBytes], (*rows[piece])[lane],
+                   shape.pieceBytes);
+      }
+    }
+  }
+
+  [[gnu::noinline]] static void watch(Warp& warp, const Uop& uop, const Spread& spread) {
+    const auto detail = detailOf<AccessDetail>(uop);
+    const Use use = detail.isStrong ? Use::StrongWrite : Use::Write;
+    LaneBytes data;
+    if (warp.processor->checks) gather(warp, uop, Shape(detail), data);
+    watchAccess(warp, uop, spread, {.use = use, .values = data.data()});
+  }
+
+  static void transfer(Warp& warp, const Uop& uop, Shape shape, const Spread& spread) {
+    const size_t bytes = shape.pieces * shape.pieceBytes;
+    alignas(64) LaneBytes data;
+    gather(warp, uop, shape, data);
+    Processor& processor = *warp.processor;
+    if (processor.timed && spread.place.space == StateSpace::Global) {
+      logStore(processor, spread, data);
+      return;
+    }
+    if (processor.timed) chargeShared(warp, spread, bankPasses(spread, processor.banks));
+    std::byte* host = spread.place.host;
+    if (spread.pattern == Pattern::Consecutive) {
+      std::memcpy(host, data.data(), kWarpSize * bytes);
+      return;
+    }
+    forEachLane(spread.lanes, [&](unsigned lane) {
+      std::memcpy(host + spread.offsets[lane], &data[lane * bytes], bytes);
+    });
+  }
+
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    Warp& warp = Warp::of(registers);
+    const auto detail = detailOf<AccessDetail>(uop);
+    const Shape shape(detail);
+    if (detail.releases && fencesFirst(warp)) return;
+    const AddressUse use{detail.space, shape.pieces * shape.pieceBytes, Verb::Writes, 0,
+                         uop.offsets[0]};
+    forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
+      if (warp.processor->watchesAccesses) [[unlikely]] {
+        watch(warp, uop, spread);
+      }
+      if (spread.place.space == StateSpace::Local) {
+        toLocal<Lanes>(warp, uop, shape, spread);
+      } else {
+        transfer(warp, uop, shape, spread);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+Handler storeHandler(const AccessDetail& detail, VectorLevel level) {
+  return handlerForShape<Store>(detail, level);
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,80 @@
+#include "sim/execute/instructions/textures/descriptors.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle::sim {
+namespace {
+
+using isa::Modifier;
+
+// A kernel can write over a descriptor, and must not bring the simulator down by it.
+bool isSound(const TextureDescriptor& texture) {
+  const auto areFlags = [](const auto&... flags) {
+    return ((reinterpret_cast<const unsigned char&>(flags) <= 1) && ...);
+  };
+  const Sampler& sampler = texture.sampler;
+  return texture.levelCount - 1U < TextureDescriptor::kMaxLevels && texture.channels - 1U < 4 &&
+         texture.channelBytes - 1U < 4 &&
+         std::ranges::max(sampler.addressModes) <= AddressMode::Border &&
+         areFlags(texture.normalizedValues, texture.srgb, texture.isSurface, texture.linearMemory,
+                  texture.layered, texture.cubemap, sampler.normalizedCoordinates,
+                  sampler.seamlessCubemap);
+}
+
+}  // namespace
+
+const TextureDescriptor* DescriptorReader::find(unsigned lane) {
+  const Address handle = handles_[lane];
+  if (handle - kFirstAllocation >= kDeviceBase) return nullptr;
+  if (handle == held_) return &descriptor_;
+  held_ = 0;
+  memory_.peek(lane, handle, &descriptor_.magic, sizeof descriptor_.magic);
+  if (descriptor_.magic != TextureDescriptor::kMagic) return nullptr;
+  constexpr size_t kLevelsAt = offsetof(TextureDescriptor, levels);
+  memory_.peek(lane, handle, &descriptor_, kLevelsAt + sizeof(TextureLevel));
+  if (!isSound(descriptor_)) return nullptr;
+  if (descriptor_.levelCount > 1) {
+    memory_.peek(lane, handle + kLevelsAt, descriptor_.levels.data(),
+                 descriptor_.levelCount * sizeof(TextureLevel));
+  }
+  held_ = handle;
+  return &descriptor_;
+}
+
+bool DescriptorReader::names(unsigned lane, isa::Type type) {
+  if (handles_[lane] - kFirstAllocation >= kDeviceBase) return false;
+  if (const TextureDescriptor* found = find(lane)) {
+    return type == (found->isSurface ? isa::Type::SurfRef : isa::Type::TexRef);
+  }
+  return descriptor_.magic == referenceTag(type);
+}
+
+const TextureDescriptor& DescriptorReader::of(unsigned lane, bool isSurface) {
+  const TextureDescriptor* found = find(lane);
+  if (found == nullptr || found->isSurface != isSurface) {
+    memory_.fault(lane, FaultKind::IllegalAddress,
+                  fmt::format("uses the handle {:#x}, which names no {}", handles_[lane],
+                              isSurface ? "surface" : "texture"));
+  }
+  return *found;
+}
+
+std::optional<Geometry> geometryOf(const BindRequest& request, size_t address) {
+  using enum Modifier;
+  const Modifier name =
+      request.operation.modifiers.firstOf({Dim1d, Dim2d, Dim3d, A1d, A2d, Cube, Acube});
+  if (name == None || address >= request.widths.size()) return {};
+  if (address < request.written.size() && request.written[address].elements.size() > 1) return {};
+  const Geometry geometry{
+      .axes = static_cast<uint8_t>(
+          name == Dim1d || name == A1d ? 1 : (name == Dim2d || name == A2d ? 2 : 3)),
+      .layered = name == A1d || name == A2d || name == Acube,
+      .cube = name == Cube || name == Acube,
+      .rows = static_cast<uint8_t>(request.widths[address] - kHandleRows)};
+  if (geometry.rows < geometry.firstAxis() + geometry.axes || geometry.rows > 4) return {};
+  return geometry;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "isa/opcode.h"
+
+namespace heddle::sim {
+
+inline constexpr unsigned kWarpSize = 32;
+
+// One bit for each lane of a warp.
+using LaneMask = uint32_t;
+inline constexpr LaneMask kAllLanes = ~LaneMask{0};
+
+inline unsigned firstLane(LaneMask lanes) { return std::countr_zero(lanes); }
+
+// A 32-bit register of a whole warp. As in hardware, a wider value takes several rows, low word
+// first. A narrower one takes the low bits of a row, and readers ignore the rest.
+struct alignas(64) Row {
+  uint32_t lane[kWarpSize];
+  uint32_t& operator[](size_t index) { return lane[index]; }
+  const uint32_t& operator[](size_t index) const { return lane[index]; }
+};
+
+// A register row, a row of the launch's constants, or a predicate.
+class Operand {
+ public:
+  // Predicate 0 is true in every lane and is never written.
+  constexpr Operand() = default;
+  static constexpr Operand row(uint32_t index) { return Operand(index << kIndexShift); }
+  static constexpr Operand constant(uint32_t index) { return Operand(index << kIndexShift | kAlt); }
+  static constexpr Operand predicate(uint32_t index, bool negated = false) {
+    return Operand(index << kIndexShift | kPredicate | (negated ? kAlt : 0));
+  }
+  static constexpr Operand always() { return predicate(0); }
+
+  constexpr bool isRow() const { return (bits_ & (kPredicate | kAlt)) == 0; }
+  constexpr bool isConstant() const { return (bits_ & (kPredicate | kAlt)) == kAlt; }
+  constexpr bool isPredicate() const { return (bits_ & kPredicate) != 0; }
+  constexpr bool isNegated() const { return (bits_ & (kPredicate | kAlt)) == (kPredicate | kAlt); }
+  constexpr uint32_t index() const { return bits_ >> kIndexShift; }
+  constexpr bool operator==(const Operand&) const = default;
+
+ private:
+  friend struct WarpRegisters;
+  static constexpr uint32_t kAlt = 1;  // a constant row, or a negated predicate
+  static constexpr uint32_t kPredicate = 2;
+  static constexpr uint32_t kIndexShift = 7;  // so that the bits are also a row's byte offset
+  explicit constexpr Operand(uint32_t bits) : bits_(bits) {}
+  uint32_t bits_ = kPredicate;
+};
+
+// All that a computing instruction sees of a warp.
+struct WarpRegisters {
+  std::array<Row*, 2> banks{};  // the warp's rows, then the launch's constants
+  LaneMask* predicates = nullptr;
+
+  Row& row(Operand operand) const {
+    auto* bank = reinterpret_cast<std::byte*>(banks[operand.bits_ & Operand::kAlt]);
+    return *reinterpret_cast<Row*>(bank + (operand.bits_ & ~Operand::kAlt));
+  }
+  LaneMask predicate(Operand operand) const {
+    return predicates[operand.index()] ^ (0U - (operand.bits_ & Operand::kAlt));
+  }
+  // Not const, though it could be: it changes the warp.
+  void setPredicate(Operand operand, LaneMask value, LaneMask lanes) {
+    LaneMask& stored = predicates[operand.index()];
+    stored = (stored & ~lanes) | (value & lanes);
+  }
+};
+
+struct Uop;
+
+// Executes a micro-op for `lanes`, which are active, pass the guard, and are at least one.
+// Destinations may be the same rows as sources. Other lanes keep their values.
+using Handler = void (*)(WarpRegisters& registers, const Uop& uop, LaneMask lanes);
+
+// What the executor and the timing model must know about a micro-op.
+enum class Effect : uint8_t {
+  Compute,     // reads and writes the warp's own registers, so it can run at any time
+  Memory,      // goes through the load-store path
+  Collective,  // exchanges values between lanes, and waits for those that it names
+  Control,     // may move, block or end the running lanes, or reads the clock
+  // The `.sync.aligned` instructions, which first wait for the whole warp.
+  WholeWarp,
+  WholeWarpMemory,
+  WholeWarpAsync,  // wgmma, whose results are awaited by group and not by register
+};
+
+// What a micro-op does, if it is not a PTX operation. The comments say where its operands are.
+enum class Intrinsic : uint8_t {
+  None,   // It executes the PTX operation Uop::opcode.
+  Delay,  // It only takes time.
+  ReadSpecialRegister,
+  ReadClock,     // It reads a special register that tells the time.
+  CountBlock,    // offsets[0]: index in Program::ptxBlocks
+  Branch,        // offsets[0]: target; offsets[1]: 1 if it closes a loop that may wait for others
+  BranchTable,   // source: index; offsets: first entry in Program::jumpTargets, and entry count
+  Call,          // destination: the next micro-op's index; offsets[0]: target
+  CallIndirect,  // destination: as Call; sources: the function's address, in two rows
+  Return,        // source: a Call's destination
+  Exit,
+  SpillLoad,   // only takes time, as a 32-bit local access; offsets[0]: spill slot
+  SpillStore,  // likewise
+  Printf,      // destination: result; sources: format and arguments, two generic addresses
+  Malloc,      // destinations: an address; sources: a 64-bit size
+  Free,        // sources: an address
+  AssertFail,  // sources: message address, file address, line, function address
+};
+
+// One decoded instruction. A null handler means that it only takes time.
+//
+// Operands follow PTX's order, destinations first, with these rules:
+// - A vector or an `a|b` pair is its elements, a 64-bit value two rows, and a 128-bit value four.
+// - A sink is a scratch register. An immediate is a constant row, or predicate 0.
+// - A result of 8 or 16 bits from `ld` or `cvt` is extended to 32 bits by its type's sign.
+//   Extension to 64 bits is a further micro-op.
+// - A global or generic address is two rows and any other address one; its constant part is in
+//   `offsets`, in order, and a third address has none. What follows the address inside the brackets
+//   follows it here.
+// - `.cc` adds a last destination, and `addc`, `subc` and `madc` a last source: the carry
+//   predicate.
+// - A cache policy operand is dropped.
+struct Uop {
+  Handler handler = nullptr;
+  const Operand* operands = nullptr;
+  Operand guard;
+  std::array<int32_t, 2> offsets{};
+  uint32_t detail = 0;  // whatever the binding left for its handler
+  uint8_t destinationCount = 0;
+  uint8_t sourceCount = 0;
+  Effect effect = Effect::Compute;
+  uint8_t step = 1;  // distance to the next micro-op that the executor must look at
+  Intrinsic intrinsic = Intrinsic::Delay;
+  isa::Opcode opcode{};  // only with Intrinsic::None; Program::operationOf has its modifiers too
+
+  bool is(Intrinsic which) const { return intrinsic == which; }
+  bool is(isa::Opcode which) const { return intrinsic == Intrinsic::None && opcode == which; }
+  bool is(isa::Family family) const {
+    return intrinsic == Intrinsic::None && traitsOf(opcode).family == family;
+  }
+  Operand destination(size_t index) const { return operands[index]; }
+  Operand source(size_t index) const { return operands[destinationCount + index]; }
+};
+
+// A handler's options, as a struct of at most four bytes that Uop::detail carries.
+template <class Detail>
+Detail detailOf(const Uop& uop) {
+  return std::bit_cast<Detail>(uop.detail);
+}
+template <class Detail>
+uint32_t packDetail(const Detail& detail) {
+  return std::bit_cast<uint32_t>(detail);
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,17 @@
+sim_sources += files(
+  'activity.cc',
+  'incidents.cc',
+  'journal.cc',
+  'json_object.cc',
+  'kernel_profile.cc',
+  'peaks.cc',
+  'profile_json.cc',
+  'progress_line.cc',
+  'run_options.cc',
+  'run_recorder.cc',
+  'run_report.cc',
+  'stats_json.cc',
+  'summary.cc',
+  'trace.cc',
+  'wording.cc',
+)

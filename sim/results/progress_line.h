@@ -1,0 +1,25 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "sim/device/device.h"
+
+namespace heddle::sim {
+
+// One line on standard error, once a run has taken a second, if that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  bool onTerminal() const { return onTerminal_; }
+  void show(const Progress& progress, uint64_t launchesDone);
+  void clear();
+
+ private:
+  bool onTerminal_;
+  bool visible_ = false;
+  std::chrono::steady_clock::time_point start_;
+  std::chrono::steady_clock::time_point due_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/config.h"
+
+namespace heddle::sim {
+
+class Observer;
+
+// Where the PTX of a run is turned into tokens.
+enum class LexerChoice : uint8_t { Cpu, Cuda, Sim };
+
+// The cores that this process may use.
+unsigned usableCores();
+
+struct NumberRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+};
+bool contains(const std::vector<NumberRange>& ranges, uint64_t number);
+
+enum class TraceDetail : uint8_t { Blocks, Warps, Instructions };
+
+struct TraceOptions {
+  std::string path;  // empty for no trace
+  TraceDetail detail = TraceDetail::Warps;
+  std::vector<NumberRange> sms;  // empty for all
+  std::vector<NumberRange> launches;
+  uint64_t maxEvents = 500'000;  // launches apart
+};
+
+// What `heddle run` was asked for, whether it runs a manifest or a program.
+struct RunOptions {
+  GpuConfig config;
+  bool functional = false;
+  unsigned threads = usableCores();
+  LexerChoice lexer = LexerChoice::Cpu;
+  bool flushCaches = false;
+  bool check = false;
+  bool sample = false;
+  std::optional<uint64_t> maxCycles;
+  bool anyPtx = false;  // runs a program's PTX even if its machine code came from other PTX
+
+  // If either list has entries, only the launches that they name are timed.
+  std::vector<std::string> timedKernels;  // shell patterns for mangled or demangled names
+  std::vector<NumberRange> timedLaunches;
+
+  std::string statsPath;
+  std::string reportPath;  // which the command writes
+  bool profile = false;    // adds costs by instruction, and activity over time, to the statistics
+  TraceOptions trace;
+  std::vector<Observer*> observers;  // in this process only
+  std::string journal;               // where a RunRecorder writes; set by RunReport
+  std::string incidentLog;           // likewise, for what bears on the run's verdict
+
+  // The files that the run is to write.
+  std::vector<std::string> outputPaths() const;
+
+  // Whether launch `number`, counted from 0, of the kernel with this PTX name is timed.
+  bool times(const std::string& kernel, uint64_t number) const;
+};
+
+// For handing the options to another process. The text has no null bytes.
+std::string serialize(const RunOptions& options);
+RunOptions deserializeRunOptions(const std::string& text);
+
+}  // namespace heddle::sim

@@ -1,0 +1,215 @@
+#include "sim/timing/gpu/dispatcher.h"
+
+#include <algorithm>
+
+#include "sim/model/gpc_layout.h"
+
+namespace heddle::sim {
+namespace {
+
+constexpr unsigned kDescribedClusters = 4;
+
+uint32_t registersOfBlock(const Grid& grid) {
+  const uint32_t granule = grid.config().sm.registerGranule;
+  return (grid.result.occupancy.registersPerThread + granule - 1) / granule * granule * kWarpSize *
+         grid.warpsPerBlock;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<Sm>> sms)
+    : config_(config),
+      sms_(sms),
+      gpcs_(GpcLayout(config.sm).count()),
+      interval_(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval)),
+      uses_(sms.size()) {
+  for (const std::unique_ptr<Sm>& sm : sms) gpcs_[sm->place().gpc].push_back(sm->index());
+}
+
+uint32_t Dispatcher::room(unsigned sm, const RunningLaunch& launch) const {
+  const Use& use = uses_[sm];
+  const Grid& grid = *launch.grid;
+  const Occupancy& occupancy = grid.result.occupancy;
+  if (use.blocks == 0) return occupancy.blocksPerSm;
+  const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
+  const uint32_t own = tenant == use.tenants.end() ? 0 : tenant->blocks;
+  if (own == occupancy.blocksPerSm || (own == use.blocks && use.carveout >= occupancy.carveout)) {
+    return occupancy.blocksPerSm - own;
+  }
+  const uint32_t barriers = config_.sm.barriers == 0 ? 0 : grid.program().barriers;
+  // The split between L1 and shared memory changes only on an empty SM.
+  return std::min<uint64_t>(
+      {occupancy.blocksPerSm - own, config_.sm.maxBlocks - use.blocks,
+       (config_.sm.maxThreads / kWarpSize - use.warps) / grid.warpsPerBlock,
+       (config_.sm.registers - use.registers) / std::max(registersOfBlock(grid), 1U),
+       barriers == 0 ? kNever : (config_.sm.barriers - use.barriers) / barriers,
+       occupancy.sharedPerBlock == 0 ? kNever
+                                     : (use.carveout - use.shared) / occupancy.sharedPerBlock});
+}
+
+bool Dispatcher::chooseSms(const RunningLaunch& launch) {
+  const unsigned count = sms_.size();
+  const uint32_t needed = launch.grid->blocksPerCluster;
+  if (needed == 1) {
+    for (unsigned tried = 0; tried < count; ++tried) {
+      const unsigned sm = std::exchange(cursor_, cursor_ + 1 == count ? 0 : cursor_ + 1);
+      if (room(sm, launch) == 0) continue;
+      chosen_.assign(1, sm);
+      return true;
+    }
+    return false;
+  }
+  std::vector<uint32_t> rooms;
+  for (size_t tried = 0; tried < gpcs_.size(); ++tried) {
+    const std::vector<unsigned>& gpc = gpcs_[cursor_ % gpcs_.size()];
+    cursor_ = (cursor_ + 1) % gpcs_.size();
+    rooms.clear();
+    for (const unsigned sm : gpc) rooms.push_back(room(sm, launch));
+    chosen_.clear();
+    while (chosen_.size() < needed) {
+      const auto emptiest = std::ranges::max_element(rooms);
+      if (*emptiest == 0) break;
+      --*emptiest;
+      chosen_.push_back(gpc[emptiest - rooms.begin()]);
+    }
+    if (chosen_.size() == needed) return true;
+  }
+  return false;
+}
+
+void Dispatcher::take(unsigned sm, Placement& placement) {
+  Use& use = uses_[sm];
+  const Grid& grid = *placement.launch->grid;
+  const Occupancy& occupancy = grid.result.occupancy;
+  // A kernel starts with an empty L1, since other SMs may have written to what it holds.
+  if (use.blocks == 0 && (use.lastLaunch != grid.result.id || use.carveout != occupancy.carveout)) {
+    use.carveout = occupancy.carveout;
+    use.lastLaunch = grid.result.id;
+    sms_[sm]->resetCaches(use.carveout, placement.launch->coldLatency);
+  }
+  ++use.blocks;
+  use.warps += grid.warpsPerBlock;
+  use.registers += registersOfBlock(grid);
+  use.barriers += grid.program().barriers;
+  use.shared += occupancy.sharedPerBlock;
+  auto tenant = std::ranges::find(use.tenants, placement.launch, &Tenant::launch);
+  if (tenant == use.tenants.end())
+    tenant = use.tenants.insert(tenant, {.launch = placement.launch, .since = placement.start});
+  ++tenant->blocks;
+  tenant->since = std::min(tenant->since, placement.start);
+}
+
+void Dispatcher::giveBack(unsigned sm, const Placement& placement) {
+  Use& use = uses_[sm];
+  RunningLaunch& launch = *placement.launch;
+  --use.blocks;
+  use.warps -= launch.grid->warpsPerBlock;
+  use.registers -= registersOfBlock(*launch.grid);
+  use.barriers -= launch.grid->program().barriers;
+  use.shared -= launch.grid->result.occupancy.sharedPerBlock;
+  if (launch.clustersStarted < launch.grid->clusterCount()) use.freedAt.push_back(placement.end);
+  const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
+  tenant->until = std::max(tenant->until, placement.end);
+  if (--tenant->blocks != 0) return;
+  launch.shares[0].counters[Counter::ActiveSmCycles] += tenant->until - tenant->since;
+  use.tenants.erase(tenant);
+}
+
+void Dispatcher::collect(Cycle now) {
+  for (const std::unique_ptr<Sm>& sm : sms_) {
+    if (sm->finished.empty()) continue;
+    ending_.insert(ending_.end(), sm->finished.begin(), sm->finished.end());
+    sm->finished.clear();
+  }
+  std::erase_if(ending_, [&](Placement* placement) {
+    if (placement->end >= now) return false;
+    for (size_t rank = 0; rank < placement->sms.size(); ++rank) {
+      Block& block = *placement->cluster.blocks[rank];
+      for (Observer* observer : block.grid->device.observers) {
+        observer->blockEnded({block.grid->result.id, block.smIndex, block.index}, placement->start,
+                             placement->end);
+      }
+      placement->sms[rank]->release(block);
+      giveBack(placement->sms[rank]->index(), *placement);
+    }
+    RunningLaunch& launch = *std::exchange(placement->launch, nullptr);
+    launch.end = std::max(launch.end, placement->end);
+    ++launch.clustersDone;
+    sparePlacements_.push_back(placement);
+    return true;
+  });
+}
+
+bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
+  Grid& grid = *launch.grid;
+  if (launch.clustersStarted == grid.clusterCount()) return true;
+  if (launch.holdsBlocks) return false;
+  // Each launch spreads from the first SM, so that its time does not depend on the last one's size.
+  if (launch.clustersStarted == 0 && sparePlacements_.size() == placements_.size()) cursor_ = 0;
+  freeAt_ = std::max(freeAt_, ticksOf(std::max(start, launch.firstBlockAt)));
+  for (; launch.clustersStarted < grid.clusterCount(); ++launch.clustersStarted) {
+    if (freeAt_ >= ticksOf(end) || !chooseSms(launch)) return false;
+    if (sparePlacements_.empty())
+      sparePlacements_.push_back(placements_.emplace_back(std::make_unique<Placement>()).get());
+    Placement& placement = *sparePlacements_.back();
+    sparePlacements_.pop_back();
+    placement.launch = &launch;
+    placement.cluster.start(grid, launch.clustersStarted);
+    placement.cluster.blocks.resize(chosen_.size());
+    placement.warpsLeft = placement.cluster.liveWarps;
+    placement.start = cycleAtOrAfter(freeAt_);
+    freeAt_ += interval_ * chosen_.size();
+    for (const unsigned sm : chosen_) {
+      std::deque<Cycle>& freedAt = uses_[sm].freedAt;
+      if (freedAt.empty()) continue;
+      placement.start = std::max(placement.start, freedAt.front() + config_.launch.blockLatency);
+      freedAt.pop_front();
+    }
+    placement.end = placement.start;
+    placement.sms.clear();
+    for (const unsigned sm : chosen_) {
+      take(sm, placement);
+      sms_[sm]->admit(placement, placement.sms.size());
+      placement.sms.push_back(sms_[sm].get());
+    }
+    // Its blocks can reach each other from the start.
+    if (chosen_.size() > 1) {
+      for (Sm* sm : placement.sms) sm->startArrivals(start);
+    }
+  }
+  for (Use& use : uses_) use.freedAt.clear();
+  return true;
+}
+
+Cycle Dispatcher::uncountedSmCycles(const RunningLaunch& launch, Cycle now) const {
+  Cycle cycles = 0;
+  for (const Use& use : uses_) {
+    const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
+    if (tenant != use.tenants.end()) cycles += now - std::min(now, tenant->since);
+  }
+  return cycles;
+}
+
+std::vector<Placement*> Dispatcher::placementsOf(const RunningLaunch& launch) const {
+  std::vector<Placement*> found;
+  for (const std::unique_ptr<Placement>& placement : placements_) {
+    if (placement->launch == &launch && placement->warpsLeft != 0) found.push_back(placement.get());
+  }
+  return found;
+}
+
+std::string Dispatcher::describe(const RunningLaunch& launch) const {
+  std::string text;
+  unsigned count = 0;
+  for (const Placement* placement : placementsOf(launch)) {
+    if (++count <= kDescribedClusters) text += placement->cluster.describeWarps();
+  }
+  if (count > kDescribedClusters) {
+    text += "\n  and " +
+            std::to_string((count - kDescribedClusters) * launch.grid->blocksPerCluster) +
+            " more blocks are running";
+  }
+  return text;
+}
+
+}  // namespace heddle::sim

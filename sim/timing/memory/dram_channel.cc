@@ -1,0 +1,108 @@
+#include "sim/timing/memory/dram_channel.h"
+
+#include <utility>
+
+#include "sim/execute/memory/write_log.h"
+
+namespace heddle::sim {
+
+uint32_t linesPerDramRow(const DramConfig& config) {
+  return config.rowSize * config.channels / kLineBytes;
+}
+
+DramBanks::DramBanks(const DramConfig& config, const SmClock& clock)
+    : banks_(config.banks),
+      rowChange_(clock.ticksIn(config.precharge + config.activate)),
+      activationInterval_(clock.ticksIn(config.activateInterval)) {}
+
+void DramBanks::use(const DramRequest& request, Tick until) {
+  // A bank that is slow to come free holds up no other, so only the arrival counts here.
+  if (!isOpen(request))
+    nextActivation_ = std::max(nextActivation_, request.arrival) + activationInterval_;
+  banks_[request.bank] = {until, request.row};
+  lastRow_ = request.row;
+}
+
+std::span<const DramRequest> DramChannel::Queue::arrived(Tick now, size_t limit) {
+  limit = std::min(limit, size());
+  while (arrived_ < limit && (*this)[arrived_].arrival <= now) ++arrived_;
+  return {&requests_[first_], arrived_};
+}
+
+DramRequest DramChannel::Queue::take(size_t index) {
+  DramRequest* oldest = &requests_[first_];
+  const DramRequest taken = oldest[index];
+  std::move_backward(oldest, oldest + index, oldest + index + 1);
+  --arrived_;
+  ++first_;
+  if (first_ >= 16 && first_ >= size()) {
+    requests_.erase(requests_.begin(),
+                    requests_.begin() + static_cast<ptrdiff_t>(std::exchange(first_, 0)));
+  }
+  return taken;
+}
+
+DramChannel::DramChannel(const GpuConfig& config, unsigned phase)
+    : banks_(config.dram, SmClock(config.sm.clock)),
+      policy_(policyNamed<DramPolicy>(config.dram.policy)),
+      policyName_(config.dram.policy),
+      queueSize_(config.dram.queue),
+      linesPerRow_(linesPerDramRow(config.dram)),
+      bankCount_(config.dram.banks) {
+  const DramConfig& dram = config.dram;
+  const SmClock clock(config.sm.clock);
+  sectorTime_ = clock.ticksIn(kSectorBytes * 8, dram.clock, 2ULL * dram.channelBits);
+  latency_ = clock.ticksIn(dram.latency);
+  turnaround_ = clock.ticksIn(dram.turnaround);
+  refreshInterval_ = std::max<Tick>(clock.ticksIn(dram.refreshInterval), 1);
+  refreshDuration_ = clock.ticksIn(dram.refreshDuration);
+  nextRefresh_ = refreshInterval_ * phase / dram.channels;
+}
+
+DramRequest DramChannel::requestFor(LineNumber line, unsigned sectors, Tick arrival,
+                                    uint32_t tag) const {
+  const uint32_t row = line / linesPerRow_;
+  const auto bank = static_cast<uint16_t>(uint64_t{row * 0x9e3779b9U} * bankCount_ >> 32);
+  return {arrival, row, tag, bank, static_cast<uint8_t>(sectors)};
+}
+
+Tick DramChannel::nextRead() const {
+  if (writesLeft_ != 0 || reads_.size() == 0) return kNeverTick;
+  return std::max(busFreeAt_, reads_[0].arrival);
+}
+
+Tick DramChannel::nextWrite() const {
+  if (writesLeft_ != 0) return std::max(busFreeAt_, writes_[0].arrival);
+  if (writes_.size() < queueSize_) return kNeverTick;
+  return std::max({busFreeAt_, writes_[0].arrival, writes_[queueSize_ - 1].arrival});
+}
+
+Tick DramChannel::afterRefresh(Tick start) {
+  if (start < nextRefresh_) return start;
+  const Tick latest = start - (start - nextRefresh_) % refreshInterval_;
+  nextRefresh_ = latest + refreshInterval_;
+  return std::max(start, std::max(latest, busFreeAt_) + refreshDuration_);
+}
+
+std::optional<DramChannel::Read> DramChannel::serve() {
+  const Tick now = nextChoice();
+  const bool writes = nextWrite() == now;
+  if (writes) writesLeft_ = (writesLeft_ == 0 ? queueSize_ : writesLeft_) - 1;
+  Queue& queue = writes ? writes_ : reads_;
+  const std::span<const DramRequest> arrived = queue.arrived(now, queueSize_);
+  const size_t choice = arrived.size() == 1 ? 0 : policy_(arrived, banks_, now);
+  if (choice >= arrived.size()) [[unlikely]]
+    refuseChoice(policyName_, "request", choice, arrived.size());
+  const DramRequest request = queue.take(choice);
+  if (writes) queuedWriteSectors_ -= request.sectors;
+
+  const Tick turned = busFreeAt_ + (std::exchange(wroteLast_, writes) != writes ? turnaround_ : 0);
+  const bool hitRow = banks_.isOpen(request);
+  const Tick start = afterRefresh(std::max({now, turned, banks_.readyAt(request)}));
+  busFreeAt_ = start + request.sectors * sectorTime_;
+  banks_.use(request, busFreeAt_);
+  if (writes) return std::nullopt;
+  return Read{request.tag, busFreeAt_ + latency_, hitRow};
+}
+
+}  // namespace heddle::sim

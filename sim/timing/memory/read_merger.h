@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/timing/memory/interconnect.h"
+
+namespace heddle::sim {
+
+// In front of an L2 slice, lets a read join an unanswered one from its GPC for the same sectors.
+class ReadMerger {
+ public:
+  // `answerTime` is from the start of a read's service to its reply's leaving.
+  ReadMerger(size_t entries, Tick answerTime) : entries_(entries), answerTime_(answerTime) {}
+
+  // True if the read joins another. Otherwise later ones can join it, given that it starts then.
+  bool joins(const Request& request, Tick start) {
+    if (entries_.empty()) return false;
+    const uint32_t hash = (request.line * 61 + request.gpc) * 0x9e3779b9U;
+    Entry& entry = entries_[hash * entries_.size() >> 32];
+    if (entry.line == request.line && entry.gpc == request.gpc &&
+        (request.sectors & ~entry.sectors) == 0 && request.arrival < entry.answeredAt) {
+      return true;
+    }
+    entry = {start + answerTime_, request.line, request.gpc, request.sectors};
+    return false;
+  }
+
+ private:
+  struct Entry {
+    Tick answeredAt = 0;
+    LineNumber line = 0;
+    uint16_t gpc = 0;
+    uint8_t sectors = 0;
+  };
+
+  std::vector<Entry> entries_;
+  Tick answerTime_;
+};
+
+}  // namespace heddle::sim

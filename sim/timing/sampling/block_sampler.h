@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sim/timing/sampling/loop_skipper.h"
+#include "sim/timing/sampling/wave_skipper.h"
+
+namespace heddle::sim {
+
+// Times parts of one launch. A wave of long blocks is itself timed in parts, so the two skippers
+// take turns.
+class BlockSampler {
+ public:
+  // The blocks of a few waves run in step and end unevenly, which no sample of them shows. Untimed
+  // blocks that poll would count their wait for the timed ones as work.
+  static bool suits(const Grid& grid) {
+    return grid.clusterCount() >= kLeastWaves * grid.clustersPerWave() &&
+           !grid.program().mayPollMemory;
+  }
+
+  BlockSampler(TimedGpu& gpu, RunningLaunch& running, const DeviceOptions& options)
+      : launch_(gpu, running), waves_(launch_, options.maxCycles) {
+    if (LoopSkipper::suits(*running.grid)) loops_.emplace(launch_);
+  }
+  BlockSampler(const BlockSampler&) = delete;
+  BlockSampler& operator=(const BlockSampler&) = delete;
+
+  // Does a share of any untimed work. If this is false, the GPU should run a window.
+  bool skip(std::string& printed) {
+    if (waves_.isSkipping()) {
+      const bool worked = waves_.skip(printed);
+      if (loops_) loops_->restart();
+      return worked;
+    }
+    if (!loops_ || !loops_->isSkipping()) return false;
+    loops_->skip(printed);
+    return true;
+  }
+
+  Cycle estimatedCycles() const { return launch_.estimatedCycles; }
+  // Adds the clusters that it runs without timing.
+  void listResidents(Residents& residents) const { waves_.listResidents(residents); }
+
+  // Call after each window.
+  void observe() {
+    if (waves_.isSkipping()) return;
+    if (!launch_.gpu.runsAlone(launch_.running)) {
+      waves_.restart();
+      if (loops_) loops_->restart();
+      return;
+    }
+    waves_.observe();
+    if (loops_ && !waves_.isSkipping()) loops_->observe();
+  }
+
+ private:
+  static constexpr uint64_t kLeastWaves = 4;
+
+  SampledLaunch launch_;
+  WaveSkipper waves_;
+  std::optional<LoopSkipper> loops_;
+};
+
+}  // namespace heddle::sim

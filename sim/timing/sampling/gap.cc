@@ -1,0 +1,222 @@
+#include "sim/timing/sampling/gap.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace heddle::sim {
+namespace {
+
+// A gap is at most this many times as long as all the launch's timed cycles before it,
+constexpr Cycle kLongestGap = 64;
+// or this many while the launch has not settled.
+constexpr Cycle kLongestEarlyGap = 8;
+constexpr double kMostPaceChange = 0.1;
+// The L2's contents matter if lines enter it at this share of the DRAM's peak rate.
+constexpr double kBusyL2 = 0.25;
+constexpr double kFewWrites = 0.05;  // likewise
+// The share of instructions that may be in other basic blocks than in the stretch.
+constexpr double kMostUnlike = 0.15;
+
+uint64_t sum(const std::vector<uint64_t>& values) {
+  return std::accumulate(values.begin(), values.end(), uint64_t{0});
+}
+
+// Sets fill unevenly, so it takes more lines than the L2 holds to replace them all.
+uint64_t linesToRefill(const GpuConfig& config) { return config.l2.size / kLineBytes * 3 / 2; }
+
+double linesWrittenBetween(const Snapshot& from, const Snapshot& to) {
+  return static_cast<double>(to.counters[Counter::DramWriteBytes] -
+                             from.counters[Counter::DramWriteBytes]) /
+         kLineBytes;
+}
+
+std::vector<uint64_t> instructionsOf(const RunningLaunch& launch) {
+  const Grid& grid = *launch.grid;
+  std::vector<uint64_t> instructions(grid.result.ptxBlocks.size());
+  for (size_t i = 0; i < instructions.size(); ++i) {
+    uint64_t warps = grid.result.ptxBlocks[i].warps;
+    for (const LaunchShare& share : launch.shares) warps += share.ptxBlocks[i].warps;
+    instructions[i] = warps * grid.program().ptxBlocks[i].instructionCount;
+  }
+  return instructions;
+}
+
+Locality localityBetween(const Snapshot& from, const Snapshot& to) {
+  const auto instructions = static_cast<double>(instructionsBetween(from, to));
+  const auto each = [&](Counter counter) {
+    return static_cast<double>(to.counters[counter] - from.counters[counter]) / instructions;
+  };
+  return {.sectors = each(Counter::LoadSectors) + each(Counter::StoreSectors) +
+                     each(Counter::L2AtomicSectors),
+          .sharedPasses = each(Counter::SharedPasses),
+          .linesBrought = static_cast<double>(to.linesBrought - from.linesBrought) / instructions,
+          .l2Sectors = NAN,
+          .atomicPasses = NAN};
+}
+
+}  // namespace
+
+Cycle cyclesOfWork(const Snapshot& from, const Snapshot& to) {
+  const Cycle cycles = to.cycles - from.cycles;
+  const Cycle growth = to.l2Backlog - std::min(to.l2Backlog, from.l2Backlog);
+  // A slight growth may be a passing burst of write-backs.
+  Cycle most = growth > cycles / 4 ? cycles + growth : cycles;
+  for (size_t slice = 0; slice < to.l2Work.size(); ++slice)
+    most = std::max(most, cycleAtOrAfter(to.l2Work[slice] - from.l2Work[slice]));
+  return most;
+}
+
+uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to) {
+  return sum(to.instructions) - sum(from.instructions);
+}
+
+double paceBetween(const Snapshot& from, const Snapshot& to) {
+  return static_cast<double>(instructionsBetween(from, to)) /
+         static_cast<double>(cyclesOfWork(from, to));
+}
+
+bool pacesAgree(double a, double b) { return std::abs(a - b) <= kMostPaceChange * b; }
+
+double peakDramLinesPerCycle(const GpuConfig& config) {
+  return static_cast<double>(config.dram.clock) * config.dram.channels * config.dram.channelBits /
+         4 / kLineBytes / static_cast<double>(config.sm.clock);
+}
+
+double writeBatchesBetween(const GpuConfig& config, const Snapshot& from, const Snapshot& to) {
+  return linesWrittenBetween(from, to) / config.dram.channels / config.dram.queue;
+}
+
+bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& to) {
+  return linesWrittenBetween(from, to) >
+         kFewWrites * peakDramLinesPerCycle(config) * static_cast<double>(to.cycles - from.cycles);
+}
+
+Snapshot SampledLaunch::snapshot() const {
+  Snapshot now{.cycles = gpu.now(),
+               .l2Backlog = gpu.l2Backlog(),
+               .l2Work = gpu.l2Work(),
+               .clustersStarted = running.clustersStarted,
+               .linesBrought = gpu.linesBroughtToL2() - linesBefore + estimatedLines,
+               .instructions = instructionsOf(running)};
+  for (const LaunchShare& share : running.shares) {
+    now.counters += share.counters;
+    now.warpStates += share.warpStates;
+  }
+  return now;
+}
+
+Gap::Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle wanted)
+    : launch_(launch),
+      from_(from),
+      to_(to),
+      charged_(to.instructions),
+      judged_(to.instructions),
+      stretchCycles_(cyclesOfWork(from, to)),
+      warmer_(launch.gpu, launch.grid().config()),
+      linesBefore_(launch.gpu.linesBroughtToL2()) {
+  launch.locality.beginGap(launch.grid().config(), localityBetween(from, to),
+                           paceBetween(from, to));
+  std::set<const Sm*> sms;
+  for (const Placement* placement : launch.gpu.placementsOf(launch.running))
+    sms.insert(placement->sms.begin(), placement->sms.end());
+  activeSms_ = sms.size();
+  plan(wanted);
+}
+
+void Gap::plan(Cycle wanted) {
+  const GpuConfig& config = launch_.grid().config();
+  const double linesPerCycle = static_cast<double>(to_.linesBrought - from_.linesBrought) /
+                               static_cast<double>(stretchCycles_);
+  const bool isL2Busy = linesPerCycle >= kBusyL2 * peakDramLinesPerCycle(config);
+  const double pace = paceBetween(from_, to_);
+  const double lastPace = std::exchange(launch_.lastPace, pace);
+  // The first stretch misses on data that later ones may find in the L2.
+  const bool wasCold = lastPace == 0 && linesPerCycle > 0;
+  const bool isEarly = wasCold || (lastPace != 0 && !pacesAgree(pace, lastPace));
+  const Cycle longest =
+      (isEarly ? kLongestEarlyGap : kLongestGap) * (launch_.gpu.timedNow() - launch_.running.start);
+  // A little more is better than a further sample for the little that would be left.
+  planned_ = wanted <= longest + longest / 2 ? wanted : longest;
+  if (linesPerCycle == 0) {
+    warmFrom_ = planned_;
+    return;
+  }
+  // What the gap brings last is what the next stretch, or the next launch, finds in the L2.
+  const auto refill =
+      static_cast<Cycle>(static_cast<double>(linesToRefill(config)) / linesPerCycle);
+  // Until the launch has filled the L2, it meets the data and the dirty lines of what came before.
+  fillsL2_ = isL2Busy && !std::exchange(launch_.hasFilledL2, true) &&
+             from_.linesBrought < linesToRefill(config);
+  if (fillsL2_) planned_ = std::min(planned_, refill);
+  warmFrom_ = planned_ - std::min(planned_, refill);
+}
+
+void Gap::endRound(double slowdown) {
+  const std::vector<uint64_t> before = std::exchange(charged_, instructionsOf(launch_.running));
+  const auto inRound = static_cast<double>(sum(charged_) - sum(before));
+  const auto inStretch = static_cast<double>(instructionsBetween(from_, to_));
+  const auto scaled = [&](uint64_t amount) {
+    return static_cast<uint64_t>(std::llround(inRound / inStretch * static_cast<double>(amount)));
+  };
+  const auto cycles = static_cast<Cycle>(slowdown * static_cast<double>(scaled(stretchCycles_)));
+  launch_.gpu.skip(cycles);
+  launch_.estimatedCycles += cycles;
+
+  Counters counters;
+  for (size_t i = 0; i < counters.values.size(); ++i)
+    counters.values[i] = scaled(to_.counters.values[i] - from_.counters.values[i]);
+  counters[Counter::ActiveSmCycles] = cycles * activeSms_;
+  counters[Counter::WarpCycles] = 0;
+  LaunchShare& share = launch_.running.shares.front();
+  for (size_t i = 0; i < share.warpStates.values.size(); ++i) {
+    const uint64_t inState = scaled(to_.warpStates.values[i] - from_.warpStates.values[i]);
+    share.warpStates.values[i] += inState;
+    counters[Counter::WarpCycles] += inState;
+  }
+  share.counters += counters;
+  if (listens()) {
+    listened_.traffic += warmer_.finish();
+    const uint64_t lines = launch_.gpu.linesBroughtToL2();
+    listened_.linesBrought += lines - std::exchange(linesBefore_, lines);
+    listened_.instructions += inRound;
+    listened_.cycles += cycles;
+  } else {
+    launch_.estimatedLines += scaled(to_.linesBrought - from_.linesBrought);
+  }
+  probes_ = !probes_;
+
+  elapsed_ += cycles;
+  if (fillsL2_ && launch_.snapshot().linesBrought >= linesToRefill(launch_.grid().config()))
+    planned_ = elapsed_;
+}
+
+bool Gap::mixHasChanged() {
+  const std::vector<uint64_t> before = std::exchange(judged_, charged_);
+  const double inRounds = std::max(static_cast<double>(sum(charged_) - sum(before)), 1.0);
+  const auto inStretch = static_cast<double>(instructionsBetween(from_, to_));
+  double difference = 0;
+  for (size_t i = 0; i < charged_.size(); ++i) {
+    difference +=
+        std::abs(static_cast<double>(charged_[i] - before[i]) / inRounds -
+                 static_cast<double>(to_.instructions[i] - from_.instructions[i]) / inStretch);
+  }
+  return difference / 2 > kMostUnlike;
+}
+
+bool Gap::localityHasChanged() {
+  const Listened listened = std::exchange(listened_, {});
+  if (listened.instructions == 0) return false;
+  const auto each = [&](uint64_t count) {
+    return static_cast<double>(count) / listened.instructions;
+  };
+  return launch_.locality.hasChanged(
+      {.sectors = each(listened.traffic[Traffic::Sectors]),
+       .sharedPasses = each(listened.traffic[Traffic::SharedPasses]),
+       .linesBrought = each(listened.linesBrought),
+       .l2Sectors = each(listened.traffic[Traffic::L2Sectors]),
+       .atomicPasses = each(listened.traffic[Traffic::AtomicPasses])});
+}
+
+}  // namespace heddle::sim

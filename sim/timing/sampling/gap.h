@@ -1,0 +1,110 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/timing/sampling/cache_warmer.h"
+#include "sim/timing/sampling/locality_watch.h"
+
+namespace heddle::sim {
+
+// A launch so far, with what was estimated.
+struct Snapshot {
+  Cycle cycles = 0;
+  Cycle l2Backlog = 0;
+  std::vector<Tick> l2Work;
+  uint64_t clustersStarted = 0;
+  uint64_t linesBrought = 0;  // to the L2
+  Counters counters;
+  WarpStateCycles warpStates;
+  std::vector<uint64_t> instructions;  // by basic block of the PTX
+};
+
+uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to);
+// Warps do not wait for their stores and reductions, so they can outrun the L2 for a long time.
+// These cycles include what they have left it to do.
+Cycle cyclesOfWork(const Snapshot& from, const Snapshot& to);
+// In instructions for each of those cycles.
+double paceBetween(const Snapshot& from, const Snapshot& to);
+bool pacesAgree(double a, double b);
+double peakDramLinesPerCycle(const GpuConfig& config);
+// How often the DRAM's write queues could have filled.
+double writeBatchesBetween(const GpuConfig& config, const Snapshot& from, const Snapshot& to);
+bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& to);
+
+// A timed launch in which gaps are made.
+struct SampledLaunch {
+  SampledLaunch(TimedGpu& timedGpu, RunningLaunch& runningLaunch)
+      : gpu(timedGpu), running(runningLaunch), linesBefore(timedGpu.linesBroughtToL2()) {}
+
+  Grid& grid() const { return *running.grid; }
+  Snapshot snapshot() const;
+
+  TimedGpu& gpu;
+  RunningLaunch& running;
+  uint64_t linesBefore;
+  uint64_t estimatedLines = 0;
+  Cycle estimatedCycles = 0;
+  LocalityWatch locality;
+  bool hasFilledL2 = false;
+  double lastPace = 0;  // of the last stretch
+};
+
+// Work that runs without timing, a round at a time. Each instruction is taken to cost what one did
+// in the timed stretch before, and the gap ends when that is no longer a good guide. Every other
+// round is a short probe, whose accesses are followed to see whether their locality has changed.
+class Gap {
+ public:
+  // `wanted` is how long it would be of use, in cycles.
+  Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle wanted);
+
+  Cycle stretchCycles() const { return stretchCycles_; }
+  Cycle cyclesSoFar() const { return elapsed_; }
+  Cycle plannedCycles() const { return planned_; }
+  bool isOver() const { return elapsed_ >= planned_; }
+
+  // The most cycles that the next round may stand for.
+  Cycle roundLimit() const { return (warms() ? planned_ : warmFrom_) - elapsed_; }
+  // Whether the accesses of all the remaining rounds reach the L2's tags.
+  bool warms() const { return elapsed_ >= warmFrom_; }
+  // Whether those of the next round do, through this listener.
+  bool listens() const { return probes_ || warms(); }
+  LineListener listener() { return listens() ? warmer_.listener() : nullptr; }
+
+  // Adds the round's estimated time and counters to the launch. `slowdown` scales the time.
+  void endRound(double slowdown = 1);
+
+  // Each of these judges the rounds since it was last called.
+  bool mixHasChanged();
+  bool localityHasChanged();
+  // The cycles of the rounds that the second has yet to judge.
+  Cycle listenedCycles() const { return listened_.cycles; }
+
+ private:
+  struct Listened {
+    TrafficCounts traffic;
+    uint64_t linesBrought = 0;
+    double instructions = 0;
+    Cycle cycles = 0;
+  };
+
+  void plan(Cycle wanted);
+
+  SampledLaunch& launch_;
+  Snapshot from_;
+  Snapshot to_;
+  std::vector<uint64_t> charged_;  // as Snapshot::instructions
+  std::vector<uint64_t> judged_;   // likewise
+  Cycle stretchCycles_;
+  Cycle planned_ = 0;
+  Cycle warmFrom_ = 0;
+  Cycle elapsed_ = 0;
+  uint64_t activeSms_ = 0;
+  bool fillsL2_ = false;
+  bool probes_ = true;
+  CacheWarmer warmer_;
+  uint64_t linesBefore_;  // brought to the L2 before this round
+  Listened listened_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,54 @@
+#include "sim/timing/sampling/locality_watch.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "sim/timing/sampling/gap.h"
+
+namespace heddle::sim {
+namespace {
+
+constexpr double kMostChange = 0.12;
+// Of what the GPU can do in a cycle.
+constexpr double kNegligibleShare = 0.02;
+
+}  // namespace
+
+bool LocalityWatch::areAlike(const Locality& a, const Locality& b) const {
+  const auto differs = [&](double Locality::* figure) {
+    return std::abs(a.*figure - b.*figure) >
+           kMostChange * std::max(a.*figure, b.*figure) + negligible_.*figure;
+  };
+  return std::ranges::none_of(
+      std::array{&Locality::sectors, &Locality::sharedPasses, &Locality::linesBrought,
+                 &Locality::l2Sectors, &Locality::atomicPasses},
+      differs);
+}
+
+void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double pace) {
+  // An SM makes a pass in a cycle, and the L2 gives it about a sector. A slice makes an atomic's.
+  const double share = kNegligibleShare / pace;
+  const double ofSms = share * config.sm.count;
+  negligible_ = {ofSms, ofSms, share * peakDramLinesPerCycle(config), ofSms, share};
+  if (!areAlike(stretch, stretch_) || !pacesAgree(pace, pace_)) normal_.clear();
+  if (unexpected_) normal_.push_back(*std::exchange(unexpected_, std::nullopt));
+  stretch_ = stretch;
+  pace_ = pace;
+}
+
+bool LocalityWatch::hasChanged(const Locality& reading) {
+  const auto isAlike = [&](const Locality& other) { return areAlike(reading, other); };
+  if (!isAlike(stretch_) && std::ranges::none_of(normal_, isAlike)) {
+    unexpected_ = reading;
+    return true;
+  }
+  // The gap's first reading stands in for what the stretch cannot show.
+  if (std::isnan(stretch_.l2Sectors)) {
+    stretch_.l2Sectors = reading.l2Sectors;
+    stretch_.atomicPasses = reading.atomicPasses;
+  }
+  return false;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/model/config.h"
+
+namespace heddle::sim {
+
+// Memory traffic for each instruction. A figure that is not known is NaN.
+struct Locality {
+  double sectors = 0;
+  double sharedPasses = 0;
+  double linesBrought = 0;  // to the L2
+  double l2Sectors = 0;
+  double atomicPasses = 0;
+};
+
+// Tells whether the work in a gap still has the locality of the timed stretch before it.
+//
+// Untimed work counts some traffic differently, as of spills and matrix loads. So if a gap is ended
+// and the next stretch is like the last, the reading that ended it is taken as normal from then on.
+class LocalityWatch {
+ public:
+  // `pace` is the stretch's, in instructions a cycle.
+  void beginGap(const GpuConfig& config, const Locality& stretch, double pace);
+  bool hasChanged(const Locality& reading);
+
+ private:
+  bool areAlike(const Locality& a, const Locality& b) const;
+
+  Locality stretch_;
+  Locality negligible_;  // differences that are too small to change the time
+  double pace_ = 0;
+  std::vector<Locality> normal_;
+  std::optional<Locality> unexpected_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,187 @@
+#include "sim/timing/sampling/loop_skipper.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace heddle::sim {
+namespace {
+
+constexpr Cycle kWarmUpCycles = 2000;
+constexpr Cycle kFirstStretchCycles = 4000;
+// A few warps need longer to be a fair sample, and cost little to time.
+constexpr uint64_t kLeastInstructions = 100'000;
+// A launch's first cycles are the least typical, so a gap is at most this many times what is past.
+constexpr Cycle kGrowth = 8;
+constexpr Cycle kRoundCycles = 8192;
+// The order of lines in the L2 decides how its write-backs fall in DRAM rows.
+constexpr Cycle kWarmingRoundCycles = 1024;
+// A smaller change may be the noise of a short stretch.
+constexpr double kIrregularPaceChange = 0.2;
+// When blocks stop, those that are left speed up, unless others take their places.
+constexpr double kMostStopped = 0.125;
+constexpr double kMostReplaced = 0.5;
+
+template <class Visit>
+void forEachLiveWarp(const Cluster& cluster, Visit visit) {
+  for (Block* block : cluster.blocks) {
+    for (Warp& warp : block->warps) {
+      if (warp.state != Warp::State::Exited) visit(warp);
+    }
+  }
+}
+
+}  // namespace
+
+bool LoopSkipper::suits(const Grid& grid) {
+  return std::ranges::none_of(grid.program().uops,
+                              [](const Uop& uop) { return uop.is(Intrinsic::ReadClock); });
+}
+
+LoopSkipper::LoopSkipper(SampledLaunch& launch)
+    : launch_(launch), stretchCycles_(kFirstStretchCycles) {
+  restart();
+}
+
+void LoopSkipper::restart() {
+  from_.reset();
+  nextLook_ = launch_.gpu.timedNow() + kWarmUpCycles;
+  turnover_ = launch_.running.clustersStarted + launch_.running.clustersDone;
+}
+
+void LoopSkipper::observe() {
+  if (isIrregular_) return;
+  const RunningLaunch& running = launch_.running;
+  const uint64_t changes = running.clustersStarted + running.clustersDone - turnover_;
+  if (changes > (running.clustersStarted - running.clustersDone) / 2) restart();
+  if (launch_.gpu.timedNow() < nextLook_) return;
+  nextLook_ = launch_.gpu.timedNow() + stretchCycles_;
+  const Snapshot now = launch_.snapshot();
+  if (from_) {
+    if (instructionsBetween(*from_, now) >= kLeastInstructions) endStretch(now);
+    return;
+  }
+  beginStretch(now);
+}
+
+void LoopSkipper::beginStretch(const Snapshot& now) {
+  from_ = now;
+  for (const Placement* placement : launch_.gpu.placementsOf(launch_.running))
+    forEachLiveWarp(placement->cluster, [](Warp& warp) { warp.executed = 0; });
+}
+
+// A short stretch says little of one block, so all with as many neighbours get their mean pace.
+std::vector<LoopSkipper::Runner> LoopSkipper::measurePaces(Cycle cycles) const {
+  const std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
+  std::map<const Sm*, unsigned> crowds;
+  for (const Placement* placement : placements) {
+    for (const Sm* sm : placement->sms) ++crowds[sm];
+  }
+  struct Group {
+    double uops = 0;
+    double clusters = 0;
+  };
+  std::map<unsigned, Group> groups;
+  const auto groupOf = [&](const Placement* placement) -> Group& {
+    return groups[crowds[placement->sms.front()]];
+  };
+  for (const Placement* placement : placements) {
+    Group& group = groupOf(placement);
+    ++group.clusters;
+    forEachLiveWarp(placement->cluster,
+                    [&](const Warp& warp) { group.uops += static_cast<double>(warp.executed); });
+  }
+  std::vector<Runner> runners;
+  runners.reserve(placements.size());
+  for (Placement* placement : placements) {
+    const Group& group = groupOf(placement);
+    runners.push_back(
+        {&placement->cluster, group.uops / group.clusters / static_cast<double>(cycles)});
+  }
+  return runners;
+}
+
+void LoopSkipper::endStretch(const Snapshot& now) {
+  size_t live = 0;
+  size_t looping = 0;
+  for (const Placement* placement : launch_.gpu.placementsOf(launch_.running)) {
+    forEachLiveWarp(placement->cluster, [&](const Warp& warp) {
+      ++live;
+      looping += warp.pc < warp.loopEnd ? 1 : 0;
+    });
+  }
+  if (looping <= live / 2) return restart();
+  const double pace = paceBetween(*from_, now);
+  if (const double last = launch_.lastPace; !pacesAgree(pace, last)) {
+    launch_.lastPace = pace;
+    if (last != 0) {
+      isIrregular_ = std::abs(pace - last) > kIrregularPaceChange * last;
+      stretchCycles_ *= 2;
+      nextLook_ = launch_.gpu.timedNow() + stretchCycles_;
+    }
+    return beginStretch(now);
+  }
+
+  const Cycle past = now.cycles - launch_.running.start - launch_.running.skippedBefore;
+  gap_.emplace(launch_, *from_, now, kGrowth * past);
+  runners_ = measurePaces(gap_->stretchCycles());
+  launch_.gpu.deliverAllSignals();
+  for (const Runner& runner : runners_) {
+    forEachLiveWarp(*runner.cluster, [&](Warp& warp) {
+      borrowed_.emplace_back(&warp, static_cast<Sm*>(warp.processor));
+    });
+  }
+}
+
+double LoopSkipper::stoppedShare() const {
+  double all = 0;
+  double stopped = 0;
+  for (const Runner& runner : runners_) {
+    all += runner.uopsPerCycle;
+    stopped += runner.hasStopped ? runner.uopsPerCycle : 0;
+  }
+  return all == 0 ? 1 : stopped / all;
+}
+
+void LoopSkipper::skip(std::string& printed) {
+  ClusterRunner processor(launch_.grid().device, std::nullopt, gap_->listener(), printed);
+  for (const auto& [warp, sm] : borrowed_) warp->processor = &processor;
+
+  const bool areReplaced = launch_.running.clustersStarted < launch_.grid().clusterCount();
+  // The others gain somewhere between nothing and all that the stopped ones leave.
+  const double slowdown = areReplaced ? 1 : 1 / (1 - stoppedShare() / 2);
+  const bool isShort = gap_->listens();
+  const Cycle cycles = gap_->warms() ? kWarmingRoundCycles
+                       : isShort     ? stretchCycles_ / 2
+                                     : std::max(kRoundCycles, 2 * stretchCycles_);
+  for (Runner& runner : runners_) {
+    runner.owed += runner.uopsPerCycle * static_cast<double>(cycles);
+    if (runner.hasStopped || runner.owed < 1) continue;
+    const auto uops = static_cast<uint64_t>(runner.owed);
+    const uint64_t before = processor.now;
+    runner.hasStopped =
+        processor.run(*runner.cluster, {.uops = uops,
+                                        .warpUops = uops / runner.cluster->liveWarps + 1,
+                                        .withinLoops = true}) != ClusterRunner::Outcome::Unfinished;
+    runner.owed -= static_cast<double>(processor.now - before);
+  }
+  gap_->endRound(slowdown);
+  // Warps go through a loop's phases in step, so a short round says little by itself.
+  const bool hasChanged = !isShort && gap_->mixHasChanged();
+  const bool hasMoved = gap_->listenedCycles() >= stretchCycles_ / 2 && gap_->localityHasChanged();
+  if (hasChanged || hasMoved || gap_->isOver() || (processor.now == 0 && !isShort) ||
+      stoppedShare() > (areReplaced ? kMostReplaced : kMostStopped)) {
+    // The stretch may have been shorter than one trip of a loop.
+    if (hasChanged && gap_->cyclesSoFar() < 2 * cycles) stretchCycles_ *= 2;
+    endGap();
+  }
+}
+
+void LoopSkipper::endGap() {
+  for (const auto& [warp, sm] : borrowed_) sm->takeBack(*warp);
+  borrowed_.clear();
+  gap_.reset();
+  restart();
+}
+
+}  // namespace heddle::sim

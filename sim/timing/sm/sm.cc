@@ -1,0 +1,468 @@
+#include "sim/timing/sm/sm.h"
+
+#include "sim/execute/instructions/async/mbarrier.h"
+#include "sim/execute/warps/executor.h"
+
+namespace heddle::sim {
+namespace {
+
+using Slots = Scoreboard::Slots;
+
+constexpr Cycle kStarvedAfter = 1 << 13;
+constexpr uint32_t kPrefetchedRowBytes = 24 * sizeof(Row);
+constexpr Cycle kMatrixQueueCycles = 64;  // of work, before another wgmma must wait to issue
+constexpr Picoseconds kNanosecond = 1000;
+
+uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
+
+void delayUntil(TimedWarp& warp, Cycle until, WarpState why) {
+  if (until <= warp.readyAt) return;
+  warp.readyAt = until;
+  warp.stall = why;
+}
+
+// The cycles from the warp's last issue to the one at `now`.
+void addStates(WarpStateCycles& states, const TimedWarp& warp, Cycle unblockedAt, Cycle now) {
+  states[warp.stall] += warp.readyAt - warp.stalledSince;
+  states[warp.next->units[1] == kLoadStoreQueue ? WarpState::MemoryThrottle
+                                                : WarpState::UnitBusy] +=
+      unblockedAt - warp.readyAt;
+  states[WarpState::NotSelected] += now - unblockedAt;
+  ++states[WarpState::Issuing];
+}
+
+}  // namespace
+
+Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interconnect,
+       Arena& arena)
+    : Processor(device, Mode::Timing, output_),
+      config_(device.config),
+      place_(place),
+      // At least a window, so that all that the SM wrote before has committed.
+      fenceLatency_(interconnect.roundTrip() + device.config.l1.latency),
+      isObserved_(!device.observers.empty()),
+      scheduler_(policyNamed<WarpScheduler>(config_.sm.scheduler)),
+      arena_(arena),
+      loadStore_(device.config, place, interconnect, arena),
+      code_(device.config.instructionCache),
+      watcher_(device),
+      warps_(&arena),
+      blocks_(&arena) {
+  nextStep_.fill(kNever);
+}
+
+void Sm::admit(Placement& placement, unsigned rank) {
+  // Both hold as many as the SM can, so that they never move.
+  warps_.reserve(config_.sm.maxThreads / kWarpSize);
+  blocks_.reserve(std::min(config_.sm.maxBlocks, config_.sm.maxThreads / kWarpSize));
+  if (spareBlocks_.empty()) spareBlocks_.push_back(&blocks_.emplace_back(&arena_));
+  placement.cluster.blocks[rank] = spareBlocks_.back();
+  spareBlocks_.pop_back();
+  arrivals_.emplace_back(&placement, rank);
+}
+
+void Sm::startArrivals(Cycle windowStart) {
+  now = windowStart;
+  for (const auto& [placement, rank] : arrivals_) {
+    RunningLaunch& launch = *placement->launch;
+    LaunchShare& share = launch.shares[place_.thread];
+    Block& block = *placement->cluster.blocks[rank];
+    block.start(placement->cluster, rank, *this, share.ptxBlocks.data());
+    block.smIndex = place_.index;
+    isWatched_ = isObserved_ || share.isProfiled();
+    hasClusters_ |= launch.grid->blocksPerCluster > 1;
+    const InstructionCache::Pieces missingCode = code_.missing(launch.plan, now);
+    for (Warp& warp : block.warps) {
+      if (spareSlots_.empty()) {
+        spareSlots_.push_back(warps_.size());
+        warps_.emplace_back();
+      }
+      warp.slot = spareSlots_.back();
+      spareSlots_.pop_back();
+      TimedWarp& timed = warps_[warp.slot];
+      timed.warp = &warp;
+      timed.plan = launch.plan->uops.data();
+      timed.missingCode = missingCode;
+      timed.share = &share;
+      timed.shares = launch.shares.data();
+      timed.placement = placement;
+      timed.rowBytes = launch.grid->program().rowCount * sizeof(Row);
+      timed.startedAt = timed.stalledSince = timed.readyAt = placement->start;
+      const std::span subCores(subCores_.data(), config_.sm.subCores);
+      timed.subCore = std::ranges::min_element(subCores, {}, &SubCore::size) - subCores.begin();
+      subCores_[timed.subCore].admit(timed);
+      ++warpCount_;
+      if (isWatched_) watcher_.started(timed);
+      resume(timed, 0);
+    }
+  }
+  arrivals_.clear();
+}
+
+inline void Sm::schedule(TimedWarp& warp) {
+  SubCore& subCore = subCores_[warp.subCore];
+  subCore.schedule(warp);
+  // The sub-core that is issuing finds its next step afterwards.
+  if (warp.subCore != stepping_)
+    nextStep_[warp.subCore] = std::min(nextStep_[warp.subCore], subCore.issueTimeOf(warp));
+}
+
+[[gnu::noinline]] void Sm::accountWatched(const TimedWarp& warp, Cycle unblockedAt) {
+  if (warp.share->isProfiled())
+    addStates(warp.share->profileOf(pcOf(warp)).states, warp, unblockedAt, now);
+  if (!recordsLanes) return;
+  WarpStateCycles states;
+  addStates(states, warp, unblockedAt, now);
+  watcher_.issued(warp, states, now);
+}
+
+inline void Sm::account(TimedWarp& warp, Cycle unblockedAt) {
+  addStates(warp.share->warpStates, warp, unblockedAt, now);
+  if (isWatched_) [[unlikely]]
+    accountWatched(warp, unblockedAt);
+  warp.stalledSince = now + 1;
+}
+
+void Sm::retire(TimedWarp& warp) {
+  delayUntil(warp, warp.scoreboard.lastResult(), WarpState::LongScoreboard);
+  const Cycle end = warp.readyAt;
+  LaunchShare& share = *warp.share;
+  share.warpStates[warp.stall] += end - warp.stalledSince;
+  if (isWatched_) watcher_.ended(warp, end);
+  share.counters[Counter::WarpCycles] += end - warp.startedAt;
+  subCores_[warp.subCore].dismiss(warp);
+  spareSlots_.push_back(warp.warp->slot);
+  --warpCount_;
+  Placement& placement = *warp.placement;
+  placement.end = std::max(placement.end, end);
+  if (--placement.warpsLeft == 0) finished.push_back(&placement);
+}
+
+void Sm::await(TimedWarp& warp, Slots slots) {
+  Scoreboard& scoreboard = warp.scoreboard;
+  if (!scoreboard.isKnown(slots)) {
+    scoreboard.awaited = slots;
+    subCores_[warp.subCore].unschedule(warp);
+    return;
+  }
+  scoreboard.awaited = 0;
+  const Cycle done = scoreboard.readyAt(slots);
+  if (warp.fenceTurn != 0) {
+    const Cycle start =
+        fences_.reserve(std::max(done, warp.readyAt), std::exchange(warp.fenceTurn, 0));
+    delayUntil(warp, start + fenceLatency_, WarpState::Fence);
+  }
+  delayUntil(
+      warp, done,
+      (slots & scoreboard.inMemory) != 0 ? WarpState::LongScoreboard : WarpState::ShortScoreboard);
+  if (warp.retires) [[unlikely]] {
+    warp.retires = false;
+    retire(warp);
+  } else {
+    warp.readyAt = std::max(warp.readyAt, now);
+    schedule(warp);
+  }
+}
+
+// Its registers and shared memory stay in use until what it started has come back.
+void Sm::awaitRetirement(TimedWarp& warp) {
+  warp.retires = true;
+  await(warp, warp.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
+}
+
+inline void Sm::awaitOperands(TimedWarp& warp) {
+  const IssueInfo& next = *warp.next;
+  const Scoreboard& scoreboard = warp.scoreboard;
+  if (next.waitsForMore || !scoreboard.isKnown(next.waitsFor)) {
+    await(warp, next.waitsFor);
+    return;
+  }
+  const Cycle done =
+      std::max(scoreboard.slotReadyAt(next.waits[0]), scoreboard.slotReadyAt(next.waits[1]));
+  const std::array reasons{warp.stall, warp.stall, WarpState::ShortScoreboard,
+                           WarpState::LongScoreboard};
+  warp.stall = reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
+  warp.readyAt = std::max(warp.readyAt, done);
+  schedule(warp);
+}
+
+inline void Sm::moveTo(TimedWarp& warp, const IssueInfo* next) {
+  warp.next = next;
+  while (pcOf(warp) >= warp.joinPc) [[unlikely]] {
+    computeUntil(*warp.warp, warp.warp->joinPc);
+    warp.warp->join();
+    warp.joinPc = warp.warp->joinPc;
+    warp.next = warp.plan + warp.plan[warp.warp->pc].first;
+  }
+}
+
+void Sm::fetchCode(TimedWarp& warp) {
+  const RunningLaunch& launch = *warp.placement->launch;
+  const Cycle from = std::max(now, warp.startedAt);
+  delayUntil(warp, code_.fetch(launch.plan, *warp.next, from, launch.coldLatency),
+             WarpState::Branch);
+  warp.missingCode = code_.missing(launch.plan, now);
+}
+
+inline void Sm::resume(TimedWarp& warp, Slots slots) {
+  warp.joinPc = warp.warp->joinPc;
+  moveTo(warp, warp.plan + warp.plan[warp.warp->pc].first);
+  if ((warp.missingCode >> warp.next->lastPiece & 1) != 0) [[unlikely]]
+    fetchCode(warp);
+  if (slots == 0) {
+    awaitOperands(warp);
+  } else {
+    await(warp, slots | warp.next->waitsFor);
+  }
+}
+
+Cycle Sm::timeOfWake(const Warp& warp, bool remote) const {
+  if (!remote) return now + 1;
+  // The other SM may be anywhere in the window, and this one before or past it.
+  return std::max(warp.block->cluster->clock + config_.shared.clusterLatency / 2, now + 1);
+}
+
+void Sm::wake(Warp& warp, uint32_t participants, bool remote) {
+  TimedWarp& timed = warps_[warp.slot];
+  const Cycle latency = config_.sm.barrierLatency + participants * config_.sm.barrierCyclesPerWarp;
+  delayUntil(timed, timeOfWake(warp, remote) - 1 + std::max<Cycle>(latency, 1), WarpState::Barrier);
+  if (&timed != issuing_) resume(timed, 0);
+}
+
+void Sm::endNap(Warp& warp, bool remote) {
+  TimedWarp& timed = warps_[warp.slot];
+  const Cycle at = std::max(timeOfWake(warp, remote), timed.stalledSince);
+  if (at >= timed.readyAt || timed.scoreboard.awaited != 0) return;
+  timed.readyAt = at;
+  schedule(timed);
+}
+
+void Sm::timeSignals() {
+  std::erase_if(awaitedSignals_, [&](const AwaitedSignal& awaited) {
+    const Scoreboard& scoreboard = awaited.warp->scoreboard;
+    if (!scoreboard.isKnown(awaited.slots)) return false;
+    const Cycle at = std::max({scoreboard.readyAt(awaited.slots), awaited.notBefore, now});
+    const auto later = std::ranges::find_if(
+        timedSignals_, [&](const TimedSignal& other) { return other.at <= at; });
+    timedSignals_.insert(later,
+                         {at, awaited.signal, awaited.signal.block != awaited.warp->warp->block});
+    nextSignal_ = timedSignals_.back().at;
+    // The cluster's shared memory must outlast the signal.
+    awaited.warp->placement->end = std::max(awaited.warp->placement->end, at);
+    return true;
+  });
+}
+
+void Sm::deliverSignal() {
+  stepping_ = kMaxSubCores;
+  const TimedSignal due = timedSignals_.back();
+  timedSignals_.pop_back();
+  now = due.at;
+  nextSignal_ = timedSignals_.empty() ? kNever : timedSignals_.back().at;
+  due.signal.block->cluster->clock = now;
+  deliver(due.signal, due.remote);
+}
+
+void Sm::deliverAllSignals() {
+  stepping_ = kMaxSubCores;
+  for (; !timedSignals_.empty(); timedSignals_.pop_back())
+    deliver(timedSignals_.back().signal, false);
+  for (const AwaitedSignal& awaited : awaitedSignals_) deliver(awaited.signal, false);
+  awaitedSignals_.clear();
+  nextSignal_ = kNever;
+}
+
+void Sm::takeBack(Warp& warp) {
+  stepping_ = kMaxSubCores;
+  warp.processor = this;
+  warp.waitedOnce = false;
+  warp.block->nappingWarps = 0;
+  TimedWarp& timed = warps_[warp.slot];
+  timed.fenceTurn = timed.scoreboard.awaited = 0;
+  timed.readyAt = std::max(timed.stalledSince, now);
+  if (warp.state == Warp::State::Exited) {
+    awaitRetirement(timed);
+  } else if (warp.state == Warp::State::Running) {
+    resume(timed, 0);
+  } else {
+    subCores_[timed.subCore].unschedule(timed);
+  }
+}
+
+Slots Sm::serveDemand(TimedWarp& warp, const IssueInfo& info) {
+  Scoreboard& scoreboard = warp.scoreboard;
+  const AsyncKind group = info.effect == Effect::WholeWarpAsync ? AsyncKind::Matrix : demand.group;
+  const unsigned slot = group != AsyncKind::None ? scoreboard.openSlot(group)
+                        : info.hasSlot()         ? info.slot
+                                                 : Scoreboard::kStoreSlot;
+  if (info.units[1] == kLoadStoreQueue) {
+    if (isWatched_) [[unlikely]] {
+      Counters counters;
+      loadStore_.access(demand, warp, slot, now, info.latency, counters);
+      watcher_.accessed(warp, counters, *this);
+    } else {
+      loadStore_.access(demand, warp, slot, now, info.latency, warp.share->counters);
+    }
+    subCores_[warp.subCore].occupy(kLoadStoreQueue, loadStore_.admitsAt());
+    if (group == AsyncKind::Bulk) scoreboard.noteSent(slot);
+  } else if (info.effect == Effect::WholeWarpAsync) {
+    // A product takes as long as its arithmetic, or as reading its operands.
+    Cycle& done = matricesDoneAt_[warp.subCore];
+    done = std::max(std::max(done, now) + info.matrixCycles,
+                    loadStore_.takePasses(demand.sharedPasses, now));
+    Counters counters;
+    (isWatched_ ? counters : warp.share->counters)[Counter::LoadStorePasses] += demand.sharedPasses;
+    if (isWatched_) watcher_.accessed(warp, counters, *this);
+    subCores_[warp.subCore].occupy(info.units[0], done - std::min(done, kMatrixQueueCycles));
+    scoreboard.note(slot, done + info.latency);
+  } else if (info.hasSlot()) {
+    scoreboard.note(slot, now + info.latency);
+    scoreboard.inMemory &= ~Scoreboard::bit(slot);
+  }
+
+  if (demand.commitsGroup) {
+    scoreboard.commit(group);
+    // cp.async's arrival follows all earlier copies, and a bulk copy's only itself.
+    const Slots earlier =
+        group == AsyncKind::Copy ? scoreboard.groupsBefore(group, 0) : Scoreboard::bit(slot);
+    for (const Signal& signal : demand.signals) {
+      awaitedSignals_.push_back(
+          {signal, &warp, earlier & scoreboard.unknown(), scoreboard.readyAt(earlier)});
+    }
+    timeSignals();
+  }
+
+  switch (demand.wait) {
+    case Demand::Wait::None:
+      return 0;
+    case Demand::Wait::Fence:
+      warp.fenceTurn = std::max<Cycle>(info.busy[0], 1);
+      return Scoreboard::bit(Scoreboard::kStoreSlot);
+    case Demand::Wait::Result:
+      return Scoreboard::bit(slot);
+    case Demand::Wait::Group:
+      return scoreboard.groupsBefore(group, demand.amount);
+    case Demand::Wait::Sources:
+      delayUntil(warp, scoreboard.sentAt(scoreboard.groupsBefore(group, demand.amount)),
+                 WarpState::LongScoreboard);
+      // The interconnect has no credits, so this keeps a warp from running far ahead of the L2.
+      return scoreboard.groupsBefore(group, demand.amount + 1);
+    case Demand::Wait::Sleep:
+    case Demand::Wait::Mbarrier:
+      delayUntil(warp, now + SmClock(config_.sm.clock).cyclesIn(demand.amount * kNanosecond),
+                 demand.wait == Demand::Wait::Sleep ? WarpState::Sleeping : WarpState::Barrier);
+  }
+  return 0;
+}
+
+void Sm::issueOrdered(TimedWarp& timed) {
+  Warp& warp = *timed.warp;
+  const IssueInfo& info = *timed.next;
+  const uint32_t pc = pcOf(timed);
+  warp.executed += pc + 1 - warp.pc;
+  computeUntil(warp, pc);
+  const LaneMask before = warp.active;
+  if (hasClusters_) warp.block->cluster->clock = now;
+  issuing_ = &timed;
+  executeNext(warp);
+  issuing_ = nullptr;
+  const Slots slots = serveDemand(timed, info);
+  demand.clear();
+
+  if (warp.state == Warp::State::Exited) {
+    timed.readyAt = now + 1;
+    awaitRetirement(timed);
+    return;
+  }
+  if (warp.state != Warp::State::Running) subCores_[timed.subCore].unschedule(timed);
+  if (warp.state == Warp::State::Stuck) return;
+  const bool movedOn = warp.pc == pc + 1 || warp.waitedOnce;
+  const bool changedLanes = warp.active != before;
+  if (!movedOn || (changedLanes && warp.diverged())) {
+    const Cycle taken =
+        config_.sm.takenBranchLatency + (changedLanes ? config_.sm.divergenceLatency : 0);
+    delayUntil(timed, now + std::max<Cycle>(taken, info.targetLatency), WarpState::Branch);
+  } else if (info.effect == Effect::Control && !info.hasSlot()) {
+    delayUntil(timed, now + info.latency, WarpState::Dependency);
+  }
+  if (warp.state == Warp::State::Running) resume(timed, slots);
+}
+
+inline void Sm::step(unsigned index) {
+  stepping_ = index;
+  SubCore& subCore = subCores_[index];
+  TimedWarp& warp = subCore.select(scheduler_, now);
+  const IssueInfo& info = *warp.next;
+  account(warp, subCore.issueTimeOf(warp));
+  // A unit that is free again next cycle holds nobody up.
+#pragma GCC unroll 2
+  for (unsigned i = 0; i < 2; ++i)
+    subCore.occupy(info.units[i], (now + info.busy[i]) * (info.busy[i] > 1));
+  warp.readyAt = now + info.stall;
+  warp.stall = WarpState::Dependency;
+  if (info.effect == Effect::Compute) {
+    warp.scoreboard.note(info.slot, now + info.latency);
+    warp.scoreboard.inMemory &= ~Scoreboard::bit(info.slot);
+    moveTo(warp, &info + info.next);
+    awaitOperands(warp);
+  } else {
+    issueOrdered(warp);
+  }
+  nextStep_[index] = subCore.nextIssue(now + 1);
+}
+
+void Sm::beginWindow(Cycle start, Cycle end) {
+  log.clear();
+  refreshAllocations();
+  startArrivals(start);
+  loadStore_.receive(start, end, unblocked_);
+  timeSignals();
+  for (TimedWarp* warp : unblocked_) await(*warp, warp->scoreboard.awaited);
+  unblocked_.clear();
+
+  const bool checksStarvation = start >= lastStarvationCheck_ + kStarvedAfter;
+  if (checksStarvation) lastStarvationCheck_ = start;
+  // Other SMs have had the host's cache since the last window.
+  std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
+  size_t dueCount = 0;
+  for (size_t i = 0; i < config_.sm.subCores; ++i) {
+    SubCore& subCore = subCores_[i];
+    subCore.beginWindow(start, end, [&](const TimedWarp& warp) {
+      prefetchBytes(&warp, TimedWarp::kHotBytes);
+      due[dueCount++] = &warp;
+    });
+    if (checksStarvation) subCore.favourStarved(start - kStarvedAfter);
+    // Replies may have shown that there is still no room.
+    subCore.occupy(kLoadStoreQueue, loadStore_.admitsAt());
+    nextStep_[i] = subCore.nextIssue(start);
+  }
+  for (const TimedWarp* warp : std::span(due.data(), dueCount))
+    prefetchBytes(warp->warp, sizeof(Warp));
+  for (const TimedWarp* warp : std::span(due.data(), dueCount)) {
+    __builtin_prefetch(warp->warp->predicates);
+    prefetchBytes(warp->warp->banks[0], std::min(warp->rowBytes, kPrefetchedRowBytes));
+  }
+}
+
+void Sm::run(Cycle start, Cycle end) {
+  beginWindow(start, end);
+  while (true) {
+    // The sub-core is in the low bits, so that finding the earliest takes no branch.
+    uint64_t earliest = ~uint64_t{0};
+    for (unsigned i = 0; i < kMaxSubCores; ++i)
+      earliest = std::min(earliest, nextStep_[i] * kMaxSubCores + i);
+    const Cycle at = earliest / kMaxSubCores;
+    if (at < std::min(end, nextSignal_)) [[likely]] {
+      now = at;
+      step(earliest % kMaxSubCores);
+    } else if (nextSignal_ < end) {
+      deliverSignal();
+    } else {
+      break;
+    }
+  }
+  now = end;
+  loadStore_.postRequests();
+}
+
+}  // namespace heddle::sim

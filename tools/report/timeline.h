@@ -1,0 +1,24 @@
+// The launches as bars, few enough for a page however many there were.
+#pragma once
+
+#include <vector>
+
+#include "tools/report/saved_run.h"
+
+namespace heddle::sim::report {
+
+// The longest kernels have a lane each, and the rest share the last.
+inline constexpr size_t kTimelineLanes = 9;
+
+// One launch, or several neighbours in a lane.
+struct Bar {
+  TimedLaunch first;
+  uint64_t launches = 0;
+  double endNs = 0;
+  double busyNs = 0;  // the launches' own time
+};
+
+// By lane, and then by time.
+std::vector<std::vector<Bar>> timelineOf(const SavedRun& run);
+
+}  // namespace heddle::sim::report
