@@ -1,6 +1,7 @@
 #include "sim/decode/optimizing/aggregate_atomics.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "sim/decode/ir/builder.h"
