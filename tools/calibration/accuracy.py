@@ -5,6 +5,7 @@ import argparse
 import os
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
@@ -40,34 +41,41 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
+def worst_points(results: Results) -> str:
+    """A sentence that counts the worst points by family, and then a table of them."""
+    worst = sorted(results, key=lambda point: -abs(error(point, results)))[:WORST_LISTED]
+    families = Counter(point.family for point in worst).most_common()
+    counts = ", ".join(f"{count} in {family}" for family, count in families)
+    rows = [
+        [f"`{point.command}`", point.gpu, point.family, f"{point.measured:g}"]
+        + [f"{results[point]:.4g}", f"{error(point, results):+.0f}%"]
+        for point in worst
+    ]
+    header = ["Point", "GPU", "Family", "Measured", "Simulated", "Error"]
+    return f"These are the {len(worst)} worst points: {counts}.\n\n{table(header, rows)}"
+
+
 def report(results: Results, hidden: set[Point]) -> str:
     def cell(points: list[Point]) -> str:
-        return f"{mean_error(points, results):.1f}% ({len(points)})" if points else ""
+        return f"{mean_error(points, results):.1f}%" if points else ""
 
     def cells(points: list[Point]) -> list[str]:
         fitted = [point for point in points if point not in hidden]
-        return [cell(fitted), cell([point for point in points if point in hidden]), cell(points)]
+        unfitted = [point for point in points if point in hidden]
+        return [str(len(points)), cell(fitted), cell(unfitted), cell(points)]
 
     generations = grouped(list(results), "generation")
-    columns = ["Fitted", "Held out", "All"]
+    columns = ["Points", "Fitted", "Held out", "All"]
     by_family = [
         [name, family, *cells(members)]
         for name, points in generations.items()
         for family, members in grouped(points, "family").items()
     ]
-    worst = sorted(results, key=lambda point: -abs(error(point, results)))[:WORST_LISTED]
     return "\n".join(
         [
             table(["GPU", *columns], [[name, *cells(of)] for name, of in generations.items()]),
             table(["GPU", "Family", *columns], by_family),
-            table(
-                ["Worst points", "GPU", "Measured", "Simulated", "Error"],
-                [
-                    [f"`{point.command}`", point.gpu, f"{point.measured:g}"]
-                    + [f"{results[point]:.4g}", f"{error(point, results):+.0f}%"]
-                    for point in worst
-                ],
-            ),
+            worst_points(results),
         ]
     )
 
