@@ -5,3 +5,13 @@ test(
   depends: [heddle, library_examples['policies'], library_examples['observe']],
   timeout: 600,
 )
+
+test('links', python, args: files('links_test.py'))
+
+test(
+  'tutorial',
+  python,
+  args: [files('tutorial_test.py'), heddle, tutorial_program],
+  depends: cuda_libraries,
+  timeout: 300,
+)
