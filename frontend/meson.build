@@ -1,3 +1,4 @@
+subdir('yaml')
 subdir('lexer')
 
 frontend_library = static_library(

@@ -10,7 +10,7 @@ lexer_generator_lib = static_library(
   'generator/spec.cc',
   'generator/table_source.cc',
   include_directories: root_include,
-  dependencies: [fmt_dep, yaml_dep],
+  dependencies: [fmt_dep, yaml_reader_dep],
 )
 
 ptx_tables = custom_target(

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sim/io/yaml.h"
+#include "frontend/yaml/yaml.h"
 #include "sim/model/config.h"
 
 namespace heddle::sim {

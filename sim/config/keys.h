@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "frontend/yaml/yaml.h"
 #include "sim/io/quantity.h"
-#include "sim/io/yaml.h"
 #include "sim/model/config.h"
 
 // What loading, showing and validating a config share.

@@ -6,6 +6,4 @@ sim_sources += files(
   'output_file.cc',
   'quantity.cc',
   'temporary_folder.cc',
-  'yaml.cc',
-  'yaml_reader.cc',
 )

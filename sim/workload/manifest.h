@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/io/yaml.h"
+#include "frontend/yaml/yaml.h"
 #include "sim/workload/params.h"
 
 // A manifest as text: all that can be read without its module or a GPU. Failures are InputErrors.

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "frontend/expression/expression.h"
+#include "frontend/yaml/yaml.h"
 #include "isa/error.h"
-#include "sim/io/yaml.h"
 #include "sim/workload/element.h"
 
 namespace heddle::sim {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/io/yaml.h"
+#include "frontend/yaml/yaml.h"
 
 namespace heddle::experiments {
 
@@ -56,6 +56,6 @@ RunStatistics readRunTotals(const std::string& path);
 const std::vector<std::string>& statisticNames();
 
 // Refuses a name that is not among those.
-void requireStatistic(const sim::YamlNode& where, const std::string& name);
+void requireStatistic(const YamlNode& where, const std::string& name);
 
 }  // namespace heddle::experiments

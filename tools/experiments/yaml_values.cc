@@ -53,7 +53,7 @@ std::string textOf(const YamlNode& value) {
 }
 
 std::string suggestFrom(const std::string& word, const std::vector<std::string>& names) {
-  return sim::suggest(word, {names.begin(), names.end()});
+  return suggest(word, {names.begin(), names.end()});
 }
 
 void requireLabel(const YamlNode& where, const std::string& name) {

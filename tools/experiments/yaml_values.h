@@ -5,11 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/io/yaml.h"
+#include "frontend/yaml/yaml.h"
 
 namespace heddle::experiments {
-
-using sim::YamlNode;
 
 // The entries of the map under `key`, if there is one.
 std::span<const YamlNode> entriesOf(const YamlNode& node, const char* key);

@@ -7,9 +7,9 @@ namespace {
 
 using experiments::givenValue;
 
-std::vector<sim::YamlNode> readAssignments(const char* option,
-                                           const std::vector<std::string>& assignments) {
-  std::vector<sim::YamlNode> values;
+std::vector<YamlNode> readAssignments(const char* option,
+                                      const std::vector<std::string>& assignments) {
+  std::vector<YamlNode> values;
   for (const std::string& assignment : assignments) {
     const std::string place = fmt::format("{} {}", option, assignment);
     const size_t equals = assignment.find('=');

@@ -55,8 +55,7 @@ class Suite : public Command {
     Experiment suite(path_, {"baseline", "tolerances"}, options);
     if (baselinePath_.empty()) {
       const YamlNode* named = suite.root().find("baseline");
-      baselinePath_ =
-          sim::besideFile(path_, named ? named->scalar() : suite.name() + ".baseline.yaml");
+      baselinePath_ = besideFile(path_, named ? named->scalar() : suite.name() + ".baseline.yaml");
     }
     const std::vector<Pairing> pairings = suite.pairings();
     std::vector<Point> points;

@@ -9,14 +9,17 @@
 
 namespace heddle::frontend {
 
+// One entry of a spec's `rules`.
 struct Rule {
   std::string place;  // "file:line:column"
   std::string label;  // "rule 3 ('number')"
   Regex regex;
-  std::vector<std::string> doubts;  // about what the regex is meant to say
+  // Warnings about parts of the regex that would mean something else to another tool.
+  std::vector<std::string> doubts;
+  // What a match becomes: skipped text, or kMarkFirstKind plus the index of its kind of token.
   uint32_t mark = kMarkSkipped;
 
-  // Throws InputError: the place, the label and then `problem`.
+  // Throws an InputError that gives the place, the label and then `problem`.
   [[noreturn]] void reject(const std::string& problem) const;
 };
 

@@ -176,54 +176,6 @@ TEST(Regex, ASlashBetweenWordsMatchesItselfAndSaysSo) {
   EXPECT_THAT(compiled.warnings, ElementsAre(HasSubstr("character 7, '/' matches itself")));
 }
 
-TEST(Spec, MistakesNameThePlaceAndTheCause) {
-  const std::string rule = "rules: [{token: a, regex: a}]\n";
-  const std::pair<std::string, std::string> cases[] = {
-      {"", "spec.yaml: a lexer spec is a mapping"},
-      {"rules: []", "at least one rule"},
-      {"rule: []", "1:1: unknown key 'rule'"},
-      {"rules: [a]", "rule 1: a rule looks like"},
-      {"rules: [{token: a, regex: a", "not valid YAML"},
-      {"rules: [{token: a}]", "'regex' is missing"},
-      {"rules: [{regex: a}]", "'token' is missing"},
-      {"rules: [{token: a, regex: [a-z]}]", "single quotes"},
-      {"rules:\n- token: a\n  regex: #.*\n", "single quotes"},
-      {"rules:\n- token: a\n  regex: != x\n", "single quotes"},
-      {"rules: [{token: a, regex: a, regex: b}]", "'regex' is given twice"},
-      {"rules: [{token: a, regex: a, skipp: true}]", "rule 1 ('a'): unknown key 'skipp'"},
-      {"rules: [{token: a, regex: a, skip: maybe}]", "true or false"},
-      {"rules: [{token: a, regex: a, payload: int}]", "the payloads are span, intern"},
-      {"rules: [{token: a, regex: a, payload: keyword}]", "needs a list of 'keywords'"},
-      {"rules: [{token: a, regex: a, skip: true, payload: intern}]", "makes no token"},
-      {"rules: [{token: a, regex: a, keywords: [a, a]}]", "given twice"},
-      {"rules: [{token: \"a\\tb\", regex: a}]", "cannot hold tabs"},
-      {rule + "---\n" + rule, "single YAML document"},
-      {",", "a lexer spec is a mapping"},
-      {rule + "---\n,", "single YAML document"},
-      {"format: 2\nnovel: 1\n" + rule,
-       "format 2 needs a newer Heddle; this one reads up to format 1"},
-      {"format: one\n" + rule, "needs a version number"},
-      {"rules:\r- {token: a, regex: a}\r", "CR alone"},
-      {"rules:\n\t- {token: a, regex: a}\n", "indented with a tab"},
-      {"rules: [{token: a,\u00a0regex: a}]", "no-break spaces"},
-      {"rules: " + repeated("[", 5000), "nested too deeply"},
-      {"rules: [&r {token: " + repeated("a", 50'000) + ", regex: a}" + repeated(", *r", 100) + "]",
-       "with aliases expanded"},
-      {rule + "structure: {terminators: [b]}", "2:27: no rule makes the token 'b'"},
-      {rule + "structure: {blocks: [[a, a]]}", "already has a role"},
-      {rule + "structure: {brackets: [a]}", "an opening and a closing token"},
-  };
-  for (const auto& [yaml, cause] : cases) EXPECT_THAT(refusalOf(yaml), HasSubstr(cause)) << yaml;
-}
-
-TEST(Spec, ReadsFilesAsPeopleSaveThem) {
-  const Tables tables = tablesOf(
-      "\xEF\xBB\xBF# é\r\nformat: 1\r\nrules:\r\n  - {token: null, regex: null}\r\n  - token: "
-      "true\r\n    "
-      "regex: 1\r\n");
-  EXPECT_EQ(describeTokens(tables, "null1"), "null:null true:1");
-}
-
 TEST(Spec, WarnsOfARuleThatCanNeverWin) {
   const Spec spec =
       parseSpec("rules:\n- {token: name, regex: '[a-z]+'}\n- {token: if, regex: if}", "s");

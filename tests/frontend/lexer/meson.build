@@ -12,6 +12,7 @@ test(
     'cpu_engine_test.cc',
     'generator_test.cc',
     'payload_test.cc',
+    'spec_test.cc',
     link_with: lexer_test_support,
     dependencies: [lexer_engines_dep, test_dep],
     override_options: test_options,

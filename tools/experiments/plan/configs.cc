@@ -26,7 +26,7 @@ NamedConfig readConfig(const YamlNode& entry) {
   config.name = name ? name->scalar() : std::filesystem::path(config.base.scalar()).stem().string();
   requireLabel(entry, config.name);
   const bool isPath = base.find_first_of("/.") != std::string::npos;
-  if (isPath && config.base.line != 0) base = sim::besideFile(*config.base.file, base);
+  if (isPath && config.base.line != 0) base = besideFile(*config.base.file, base);
   config.base.key = "extends";
   return config;
 }
@@ -67,7 +67,7 @@ Configs::Configs(const YamlNode& root, const std::vector<std::string>& chosen,
         known != written.end() ? *known : readConfig(givenValue("--config " + name, "", name)));
   }
   for (const YamlNode& given : assignments) {
-    YamlNode value = sim::parseYaml(given.text, *given.file, false);
+    YamlNode value = parseYaml(given.text, *given.file, false);
     value.key = given.key;
     for (const YamlNode& setting : withDottedKeys({&value, 1})) {
       for (NamedConfig& config : inUse_) config.settings.push_back(setting);

@@ -25,7 +25,7 @@ bool holds(const Range& range, const Item& item) {
 }
 
 YamlNode readRoot(const std::string& path, const std::vector<std::string_view>& ownKeys) {
-  YamlNode root = sim::readYamlFile(path);
+  YamlNode root = readYamlFile(path);
   root.checkFormat(kExperimentFormat);
   if (root.find("launches")) root.fail("this is a workload's manifest, which 'heddle run' takes");
   std::vector<std::string_view> keys{"format", "configs", "workloads", "size",

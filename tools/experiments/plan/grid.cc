@@ -116,7 +116,7 @@ class GridPlanner {
     if (std::ranges::count(known, node.key) > 0) return false;
     node.fail(fmt::format("'{}' is neither a workload's param nor a config key{}", node.key,
                           node.key.starts_with("config") ? "; list configs under 'configs'"
-                                                         : sim::suggest(node.key, known)));
+                                                         : suggest(node.key, known)));
   }
 
   void addAxis(const YamlNode& node) {

@@ -42,7 +42,7 @@ std::string substitute(const YamlNode& node, const Params& params) {
     names.reserve(params.size());
     for (const auto& known : params) names.emplace_back(known.first);
     node.fail(fmt::format("'{}' is not a param{} (write $$ for a dollar sign)", name,
-                          sim::suggest(name, names)));
+                          suggest(name, names)));
   });
 }
 

@@ -63,7 +63,7 @@ std::vector<std::string> Workload::paramNames() const {
     for (const YamlNode& param : params) names.push_back(param.key);
   };
   if (const YamlNode* manifest = node_.find("manifest")) {
-    const std::string path = sim::besideFile(*node_.file, manifest->scalar());
+    const std::string path = besideFile(*node_.file, manifest->scalar());
     sim::at(*manifest, "", [&] { digestOfFile(path); });
     for (const auto& param : sim::inspectManifest(path, {}).params) names.push_back(param.first);
     return names;
@@ -85,7 +85,7 @@ std::vector<std::string> Workload::namedFiles() const {
   if (const YamlNode* expect = node_.find("expect")) {
     for (const std::string& output : textsOf(*expect, "output_is")) files.push_back(output);
   }
-  for (std::string& file : files) file = sim::besideFile(*node_.file, file);
+  for (std::string& file : files) file = besideFile(*node_.file, file);
   return files;
 }
 

@@ -15,7 +15,7 @@ constexpr unsigned kBaselineFormat = 1;
 
 Baseline::Baseline(std::string path) : path_(std::move(path)) {
   if (!pathExists(path_)) return;
-  const YamlNode root = sim::readYamlFile(path_);
+  const YamlNode root = readYamlFile(path_);
   root.checkFormat(kBaselineFormat);
   if (root.kind != YamlNode::Kind::Empty) root.require("runs", "a baseline");
   root.allowOnly({"format", "runs"});
@@ -55,7 +55,7 @@ void Baseline::write() const {
   }
   const YamlNode format = scalarNode("format", std::to_string(kBaselineFormat));
   writeFile(path_, "# Simulated figures, written by 'heddle suite --update'.\n" +
-                       sim::toYaml(mapNode("", {format, runs})));
+                       toYaml(mapNode("", {format, runs})));
 }
 
 }  // namespace heddle::experiments

@@ -29,11 +29,11 @@ std::string Task::toYaml() const {
   if (check.launches)
     root.children.push_back(scalarNode("launches", std::to_string(*check.launches)));
   if (timeout > 0) root.children.push_back(scalarNode("timeout", exactNumber(timeout) + " s"));
-  return sim::toYaml(root);
+  return heddle::toYaml(root);
 }
 
 Task Task::read(const std::string& path) {
-  const YamlNode root = sim::readYamlFile(path);
+  const YamlNode root = readYamlFile(path);
   root.checkFormat(kTaskFormat);
   const auto field = [](const YamlNode& node, const char* key) -> const YamlNode& {
     return node.require(key, "a point");

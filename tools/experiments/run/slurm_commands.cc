@@ -95,8 +95,8 @@ void SlurmSettings::set(const YamlNode& entry) {
     }
   } else {
     entry.fail(fmt::format("unknown key '{}'{}", entry.key,
-                           sim::suggest(entry.key, {"partition", "account", "time", "memory",
-                                                    "cpus", "attempts", "options"})));
+                           suggest(entry.key, {"partition", "account", "time", "memory", "cpus",
+                                               "attempts", "options"})));
   }
 }
 

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
+#include "frontend/yaml/yaml.h"
 #include "isa/error.h"
 #include "sim/io/output_file.h"
-#include "sim/io/yaml.h"
 #include "tools/experiments/files.h"
 
 namespace heddle::experiments {
@@ -38,7 +38,7 @@ Store::Store(const std::string& folder) {
         "'{}' holds other files than Heddle's results; give --store a new or empty folder",
         folder));
   }
-  if (pathExists(marker())) sim::readYamlFile(marker()).checkFormat(kStoreFormat);
+  if (pathExists(marker())) readYamlFile(marker()).checkFormat(kStoreFormat);
 }
 
 void Store::create() const {

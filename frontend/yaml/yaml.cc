@@ -1,16 +1,19 @@
-#include "sim/io/yaml.h"
+#include "frontend/yaml/yaml.h"
 
 #include <fmt/format.h>
+#include <strings.h>
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "isa/diagnostic.h"
 #include "isa/error.h"
-#include "sim/io/quantity.h"
+#include "isa/text.h"
 
-namespace heddle::sim {
+namespace heddle {
 namespace {
 
 using Kind = YamlNode::Kind;
@@ -22,6 +25,21 @@ using Kind = YamlNode::Kind;
                                                       : "nothing";
   const std::string subject = node.key.empty() ? "expected" : fmt::format("'{}' needs", node.key);
   node.fail(fmt::format("{} {}, but found {}", subject, wanted, found));
+}
+
+// Takes YAML's spellings of a positive whole number, such as 1, 1.0, +1 and 0x1.
+std::optional<double> versionNumber(std::string text) {
+  std::erase(text, '_');
+  std::string_view digits = std::string_view(text).substr(0, text.find_last_not_of(" \t\n") + 1);
+  isa::consume(digits, "+");
+  const bool isHex = isa::consume(digits, "0x") || isa::consume(digits, "0X");
+  double number = 0;
+  const auto notation = isHex ? std::chars_format::hex : std::chars_format::general;
+  const char* end =
+      std::from_chars(digits.data(), digits.data() + digits.size(), number, notation).ptr;
+  if (end != digits.data() + digits.size() || number < 1 || std::fmod(number, 1) != 0)
+    return std::nullopt;
+  return number;
 }
 
 void emit(YAML::Emitter& out, const YamlNode& node, unsigned depth) {
@@ -64,9 +82,12 @@ const std::string& YamlNode::scalar() const {
 }
 
 bool YamlNode::boolean() const {
-  const std::string word = lowerCase(scalar());
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+  const auto is = [&](std::string_view word) {
+    return scalar().size() == word.size() &&
+           strncasecmp(text.c_str(), word.data(), word.size()) == 0;
+  };
+  if (is("true") || is("yes") || is("y") || is("on")) return true;
+  if (is("false") || is("no") || is("n") || is("off")) return false;
   failToBe(*this, "true or false");
 }
 
@@ -94,15 +115,18 @@ const YamlNode& YamlNode::require(std::string_view name, std::string_view owner)
 void YamlNode::allowOnly(const std::vector<std::string_view>& keys) const {
   for (const YamlNode& entry : entries()) {
     if (std::ranges::find(keys, entry.key) != keys.end()) continue;
-    entry.fail(fmt::format("unknown key '{}'{}", entry.key, suggest(entry.key, keys)));
+    const bool hasNoBreakSpace = entry.key.find("\u00a0") != std::string::npos;
+    entry.fail(fmt::format("unknown key '{}'{}", entry.key,
+                           hasNoBreakSpace ? "; it has no-break spaces, which YAML takes for text"
+                                           : suggest(entry.key, keys)));
   }
 }
 
 void YamlNode::checkFormat(unsigned newest) const {
   const YamlNode* format = find("format");
   if (!format) return;
-  const std::optional<uint64_t> version = wholeNumber(format->scalar());
-  if (!version || *version == 0) failToBe(*format, "a version number");
+  const std::optional<double> version = versionNumber(format->scalar());
+  if (!version) failToBe(*format, "a version number");
   if (*version > newest) {
     format->fail(fmt::format("format {} needs a newer Heddle; this one reads up to format {}",
                              *version, newest));
@@ -128,4 +152,4 @@ std::string besideFile(const std::string& file, const std::string& path) {
   return path.starts_with('/') ? path : file.substr(0, file.rfind('/') + 1) + path;
 }
 
-}  // namespace heddle::sim
+}  // namespace heddle
