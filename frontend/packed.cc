@@ -37,7 +37,8 @@ class Writer {
   uint32_t lastOffset_ = 0;
 };
 
-// Past the end, it gives zeros and remembers.
+// Reads what Writer wrote. Past the end it gives zeros, and records the failure for one later
+// check.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
@@ -88,7 +89,7 @@ std::string compress(std::string_view bytes) {
   return frame;
 }
 
-// Grows with what really comes out: a damaged header can claim any size.
+// The buffer grows with the output, because a damaged header can claim any size.
 std::optional<std::string> decompress(std::string_view frame) {
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                      ZSTD_freeDCtx);

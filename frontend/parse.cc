@@ -71,7 +71,8 @@ struct Input {
   TokenSupply supply;
 };
 
-// Checks each statement as soon as it is read, so only one is ever held. Lazy bodies share this.
+// Runs read, check and emit together, a statement at a time, so only one statement's records are
+// ever held. Lazy bodies keep the pipeline alive, and run through it when they are first needed.
 class Pipeline : public std::enable_shared_from_this<Pipeline> {
  public:
   Pipeline(Input input, isa::Module& module, Detail detail)
@@ -102,12 +103,12 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     syntax_.nodes.clear();
   }
 
-  // False if the body never ends.
+  // Skips the body that has just opened, if it can be read later. Returns false if it never ends.
   bool deferBody(StatementReader& reader) {
     if (!checker_.canDeferBody()) return true;
     const std::optional<isa::SourceRange> text = reader.skipToEnd();
     if (text && mayDeclareFunctions(*text)) {
-      TokenSupply supply;  // the input's is in use
+      TokenSupply supply;  // The outer cursor is using the input's supply.
       Cursor cursor(input_.source->text(), *text, supply, false);
       checkBody(cursor);
       return true;
@@ -126,7 +127,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     return true;
   }
 
-  // A prototype inside a body is seen by the rest of the module.
+  // A prototype inside a body is seen by the rest of the module, so such a body is read at once.
   bool mayDeclareFunctions(isa::SourceRange body) const {
     constexpr std::string_view kWord = ".func";
     return memmem(&input_.source->text()[body.offset], body.length, kWord.data(), kWord.size()) !=

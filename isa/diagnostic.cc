@@ -36,7 +36,8 @@ std::string excerpt(const SourceFile& source, SourceRange range) {
   return fmt::format("{}{}\n{}\n", shown, end < line.size() ? "..." : "", marks);
 }
 
-// Insertions, deletions, substitutions and swaps of neighbours; a change of case is free.
+// Counts the insertions, deletions, substitutions and swaps of neighbours that turn one word into
+// the other. A change of case is free.
 size_t editDistance(std::string_view a, std::string_view b) {
   const auto same = [](uint8_t x, uint8_t y) { return std::tolower(x) == std::tolower(y); };
   std::vector<size_t> older(b.size() + 1);

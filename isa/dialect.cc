@@ -28,7 +28,8 @@ constexpr size_t kSpecificTargets = 13;
 // PTX 9.0 renamed sm_101 to sm_110.
 uint16_t modernName(uint16_t sm) { return sm == 101 ? 110 : sm; }
 
-// An 'a' feature is that target's alone. An 'f' feature reaches later members of its family.
+// Gives a bit for each target with a suffix that has the feature. A feature of sm_100a belongs to
+// that target alone, and one of sm_100f also to later members of its family, such as sm_103f.
 uint32_t targetsWith(uint16_t sm, char suffix) {
   uint32_t bits = 0;
   for (size_t i = 0; i < kSpecificTargets; ++i) {

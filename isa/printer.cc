@@ -106,7 +106,7 @@ class Printer {
   }
 
   void line(std::string_view text, unsigned outdent = 0) {
-    // Comments that lead up to something set apart go with it.
+    // The blank line goes above the comments that lead up to this line, so that they stay with it.
     if (std::exchange(wantsBlankLine_, false) && leadStart_ > 0 && !out_.ends_with("\n\n")) {
       if (out_.compare(leadStart_, 1, "\n") != 0) out_.insert(leadStart_, "\n");
     }
@@ -202,7 +202,7 @@ class Printer {
                        join(variables, [&](const Variable& v) { return speller.spell(v); }));
   }
 
-  // One a line, each with its comments.
+  // Writes one parameter a line, each with its comments.
   std::string spellParameters(const std::vector<Variable>& params, const Speller& speller) {
     const std::vector<const Comment*> comments = std::exchange(parameterComments_, {});
     const std::string newLine = "\n" + indent(depth_ + 1);

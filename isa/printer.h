@@ -12,7 +12,7 @@ enum class PrintStyle : uint8_t {
   Annotated,
 };
 
-// PTX that means the same, and that prints as itself.
+// Gives PTX with the module's meaning. Reading that and printing it again gives the same text.
 std::string print(const Module& module, PrintStyle style = PrintStyle::Canonical);
 
 // "@%p1 add.s32 %r1, %r2, 1", for an instruction of that function.

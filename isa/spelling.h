@@ -15,7 +15,7 @@ class Speller {
 
   std::string spell(const Guard& guard) const;
   std::string spell(const Operand& operand) const;
-  // Both without the ';'.
+  // These two leave out the ';'.
   std::string spell(const Instruction& instruction) const;
   std::string spell(const Variable& variable) const;
 

@@ -11,7 +11,7 @@
 
 namespace heddle::isa {
 
-// One dot-word of a mnemonic.
+// One word after a mnemonic's opcode, such as the .global or the .f32 of ld.global.f32.
 struct Word {
   // The order matters among the words of each of the first four kinds, and nowhere else.
   enum class Kind : uint8_t { Type, Space, Layout, Priority, Modifier, Vector, Repeat, Shape };
@@ -24,7 +24,7 @@ struct Word {
   bool operator==(const Word&) const = default;
 };
 
-// Both without the leading dot.
+// In both, the text has no leading dot.
 std::optional<Word> findWord(std::string_view text);
 std::string toString(const Word& word);
 

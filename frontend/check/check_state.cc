@@ -47,7 +47,7 @@ Result<> CheckState::declare(const Symbol& symbol) {
   const Symbol* earlier = symbols.findClash(symbol);
   const bool repeatsPrototype =
       earlier && earlier->kind == Symbol::Kind::Prototype && symbol.kind == earlier->kind;
-  if (!earlier || (repeatsPrototype && dialect.isLegacy())) {
+  if (!earlier || (repeatsPrototype && dialect.allowsRepeatedCallPrototype())) {
     symbols.declare(symbol);
     return Done{};
   }
@@ -59,7 +59,8 @@ Result<> CheckState::declare(const Symbol& symbol) {
        symbol.range,
        fmt::format("'{}' is already {} in this scope", name, isLabel ? "defined" : "declared"));
   note(earlier->range, isLabel ? "first defined here" : "first declared here");
-  // There is no telling which of the two a use means.
+  // If the two differ, a use could mean either. So the name is marked as broken, and its uses are
+  // not checked.
   if (symbol.kind != earlier->kind || symbol.type != earlier->type ||
       symbol.count != earlier->count || symbol.vectorWidth != earlier->vectorWidth ||
       symbol.kind == Symbol::Kind::Prototype) {

@@ -13,7 +13,8 @@ using StatementKind = isa::Statement::Kind;
 Checker::Checker(syntax::Names& names, isa::SourceFile& source, isa::Module& module,
                  Emitter::Detail detail)
     : source_(source), state_(names, module, detail), directives_(state_), instructions_(state_) {
-  // With no valid .target, one message is enough.
+  // Until a valid .target is read, every instruction is allowed, so that a bad one gives one
+  // message.
   state_.dialect.sm = isa::kAnyTarget;
   state_.dialect.suffix = 'a';
 }
@@ -24,7 +25,7 @@ void Checker::check(const Node& statement) {
   if (statement.kind != Kind::Comment) comments_.clear();
 }
 
-// A failure has been reported where it arose, and the next statement does not depend on it.
+// Results are ignored here: a failure has already been reported, and checking goes on after it.
 void Checker::dispatch(const Node& statement) {
   Emitter& emit = state_.emit;
   switch (statement.kind) {
@@ -119,10 +120,11 @@ void Checker::beginFunction(const Node& node) {
   beginBody(id ? state_.module.functions[*id] : header_);
 }
 
-// Read puts the comments from inside a statement before it.
+// The reader puts the comments from inside a statement before it. This ties those from a parameter
+// list back to their parameters, so that `heddle fmt` keeps them together.
 void Checker::attachComments(const Node& function) {
   const Node* list = childrenOf(function).find(Kind::Parameters);
-  if (!list || state_.dialect.version < isa::PtxVersion{1, 4}) return;
+  if (!list || state_.dialect.declaresKernelParametersInBody()) return;
   std::vector<isa::SourceRange> parameters;
   for (const Node& parameter : childrenOf(*list)) parameters.push_back(parameter.range);
   size_t age = comments_.size();
@@ -165,8 +167,8 @@ void Checker::endBody() {
   } else if (state_.emit.buildsEverything()) {
     function->setBody(std::move(body));
   } else if (function->isKernel && isFirstMention_ && function == &state_.module.functions.back() &&
-             !state_.dialect.isLegacy()) {
-    // Only a legacy module may declare it again, and would need its parameters for that.
+             !state_.dialect.allowsPrototypeAfterDefinition()) {
+    // No later declaration can be compared with this kernel's, so its parameters are not needed.
     state_.forgetKernel(functionName_);
   }
 }
@@ -176,7 +178,7 @@ void Checker::openScope() {
   firstLabelUses_.push_back(state_.labelUses.size());
 }
 
-// Settles the uses of this scope's labels, and leaves the others to the scope around it.
+// Resolves the uses of this scope's labels, and leaves the other uses to the enclosing scope.
 void Checker::closeScope() {
   std::vector<LabelUse>& uses = state_.labelUses;
   const bool isOutermost = firstLabelUses_.size() == 1;
@@ -205,9 +207,13 @@ void Checker::closeScope() {
   state_.symbols.closeScope();
 }
 
-// Early PTX declares a kernel's parameters, and files, in its body.
+// A body has to be read at once if it can declare something that is seen from outside it.
 bool Checker::canDeferBody() const {
-  return state_.function != nullptr && functionId_ != isa::kNoId && !state_.dialect.isLegacy();
+  const isa::Dialect& dialect = state_.dialect;
+  const bool declaresOutside = dialect.declaresKernelParametersInBody() ||
+                               dialect.allowsFileInFunction() ||
+                               dialect.allowsCallByPrototypeName();
+  return state_.function != nullptr && functionId_ != isa::kNoId && !declaresOutside;
 }
 
 Checker::DeferredBody Checker::deferBody() {

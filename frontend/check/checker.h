@@ -7,8 +7,8 @@
 
 namespace heddle::frontend {
 
-// Takes a module's statements in order: resolves names, applies the rules, and passes what it
-// accepts to emit.
+// The check stage. It takes a module's statements in order, resolves their names, applies PTX's
+// rules, and passes what it accepts to the Emitter.
 class Checker {
  public:
   // All that is needed to check a function's body later.
@@ -23,13 +23,13 @@ class Checker {
 
   void check(const syntax::Node& statement);
   void finish();
-  // Read reports here too.
+  // The read stage adds its diagnostics to this list too.
   std::vector<isa::Diagnostic>& diagnostics() { return state_.diagnostics; }
 
-  // Right after a function's header: whether its body can be left out for now, and doing so.
+  // Right after a function's header, these let the caller skip its body and check it on first need.
   bool canDeferBody() const;
   DeferredBody deferBody();
-  // The body's statements follow. After the last, takeBody() gives it.
+  // Reopens a skipped body. Pass its statements to check(), and then call takeBody().
   void resumeBody(const DeferredBody& deferred);
   isa::Body takeBody() { return std::move(resumedBody_); }
 
@@ -48,12 +48,12 @@ class Checker {
   DirectiveChecker directives_;
   InstructionChecker instructions_;
 
-  // The header in hand. A body whose header was refused is checked against this copy.
+  // The current function's header. If it was refused, the body is still checked against this copy.
   isa::Function header_;
   uint32_t functionId_ = isa::kNoId;
   syntax::NameId functionName_ = 0;
   bool isFirstMention_ = false;
-  // The comments since the last other statement.
+  // The comments that stand directly before the next statement.
   std::vector<syntax::Node> comments_;
   // For each open scope, where its uses begin in labelUses.
   std::vector<size_t> firstLabelUses_;

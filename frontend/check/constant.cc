@@ -86,7 +86,8 @@ class Evaluator {
 
   Result<Constant> operand(const Node& node) {
     if (node.kind != Kind::Float32) return evaluate(node);
-    // In parentheses, ptxas takes its bits for those of a double.
+    // ptxas allows a 0f constant here only in parentheses, which make it longer than `0fXXXXXXXX`.
+    // It then takes the bits for those of a double.
     if (constexpr uint32_t kBareLength = 10; node.range.length > kBareLength) {
       return Constant{node.value, Notation::Float64};
     }

@@ -25,7 +25,7 @@ Result<bool> mergeWithEarlier(CheckState& state, const Node& declarator, Variabl
   if (earlier.linkage != Linkage::Extern && variable.linkage != Linkage::Extern) return false;
   const bool isStatic =
       earlier.linkage == Linkage::Internal || variable.linkage == Linkage::Internal;
-  if (isStatic && !state.dialect.isLegacy()) return false;
+  if (isStatic && !state.dialect.allowsExternForInternalVariable()) return false;
   const bool sizesAgree = earlier.size == variable.size || earlier.size == 0 || variable.size == 0;
   if (earlier.space != variable.space || earlier.type != variable.type || !sizesAgree) {
     state.fail(DiagnosticCode::DuplicateDeclaration, variable.range,
@@ -48,9 +48,8 @@ Result<bool> mergeWithEarlier(CheckState& state, const Node& declarator, Variabl
 }
 
 Result<> declareVariable(CheckState& state, syntax::NameId name, Variable variable) {
-  // Before PTX 1.4, a kernel declares its parameters in its body.
   if (state.symbols.depth() == 1 && state.function->isKernel &&
-      variable.space == StateSpace::Param && state.dialect.version < isa::PtxVersion{1, 4}) {
+      variable.space == StateSpace::Param && state.dialect.declaresKernelParametersInBody()) {
     std::vector<Variable>& params = state.function->params;
     params.push_back(std::move(variable));
     return state.declare(
@@ -71,7 +70,9 @@ Result<> declareRange(CheckState& state, const Node& declarator, const Node& cou
                       Variable variable) {
   const bool inRegisters = variable.space == StateSpace::Reg;
   const uint64_t names = std::min<uint64_t>(count.value, UINT32_MAX) * variable.vectorWidth;
-  // Every function gets a copy of the registers that early PTX declares outside them.
+  // A function's registers cost little, and the other ranges have a lower limit: a range outside
+  // .reg becomes one variable for each name, and a module's registers are copied into every
+  // function.
   const bool isScarce = !inRegisters || !state.function;
   if (!isScarce && names + state.emit.body().registerTypes.size() > limits::kFunctionRegisters) {
     return state.fail(
@@ -129,7 +130,7 @@ Result<> checkDimensions(CheckState& state, const Node& declarator, Place place,
     if (variable.space == StateSpace::Reg)
       return invalid(dimension, "registers cannot form an array");
     if (place >= Place::KernelParameter && !variable.dimensions.empty() &&
-        !state.dialect.isLegacy()) {
+        !state.dialect.allowsMultidimensionalParameter()) {
       return invalid(dimension, "a parameter has at most one dimension");
     }
     uint64_t extent = 0;
@@ -138,7 +139,7 @@ Result<> checkDimensions(CheckState& state, const Node& declarator, Place place,
     }
     if (static_cast<int64_t>(extent) < 0)
       return invalid(dimension, "a dimension cannot be negative");
-    if (dimension.size > 2 && !state.dialect.isLegacy()) {
+    if (dimension.size > 2 && !state.dialect.allowsExpressionAsDimension()) {
       return state.fail(DiagnosticCode::InvalidArray, dimension.firstChild().range,
                         "a dimension is a plain number", std::to_string(extent));
     }

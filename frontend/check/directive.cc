@@ -27,7 +27,7 @@ Failure DirectiveChecker::invalid(const Node& node, std::string message) {
 void DirectiveChecker::reportMissing(isa::SourceRange range) {
   if (stage_ == Stage::Version) {
     state_.fail(DiagnosticCode::MalformedVersion, range, "a module begins with '.version'");
-  } else if (stage_ == Stage::Target && state_.dialect.isLegacy()) {
+  } else if (stage_ == Stage::Target && state_.dialect.allowsMissingTarget()) {
     state_.module.target.sm = state_.dialect.sm = 20;
     state_.dialect.suffix = 0;
     hasTarget_ = true;
@@ -43,7 +43,7 @@ void DirectiveChecker::checkOpening(const Node& statement) {
                       : kind == Kind::Target      ? Stage::Target
                       : kind == Kind::AddressSize ? Stage::AddressSize
                                                   : Stage::Rest;
-  // If read stumbled first, the directive may well have been there.
+  // After a syntax error, the directive may have been there and not been readable.
   if (stage > stage_ && state_.diagnostics.empty()) reportMissing({statement.range.offset, 0});
   stage_ = std::max(stage_,
                     stage == Stage::Version ? Stage::Target : std::max(stage, Stage::AddressSize));
@@ -70,7 +70,7 @@ Result<> DirectiveChecker::checkVersion(const Node& node) {
     return state_.fail(DiagnosticCode::MalformedVersion, node.range,
                        fmt::format("there is no PTX {}", toString(version)));
   }
-  // Its absence has been reported, and what came before it was held to other rules.
+  // A late .version is ignored. It was already reported as missing at the first statement.
   if (stage_ == Stage::Rest) return Failure{};
   state_.module.version = state_.dialect.version = version;
   state_.emit.addStatement(StatementKind::Version);
@@ -84,7 +84,8 @@ Result<> DirectiveChecker::checkTargetName(const Node& name, isa::Target& target
     near.consider(option);
     if (option != text) continue;
     target.options.emplace_back(text);
-    return state_.require(state_.dialect.isLegacy() ? "" : needs, name, fmt::format("'{}'", text));
+    return state_.require(state_.dialect.allowsAnyTargetOption() ? "" : needs, name,
+                          fmt::format("'{}'", text));
   }
   const isa::TargetInfo* found = isa::findTarget(text);
   if (!found) {
@@ -97,7 +98,7 @@ Result<> DirectiveChecker::checkTargetName(const Node& name, isa::Target& target
   const isa::Needs needs{.ptx = found->since};
   if (!needs.metBy(state_.dialect)) {
     state_.report(*needs.check(state_.dialect, fmt::format("'{}'", text)), name.range);
-    // Otherwise each of the target's own instructions would repeat that.
+    // Assume the version that the target needs, or each of its instructions would be reported too.
     state_.dialect.version = found->since;
   }
   return Done{};
@@ -105,7 +106,7 @@ Result<> DirectiveChecker::checkTargetName(const Node& name, isa::Target& target
 
 Result<> DirectiveChecker::checkTarget(const Node& node) {
   const bool isFirst = !std::exchange(hasTarget_, true);
-  if (!isFirst && stage_ == Stage::Rest && !state_.function && !state_.dialect.isLegacy()) {
+  if (!isFirst && stage_ == Stage::Rest && !state_.function && !state_.dialect.allowsLateTarget()) {
     return invalid(node, "'.target' stands right after '.version'");
   }
   isa::Target target;
@@ -119,14 +120,14 @@ Result<> DirectiveChecker::checkTarget(const Node& node) {
   };
   const char* conflict = nullptr;
   if (isFirst && (target.sm == 0 || (!isa::findTarget(state_.text(node.firstChild())) &&
-                                     !state_.dialect.isLegacy()))) {
+                                     !state_.dialect.allowsTargetInAnyOrder()))) {
     conflict = "'.target' begins with an architecture, such as sm_90";
   }
   if (has("texmode_unified") &&
       (has("texmode_independent") || state_.dialect.independentTextures)) {
     conflict = "a module has one texturing mode";
   }
-  if (has("map_f64_to_f32") && target.sm >= 13 && !state_.dialect.isLegacy()) {
+  if (has("map_f64_to_f32") && target.sm >= 13 && !state_.dialect.allowsMapF64OnAnyTarget()) {
     conflict = "'map_f64_to_f32' is only for targets before sm_13";
   }
   if (conflict) return state_.fail(DiagnosticCode::InvalidTarget, node.range, conflict);
@@ -158,7 +159,7 @@ Result<> DirectiveChecker::checkAddressSize(const Node& node) {
 
 Result<> DirectiveChecker::checkFile(const Node& node) {
   const syntax::Siblings parts = childrenOf(node);
-  if (state_.function && !state_.dialect.isLegacy()) {
+  if (state_.function && !state_.dialect.allowsFileInFunction()) {
     return invalid(node, "'.file' cannot stand inside a function");
   }
   isa::SourceName file{static_cast<uint32_t>(parts.at(0)->value),
@@ -177,10 +178,10 @@ Result<> DirectiveChecker::checkFile(const Node& node) {
 
 Result<> DirectiveChecker::checkLoc(const Node& node) {
   if (!state_.function) {
-    if (state_.dialect.isLegacy()) return Done{};
+    if (state_.dialect.allowsLocOutsideFunction()) return Done{};
     return invalid(node, "'.loc' belongs in a function");
   }
-  // Its children are all leaves.
+  // The children are all leaves, so they can be indexed as an array.
   const Node* parts = &node.firstChild();
   const auto placeAt = [&](size_t first) {
     return isa::DebugLocation{static_cast<uint32_t>(parts[first].value),
@@ -202,7 +203,7 @@ Result<> DirectiveChecker::checkLoc(const Node& node) {
 
 void DirectiveChecker::checkSectionLabel(const Node& node) {
   const auto [first, isNew] = sectionLabels_.try_emplace(node.value, node.range);
-  if (isNew || state_.dialect.isLegacy())
+  if (isNew || state_.dialect.allowsRepeatedSectionLabel())
     return state_.emit.addSectionEntry({}, state_.text(node), {});
   state_.fail(DiagnosticCode::DuplicateLabel, node.range,
               fmt::format("'{}' is already defined", state_.text(node)));

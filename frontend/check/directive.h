@@ -7,16 +7,16 @@
 
 namespace heddle::frontend {
 
-// The directives that describe a module as a whole, and its debugging information.
+// Checks the directives that describe a module as a whole, and its debugging information.
 class DirectiveChecker {
  public:
   explicit DirectiveChecker(CheckState& state) : state_(state) {}
 
-  // Before each statement: a module opens with .version and .target.
+  // Call this before each statement. It checks that the module opens with .version and .target.
   void checkOrder(const syntax::Node& statement) {
     if (stage_ != Stage::Rest) checkOpening(statement);
   }
-  // At the end of the text.
+  // Reports a .version or .target that is still missing at the end of the text.
   void finish(isa::SourceRange end);
 
   Result<> checkVersion(const syntax::Node& node);
@@ -29,6 +29,7 @@ class DirectiveChecker {
   isa::LineMarker checkLineMarker(const syntax::Node& node);
 
  private:
+  // Which of the opening directives is expected next.
   enum class Stage : uint8_t { Version, Target, AddressSize, Rest };
 
   void checkOpening(const syntax::Node& statement);

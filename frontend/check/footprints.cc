@@ -15,13 +15,14 @@ constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMostConstant = 64 * kKiB;
 constexpr uint64_t kMostPortableShared = 48 * kKiB;
 
-// Only code for one architecture alone may count on all that it has.
+// Only an architecture-specific target, such as sm_90a, may have over 48 KiB of static shared
+// memory.
 uint64_t mostShared(const isa::Dialect& dialect) {
   if (dialect.suffix != 'a') return kMostPortableShared;
   return (dialect.sm / 10 == 12 ? 99 : 227) * kKiB;
 }
 
-// Sizes stay below 2^63.
+// Both sizes are below 2^63, so their sum cannot wrap.
 uint64_t saturatingSum(uint64_t a, uint64_t b) { return std::min<uint64_t>(a + b, INT64_MAX); }
 
 void dropRepeats(std::vector<uint32_t>& ids) {
@@ -33,7 +34,7 @@ void dropRepeats(std::vector<uint32_t>& ids) {
 }  // namespace
 
 void Footprints::noteDeclaration(CheckState& state, const isa::Variable& variable) {
-  if (state.dialect.isLegacy()) return;
+  if (state.dialect.allowsAnyStaticMemorySize()) return;
   if (variable.space == isa::StateSpace::Shared && state.function) {
     body_.ownBytes = saturatingSum(body_.ownBytes, variable.size);
   }
@@ -41,6 +42,7 @@ void Footprints::noteDeclaration(CheckState& state, const isa::Variable& variabl
       constantBytes_ > kMostConstant) {
     return;
   }
+  // An alignment is a power of two, so this is the distance up to its next multiple.
   const uint64_t padding = (0 - constantBytes_) % variable.alignment;
   constantBytes_ += padding + variable.size;
   if (constantBytes_ <= kMostConstant) return;
@@ -86,7 +88,7 @@ uint64_t Footprints::sharedBytes(const Footprint& kernel, const isa::Module& mod
 }
 
 void Footprints::finish(CheckState& state) const {
-  if (state.dialect.isLegacy()) return;
+  if (state.dialect.allowsAnyStaticMemorySize()) return;
   const uint64_t most = mostShared(state.dialect);
   for (const Kernel& kernel : kernels_) {
     const uint64_t bytes = sharedBytes(kernel.footprint, state.module);

@@ -11,11 +11,12 @@ namespace heddle::frontend {
 
 struct CheckState;
 
-// Holds a module's constant memory, and each kernel's static shared memory, to ptxas's limits.
+// Checks a module's constant memory, and each kernel's static shared memory, against ptxas's
+// limits.
 class Footprints {
  public:
   void noteDeclaration(CheckState& state, const isa::Variable& variable);
-  // The open body names one of the module's .shared variables, or a function.
+  // These record that the current body uses one of the module's .shared variables, or a function.
   void noteSharedVariable(uint32_t id) { body_.variables.push_back(id); }
   void noteFunction(uint32_t id) { body_.functions.push_back(id); }
   void endBody(const isa::Function& function, uint32_t id, syntax::NameId name);
@@ -23,6 +24,7 @@ class Footprints {
   void finish(CheckState& state) const;
 
  private:
+  // The shared memory that one body declares, and the ids of the variables and functions it uses.
   struct Footprint {
     uint64_t ownBytes = 0;
     std::vector<uint32_t> variables;
@@ -36,6 +38,7 @@ class Footprints {
   uint64_t sharedBytes(const Footprint& kernel, const isa::Module& module) const;
 
   uint64_t constantBytes_ = 0;
+  // Whether any .func uses shared memory. If none does, calls need not be followed.
   bool sharesOutsideKernels_ = false;
   Footprint body_;
   std::vector<Kernel> kernels_;

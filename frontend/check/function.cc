@@ -17,7 +17,8 @@ using isa::Variable;
 using syntax::Kind;
 using syntax::Node;
 
-// Exactly one of the three members is set.
+// A directive of a function's header, such as .maxntid. Exactly one of the three member pointers is
+// set, and says where its value is stored.
 struct DirectiveRule {
   std::string_view word;
   bool onKernels;
@@ -103,7 +104,7 @@ Result<> checkDirectivesAgree(CheckState& state, const Node& name,
              (directives.reqntid.empty() || directives.reqnctapercluster.empty())) {
     conflict = "needs .reqntid and .reqnctapercluster to have .blocksareclusters";
   } else if (signature.returns.size() > 1 && signature.returns[0].space == isa::StateSpace::Param &&
-             !state.dialect.isLegacy()) {
+             !state.dialect.allowsSeveralParamResults()) {
     conflict = "has several results, so they have to be in .reg";
   } else if (directives.noReturn && !signature.returns.empty()) {
     conflict = "returns a value, so it cannot be .noreturn";
@@ -116,7 +117,7 @@ Result<> checkParameter(CheckState& state, const Node& declaration, Place place,
                         Variable& variable) {
   const Node& declarator = *childrenOf(declaration).find(Kind::Declarator);
   TRY_ASSIGN(variable, checkQualifiers(state, declaration, place));
-  if (declarator.range.length == 0 && !state.dialect.isLegacy()) {
+  if (declarator.range.length == 0 && !state.dialect.allowsUnnamedParameter()) {
     return state.fail(DiagnosticCode::SyntaxError, declarator.range,
                       "a parameter needs a name, or '_'");
   }
@@ -168,7 +169,7 @@ Result<> checkKernelParameterSize(CheckState& state, const Node& list,
                     fmt::format("these parameters take {} bytes, and the limit is {}", size, most));
 }
 
-// The children of a function or prototype, apart from the words that lead up to its name.
+// Checks the results, parameters and directives of a function or a .callprototype.
 Result<> checkSignature(CheckState& state, const Node& node, bool isKernel,
                         isa::Signature& signature) {
   const Node& name = *childrenOf(node).find(Kind::Name);
@@ -182,7 +183,7 @@ Result<> checkSignature(CheckState& state, const Node& node, bool isKernel,
       valid = checkParameters(state, child, isKernel, signature.params) && valid;
       if (isKernel) (void)checkKernelParameterSize(state, child, signature.params);
     } else if (child.kind == Kind::Pragma) {
-      if (!isKernel && node.has(syntax::kHasBody) && !state.dialect.isLegacy()) {
+      if (!isKernel && node.has(syntax::kHasBody) && !state.dialect.allowsPragmaInFuncHeader()) {
         invalidDirective(state, child, "a .func has its pragmas in its body");
       }
       std::ranges::move(checkPragma(state, child, PragmaPlace::Header),
@@ -229,7 +230,7 @@ Failure mismatch(CheckState& state, isa::SourceRange range, const isa::Function&
 Result<> checkRedeclaration(CheckState& state, const isa::Function& header, bool hasBody,
                             uint32_t id) {
   const isa::Function& earlier = state.module.functions[id];
-  if ((hasBody || !state.dialect.isLegacy()) && state.isDefined[id]) {
+  if ((hasBody || !state.dialect.allowsPrototypeAfterDefinition()) && state.isDefined[id]) {
     state.fail(DiagnosticCode::DuplicateDeclaration, header.range,
                fmt::format("'{}' is already defined", header.name));
     return state.note(earlier.range, "first defined here");
@@ -241,7 +242,8 @@ Result<> checkRedeclaration(CheckState& state, const isa::Function& header, bool
     difference = header.isKernel ? ".entry, not .func" : ".func, not .entry";
   } else if (header.directives.noReturn != earlier.directives.noReturn) {
     difference = header.directives.noReturn ? ".noreturn" : "no .noreturn";
-  } else if (header.linkage != earlier.linkage && !inheritsLinkage && !state.dialect.isLegacy()) {
+  } else if (header.linkage != earlier.linkage && !inheritsLinkage &&
+             !state.dialect.allowsLinkageToDiffer()) {
     difference = "another linkage";
   }
   if (!difference) return Done{};
@@ -250,7 +252,7 @@ Result<> checkRedeclaration(CheckState& state, const isa::Function& header, bool
                               *difference));
 }
 
-// A function without an id is a kernel that has been forgotten.
+// A function without an id is a kernel that CheckState::forgetKernel has dropped.
 bool namesKernel(const CheckState& state, const Symbol& symbol) {
   return symbol.kind == Symbol::Kind::Function &&
          (symbol.id == isa::kNoId || state.module.functions[symbol.id].isKernel);
@@ -296,7 +298,8 @@ Result<uint32_t> checkFunction(CheckState& state, const Node& node, isa::Functio
   header.range = name.range;
   const bool hasLeadingWords = static_cast<bool>(checkLeadingWords(state, node, header));
   Symbol symbol{.name = static_cast<syntax::NameId>(name.value), .range = name.range};
-  // Without .entry or .func, there is no telling which rules its parameters follow.
+  // Without a valid .entry or .func, the rules for its parameters are unknown, so their mistakes
+  // are dropped.
   const size_t reported = state.diagnostics.size();
   const bool valid = checkSignature(state, node, header.isKernel, header) && hasLeadingWords;
   if (!hasLeadingWords) state.diagnostics.resize(reported);
@@ -313,7 +316,7 @@ Result<uint32_t> checkFunction(CheckState& state, const Node& node, isa::Functio
   if (earlier && earlier->kind == Symbol::Kind::Function) {
     symbol.id = state.functionId(*earlier);
     TRY(checkRedeclaration(state, header, hasBody, symbol.id));
-    if (header.linkage == Linkage::Internal && !state.dialect.isLegacy())
+    if (header.linkage == Linkage::Internal && !state.dialect.allowsLinkageToDiffer())
       header.linkage = functions[symbol.id].linkage;
     if (hasBody) {
       functions[symbol.id] = header;

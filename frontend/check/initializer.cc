@@ -87,8 +87,8 @@ class InitializerChecker {
   Result<> checkLevel(const Node& node, size_t level, uint64_t offset) {
     if (level == extents_.size()) {
       if (node.kind == Kind::Braces) return wrongSize(node, "one value belongs here, not a list");
-      // The manual pads a short row, but ptxas goes straight on with the next one.
-      return checkValue(node, state_.dialect.isLegacy() ? offset : variable_.initializer.size());
+      return checkValue(
+          node, state_.dialect.padsShortInitializerRows() ? offset : variable_.initializer.size());
     }
     if (node.kind != Kind::Braces) return wrongSize(node, "a list in braces belongs here");
     uint64_t stride = bytesOf(variable_.type);
@@ -162,7 +162,7 @@ class InitializerChecker {
     }
     TRY_ASSIGN(const Constant constant, evaluate(state_, node));
     const bool isReal = isFloatNotation(constant.notation);
-    if (isReal ? isInteger(type) : isFloat(type) && !state_.dialect.isLegacy()) {
+    if (isReal ? isInteger(type) : isFloat(type) && !state_.dialect.allowsIntegerAsFloat()) {
       return invalid(node,
                      fmt::format("{} cannot initialise a .{}",
                                  isReal ? "a floating-point number" : "an integer", name(type)));
@@ -190,7 +190,7 @@ class InitializerChecker {
   }
 
   Result<> addRelocation(const Node& node, uint64_t offset, int maskedByte) {
-    if (!isUnsigned(variable_.type) && !state_.dialect.isLegacy()) {
+    if (!isUnsigned(variable_.type) && !state_.dialect.allowsAddressInAnyIntegerType()) {
       return invalid(
           node, fmt::format("an address needs an unsigned type, not .{}", name(variable_.type)));
     }
@@ -230,7 +230,7 @@ class InitializerChecker {
   Result<> addOffset(Relocation& relocation, const Node& node, const Node& right) {
     const bool subtracts = node.op == syntax::Operator::Subtract;
     const bool maySubtract = node.kind == Kind::Step || node.firstChild().kind == Kind::Binary ||
-                             state_.dialect.isLegacy();
+                             state_.dialect.allowsSubtractedOffset();
     if (subtracts ? !maySubtract : node.op != syntax::Operator::Add) {
       return invalid(node, "an address takes only an offset, as in a+4 or a+-4");
     }
@@ -260,9 +260,8 @@ class InitializerChecker {
       invalid(name, "an initialiser can name only functions, and variables in .global or .const");
       return state_.note(symbol.range, "declared here");
     }
-    // Before PTX 3.1, a global variable's address was generic without saying so.
     relocation.generic =
-        space == StateSpace::Global && state_.dialect.version < isa::PtxVersion{3, 1};
+        space == StateSpace::Global && state_.dialect.initializesWithGenericAddresses();
     return relocation;
   }
 
@@ -288,7 +287,7 @@ class InitializerChecker {
       }
       near.consider(rule.name);
       if (rule.name != state_.text(field)) continue;
-      // ptxas takes any field's word for any other.
+      // ptxas accepts any field's word, such as `nearest`, as the value of any other field.
       if (value.kind == Kind::Name && isFieldWord(state_.text(value)))
         return std::string(state_.text(value));
       if (rule.words.empty() || value.kind != Kind::Name) {

@@ -44,7 +44,7 @@ std::optional<Operand> findSpecialRegister(std::string_view text) {
   return std::nullopt;
 }
 
-// .b0, .h10, .b3210
+// Reads a video instruction's byte or half-word selector, such as .b0, .h10 or .b3210.
 std::optional<isa::Selector> findSelector(std::string_view text) {
   isa::Selector selector;
   selector.bits = isa::consume(text, ".b") ? 8 : isa::consume(text, ".h") ? 16 : 0;
@@ -109,7 +109,7 @@ Result<> InstructionChecker::check(const Node& instruction) {
   const bool isRefused = mnemonic.fault && mnemonic.irregularOverloads.empty();
   if (isRefused) [[unlikely]] {
     report(*mnemonic.fault, mnemonicNode);
-    // Without an opcode, there is no telling whether a name is a label.
+    // The operands of an unknown opcode are not checked, since any name might be a label.
     if (mnemonic.fault->code == DiagnosticCode::InvalidOpcode) return Failure{};
   }
   opcode_ = mnemonic.operation.opcode;
@@ -172,13 +172,15 @@ Result<> InstructionChecker::resolveOperands(syntax::Siblings nodes) {
   }
   if (!valid) return Failure{};
   if (opcode_ != Opcode::Call) return Done{};
+  // In the IR a call always has (results), callee, (arguments), so add the lists that were left
+  // out.
   for (const size_t list : {0, 2}) {
     if (list > operands_.size()) break;
     if (list < operands_.size() && operands_[list].kind == OperandKind::List) continue;
     operands_.insert(operands_.begin() + list, {.kind = OperandKind::List});
     operandNodes_.insert(operandNodes_.begin() + list, nullptr);
   }
-  if (state_.dialect.isLegacy() && operands_.size() > 1 &&
+  if (state_.dialect.allowsCallByPrototypeName() && operands_.size() > 1 &&
       operands_[1].kind == OperandKind::Prototype) {
     operands_[1] = {.kind = OperandKind::Function, .id = declareExtern(state_, operands_[1].id)};
   }
@@ -189,7 +191,7 @@ Failure InstructionChecker::report(const isa::Fault& fault, const Node& mnemonic
   const Node* node = fault.operand >= 0 ? operandNodes_[fault.operand] : nullptr;
   if (!node) {
     isa::SourceRange range = mnemonic.range;
-    // The two differ in length only if blanks were squeezed out.
+    // The word's offset holds in the source only if the mnemonic has the same length there.
     if (fault.inMnemonic.length > 0 && range.length == state_.text(mnemonic).size()) {
       range = {range.offset + fault.inMnemonic.offset, fault.inMnemonic.length};
     }
@@ -384,10 +386,10 @@ Result<> InstructionChecker::resolveOffset(const Node& node, Operand& operand) {
       operand.kind != OperandKind::Special) {
     return invalid(base, "only a register or a variable can take an offset");
   }
-  if (base.kind == Kind::Member && !state_.dialect.isLegacy()) {
+  if (base.kind == Kind::Member && !state_.dialect.allowsVectorElementAsBase()) {
     return invalid(base, "an element cannot take an offset");
   }
-  if (node.op == syntax::Operator::Subtract && !state_.dialect.isLegacy()) {
+  if (node.op == syntax::Operator::Subtract && !state_.dialect.allowsSubtractedOffset()) {
     return state_.fail(DiagnosticCode::SyntaxError, base.nextSibling().range,
                        "a negative offset is written with '+-', as in [a+-4]");
   }
@@ -438,7 +440,7 @@ Result<> InstructionChecker::resolveAddress(const Node& node, Operand& operand) 
       operand.negated || operand.indexed || operand.subscripted || operand.selector.bits != 0) {
     return invalid(base, "an address is a register, a variable or an integer, plus an offset");
   }
-  if (base.kind == Kind::Member && !state_.dialect.isLegacy()) {
+  if (base.kind == Kind::Member && !state_.dialect.allowsVectorElementAsBase()) {
     return invalid(base, "an address cannot be a vector's element: 'mov' it to a register first");
   }
   operand.base = std::exchange(operand.kind, OperandKind::Address);

@@ -8,7 +8,7 @@
 
 namespace heddle::frontend {
 
-// Resolves an instruction's names, and holds it against the table.
+// Resolves the names in an instruction's operands, and checks it against the table in isa/table.
 class InstructionChecker {
  public:
   explicit InstructionChecker(CheckState& state) : state_(state) {}
@@ -38,8 +38,9 @@ class InstructionChecker {
   Failure invalid(const Node& node, std::string message);
 
   CheckState& state_;
-  std::vector<std::unique_ptr<isa::Mnemonic>> mnemonics_;  // by NameId
-  // Of the instruction in hand.
+  // Each spelling is resolved once, and cached here by its NameId.
+  std::vector<std::unique_ptr<isa::Mnemonic>> mnemonics_;
+  // These describe the instruction being checked.
   isa::Opcode opcode_ = isa::Opcode::Add;
   std::vector<isa::Operand> operands_;
   std::vector<const Node*> operandNodes_;  // null for a call's list that was left out

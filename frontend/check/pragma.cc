@@ -59,7 +59,7 @@ std::vector<std::string> checkPragma(CheckState& state, const syntax::Node& prag
                                      PragmaPlace place) {
   std::vector<std::string> texts;
   for (const syntax::Node& text : childrenOf(pragma)) {
-    if (!state.dialect.isLegacy()) (void)checkString(state, text, place);
+    if (!state.dialect.allowsAnyPragma()) (void)checkString(state, text, place);
     texts.emplace_back(state.text(text));
   }
   return texts;

@@ -65,7 +65,8 @@ class QualifierChecker {
     return state_.fail(DiagnosticCode::InvalidDeclaration, node.range, std::move(message));
   }
 
-  // Words come in this order: linkage, state space, alignment and attributes, vector, type.
+  // Puts `word` in its slot, unless that is taken or a word that belongs `later` has been seen. The
+  // order is linkage, state space, alignment and attributes, vector, type.
   Result<> claim(const Node*& slot, const Node& word, const Node* later) {
     const Node* other = slot ? slot : later;
     if (other) {
@@ -187,7 +188,7 @@ class QualifierChecker {
     if (attributes_ && space != StateSpace::Global) {
       return invalid(*attributes_, "only a .global variable can have attributes");
     }
-    if (space == StateSpace::Tex && !state_.dialect.isLegacy()) {
+    if (space == StateSpace::Tex && !state_.dialect.allowsTexSpace()) {
       return state_.fail(DiagnosticCode::NotSupported, space_->range,
                          "'.tex' belongs to early PTX: declare a '.global .texref'");
     }
@@ -199,7 +200,7 @@ class QualifierChecker {
         if (space == StateSpace::Param || space == StateSpace::Reg) break;
         return invalid(*space_, "a function's parameters are in .param or .reg");
       case Place::Module:
-        if (space != StateSpace::Param && state_.dialect.isLegacy()) break;
+        if (space != StateSpace::Param && state_.dialect.allowsRegAndLocalInModule()) break;
         if (space != StateSpace::Reg && space != StateSpace::Param && space != StateSpace::Local) {
           break;
         }
@@ -218,11 +219,11 @@ class QualifierChecker {
     };
     if (type == Type::Pred && space != StateSpace::Reg)
       return wrongType("a .pred has to be in .reg");
-    if (space == StateSpace::Param && !state_.dialect.isLegacy() &&
+    if (space == StateSpace::Param && !state_.dialect.allowsAnyTypeInParamSpace() &&
         (type == Type::F16x2 || (isOpaque(type) && place_ != Place::KernelParameter))) {
       return wrongType(fmt::format("this .param cannot be a .{}", name(type)));
     }
-    if (vector_ && space == StateSpace::Param && !state_.dialect.isLegacy()) {
+    if (vector_ && space == StateSpace::Param && !state_.dialect.allowsAnyTypeInParamSpace()) {
       return state_.fail(DiagnosticCode::InvalidVectorType, vector_->range,
                          "a .param cannot be a vector");
     }
@@ -234,7 +235,7 @@ class QualifierChecker {
         return wrongType(fmt::format("a .{} is a module's .global or a parameter", name(type)));
       }
       if (type == Type::SamplerRef && !state_.dialect.independentTextures &&
-          !state_.dialect.isLegacy()) {
+          !state_.dialect.allowsSamplerInUnifiedMode()) {
         return wrongType("a .samplerref needs texmode_independent in the .target");
       }
     }
@@ -251,8 +252,9 @@ class QualifierChecker {
   Result<> checkLinkageFits() {
     if (!linkage_) return Done{};
     const StateSpace space = variable_.space;
-    const bool isLegacyExtern = state_.dialect.isLegacy() && variable_.linkage == Linkage::Extern;
-    if (isParameter(place_) || (place_ == Place::Body && !isLegacyExtern)) {
+    const bool isAllowedExtern =
+        state_.dialect.allowsExternInFunction() && variable_.linkage == Linkage::Extern;
+    if (isParameter(place_) || (place_ == Place::Body && !isAllowedExtern)) {
       return invalid(*linkage_, "only a module's variables have linkage");
     }
     if (variable_.linkage == Linkage::Common && space != StateSpace::Global) {

@@ -18,7 +18,7 @@ struct Symbol {
     BranchTargets,
     CallTargets,
     Prototype,
-    Broken,  // its declaration was reported, so its uses are not
+    Broken,  // Its declaration had a mistake, so its uses are not checked.
   };
   Kind kind = Kind::Broken;
   isa::VariableScope scope = isa::VariableScope::Module;
@@ -27,20 +27,22 @@ struct Symbol {
   // `%r<8>` is one symbol, named %r, with a count of 8.
   bool isRange = false;
   uint32_t count = 0;
-  uint32_t id = 0;  // in the IR; of a range, its first
+  uint32_t id = 0;  // Its id in the IR. A range has that of its first register.
   syntax::NameId name = 0;
   isa::SourceRange range;
+  // Symbols::declare sets these: the depth of its scope, and what to restore when that closes.
   uint32_t depth = 0;
   uint32_t shadowed = isa::kNoId;
   uint32_t shadowedLowest = isa::kNoId;
 };
 
-// Nested scopes. A lookup indexes an array by the name's id, and hashes nothing.
+// The symbol table, with nested scopes. A lookup indexes an array by the name's id, and hashes
+// nothing. A range such as `%r<1000>` is one symbol, which %r12 finds through its stem, %r.
 class Symbols {
  public:
   struct Found {
     const Symbol* symbol = nullptr;
-    uint32_t index = 0;  // in a range
+    uint32_t index = 0;  // Which member of a range the name is: 12 for %r12.
   };
 
   explicit Symbols(syntax::Names& names) : names_(names) {}
@@ -50,7 +52,7 @@ class Symbols {
   // 0 is the module, and 1 a function.
   uint32_t depth() const { return scopeStarts_.size(); }
 
-  // Valid until the next declaration.
+  // The result is valid until the next declaration.
   Found find(syntax::NameId name);
   // The symbol of the innermost scope that this one would collide with, or null.
   const Symbol* findClash(const Symbol& symbol);
@@ -61,18 +63,21 @@ class Symbols {
   size_t size() const { return symbols_.size(); }
   void hideModuleSymbolsFrom(size_t first) { firstHidden_ = first; }
 
-  // For a name that was not found: a range that it is past the end of, or null.
+  // For an undeclared name such as %r9, gives a range that ends before it, such as `%r<8>`, or
+  // null.
   const Symbol* findShortRange(syntax::NameId name);
   std::string nearestName(syntax::NameId name, bool amongLabels);
 
  private:
+  // What one name means now. `symbol`, `range` and `lowest` are indices into symbols_.
   struct Binding {
     uint32_t symbol = isa::kNoId;
     uint32_t range = isa::kNoId;  // the innermost range that this name is the stem of
     // %r12 has the stem %r and the number 12. A name without a number is its own stem.
     syntax::NameId stem = isa::kNoId;
     uint32_t number = 0;
-    // Of the symbols with this stem in the innermost scope that has any, the lowest in number.
+    // The lowest-numbered symbol with this stem, in the innermost scope that has one. It shows at
+    // once that `%r<8>` clashes with an earlier %r3.
     uint32_t lowest = isa::kNoId;
   };
   const Binding& bindingOf(syntax::NameId name) {

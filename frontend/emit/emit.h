@@ -12,7 +12,8 @@ namespace heddle::frontend {
 // Builds the IR from what check has accepted. Nothing here can fail.
 class Emitter {
  public:
-  // Check looks names up in the declarations, so those are always built.
+  // How much IR to build. The check stage looks names up in the declarations, so it always needs
+  // them.
   enum class Detail : uint8_t { Declarations, Everything };
 
   Emitter(isa::Module& module, Detail detail)
@@ -26,7 +27,8 @@ class Emitter {
   void beginBody(const isa::Function& function);
   isa::Body endBody();
 
-  // Each goes into the open body, or else the module, and those that return something give its id.
+  // These add an item to the open body, or to the module if none is open. Some return the item's
+  // id.
   void addStatement(isa::Statement::Kind kind, size_t index = 0);
   uint32_t addVariable(isa::Variable variable);
   uint32_t addLabel(std::string_view name);
@@ -35,14 +37,15 @@ class Emitter {
   uint32_t addPrototype(isa::Signature prototype);
   void addPragma(std::vector<std::string> texts);
   void addComment(std::string_view text, bool trailing);
-  // Makes a comment, counted back from the last, belong to a parameter of the next function.
+  // Attaches a comment to a parameter of the next function. An `age` of 0 is the latest comment.
   void attachComment(size_t age, uint32_t parameter, bool trailing);
   void addLineMarker(isa::LineMarker marker);
   void addVerbatim(std::string text);
   void addLineInfo(isa::LineInfo info);
   void addFile(isa::SourceName file);
 
-  // Takes the operands' contents. Gives kNoId when only declarations are built.
+  // Moves from the operands. Gives the instruction's index, or kNoId if only declarations are
+  // built.
   uint32_t addInstruction(const isa::Operation& operation, const isa::Overload& overload,
                           isa::Guard guard, std::span<isa::Operand> operands,
                           isa::SourceRange range, const isa::Surroundings& around);

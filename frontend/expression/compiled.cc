@@ -36,7 +36,9 @@ constexpr size_t kBatch = 16;
 using Kind = Step::Kind;
 __extension__ using Wide = unsigned __int128;
 
-// For a negative x, x floordiv d is ~(~x floordiv d); so the multiplication sees 63 bits.
+// Divides by multiplying with the divisor's scaled reciprocal, which is exact for values from 0 to
+// 2^63 - 1. For a negative x, x floordiv d is ~(~x floordiv d): -7 floordiv 3 is ~(6 floordiv 3),
+// or -3. `sign` is all ones for a negative value, so the two xors do that without a branch.
 int64_t divideByReciprocal(int64_t value, const Step& step) {
   const int64_t sign = value >> 63;
   const Wide product = Wide{static_cast<uint64_t>(value ^ sign)} * static_cast<uint64_t>(step.k);
@@ -79,14 +81,14 @@ const int64_t* run(std::span<const Step> steps, const int64_t* inputs, int64_t* 
   return values + (steps.size() - 1) * kWidth;
 }
 
-// Calls use(values), with room for that many.
+// Calls use(values) with room for `count` values, on the stack if they fit.
 template <class Use>
 auto withValues(size_t count, Use use) {
   constexpr size_t kValuesOnStack = 1024;
   if (count > kValuesOnStack) [[unlikely]]
     return use(std::vector<int64_t>(count).data());
   int64_t values[kValuesOnStack];
-  std::fill_n(values, kBatch, 0);  // what a first step's unused operands read
+  std::fill_n(values, kBatch, 0);  // The first step reads these as its unused operands.
   return use(values);
 }
 

@@ -16,7 +16,7 @@ using syntax::Kind;
 using syntax::Node;
 using syntax::Operator;
 
-// People bring C's and Python's operators with them.
+// Says what to write in place of an operator of C or Python that expressions lack.
 void refuseForeignOperators(std::string_view text) {
   constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
       {"/", "write 'floordiv' or 'ceildiv' to say how a division rounds"},
@@ -95,7 +95,8 @@ struct Evaluator {
 }  // namespace
 
 void refuseExpression(std::string_view text, std::string_view reason) {
-  // The start of a text says which it is, and the end of a reason what is wrong.
+  // A long message is shortened to the start of the text and the end of the reason, which say the
+  // most.
   constexpr size_t kLongest = 200;
   const size_t cut = reason.size() - std::min(reason.size(), 2 * kLongest);
   throw InputError(fmt::format("in '{}{}': {}{}", text.substr(0, kLongest),
@@ -114,7 +115,7 @@ void refuseUnknownVariable(std::string_view text, std::string_view name,
 }
 
 Expression Expression::parse(std::string_view text) {
-  // Flattening takes quadratic time.
+  // The length is limited because flattening takes quadratic time.
   if (constexpr size_t kLongest = 1 << 16; text.size() > kLongest) {
     throw InputError(fmt::format("an expression has at most {} characters", kLongest));
   }

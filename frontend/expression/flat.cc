@@ -82,8 +82,8 @@ class Flattener {
     return std::move(*sum);
   }
 
-  // A hash such as (a * k mod m) * k has small values and large coefficients, so it stays a
-  // product.
+  // In a hash such as (a * k mod m) * k, the coefficients can overflow although the values are
+  // small. Such a product becomes a local, and is not multiplied out.
   FlatRow scale(const FlatRow& row, int64_t factor) {
     if (row.coefficients.size() < 2 || combineExactly({}, row, factor))
       return combine({}, row, factor);
@@ -127,7 +127,7 @@ class Flattener {
   std::string_view text_;
   FlatExpression& flat_;
   const Variables& constants_;
-  const syntax::Node* node_ = nullptr;  // the operator in hand
+  const syntax::Node* node_ = nullptr;  // The operator being applied, which messages quote.
 };
 
 std::string columnName(const FlatExpression& flat, size_t column) {

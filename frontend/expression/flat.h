@@ -9,7 +9,8 @@
 
 namespace heddle::frontend {
 
-// constant + the sum of coefficient * column. The columns are the inputs and then the locals.
+// A linear sum: `constant` plus each coefficient times its column. The columns are the expression's
+// inputs, and then its locals.
 struct FlatRow {
   std::map<uint32_t, int64_t> coefficients;  // none is 0
   int64_t constant = 0;
@@ -18,7 +19,8 @@ struct FlatRow {
   bool operator==(const FlatRow&) const = default;
 };
 
-// What a row cannot say. Its own rows use only the columns before it.
+// An intermediate value that is not linear, such as `a floordiv 8`. Its two rows use only the
+// columns before it.
 struct FlatLocal {
   enum class Kind : uint8_t { FloorDivision, Xor, Product };
   Kind kind;
@@ -30,7 +32,8 @@ struct FlatLocal {
 
 std::string_view name(FlatLocal::Kind kind);
 
-// ceildiv and mod become floor divisions, in lowest terms; equal locals are shared.
+// An expression as a linear sum over inputs and locals: `a mod 8` becomes `a - 8 * %0`, where the
+// local %0 is `a floordiv 8`. Divisions are in lowest terms, and equal locals are shared.
 struct FlatExpression {
   std::vector<std::string> inputs;
   std::vector<FlatLocal> locals;

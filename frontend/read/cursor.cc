@@ -33,7 +33,8 @@ void Cursor::useSupply() {
   lengths_ = tokens.length.data();
 }
 
-// Every prefix of a PTX token is a token, so a cut spoils only the last one.
+// Lexes the next window of text. Every prefix of a PTX token is a token, so only the last token can
+// be cut short by the window's end. The next window starts with that token.
 bool Cursor::lexWindow() {
   constexpr size_t kWindowBytes = 64 << 10;
   if (lexed_ == end_) return false;

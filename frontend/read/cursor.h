@@ -15,8 +15,8 @@ struct Token {
   isa::SourceRange range;
 };
 
-// Where cursors get their tokens: ready-made from another engine, or else from the CPU engine, a
-// window at a time, so that they stay in the cache and take no memory to speak of.
+// Where a cursor gets its tokens. Either another engine has lexed the whole text already, or the
+// CPU engine lexes it a window at a time, which keeps the tokens in the host's cache.
 struct TokenSupply {
   std::unique_ptr<Engine> engine;  // made on first need
   bool isReadyMade = false;
@@ -47,10 +47,10 @@ class Cursor {
     current_ = next_;
     fetch();
   }
-  // From just inside a '{' to its '}', or to the end.
+  // Moves from just inside a '{' to its '}', or to the end of the text if it has none.
   void skipToClosingBrace();
 
-  // Those passed so far, in order; the reader takes them out.
+  // The comments passed so far, in order. The reader removes those that it has used.
   std::vector<isa::SourceRange>& comments() { return comments_; }
 
  private:

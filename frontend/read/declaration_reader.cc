@@ -41,7 +41,7 @@ void joinBytes(ReaderState& state, size_t& previous, size_t item) {
 // initializer := '{' (initializer | name '=' expression),* '}' | expression
 Result<> readInitializer(ReaderState& state) {
   if (state.at(Tok::Name) && state.cursor.next().kind == Tok::Plus && !state.atWord("WARP_SZ")) {
-    // All that follows is the offset, as in a + 1 << 2.
+    // All that follows the name is its offset, so a + 1 << 2 means a + (1 << 2).
     const size_t sum = state.open(Kind::Binary);
     state.nodes[sum].op = syntax::Operator::Add;
     state.takeName(Kind::Name);

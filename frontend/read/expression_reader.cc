@@ -82,7 +82,8 @@ class ExpressionReader {
     TRY(readUnary());
     unsigned operators = 0;
     for (Infix next = infix(); next.precedence >= leastPrecedence; next = infix()) {
-      // Each operator makes the tree a level deeper, until the rest of a long run becomes a list.
+      // Each operator makes the tree a level deeper. To bound the depth, the rest of a long run
+      // such as a + b + c + ... becomes one Chain of Steps.
       if (++operators <= kLongestRun + 1) {
         TRY(state_.descend());
         const bool isShort = operators <= kLongestRun;

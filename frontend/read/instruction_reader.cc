@@ -122,7 +122,8 @@ class InstructionReader {
     return state_.close(first);
   }
 
-  // A dot-word on the next line starts a statement, after a missing ';', unless it ends an operand.
+  // Reads a suffix such as the .x of v.x. A dot-word on the next line is taken for a directive
+  // after a missing ';', unless the operand ends right after it.
   void readMember(size_t owner) {
     const Tok next = state_.cursor.next().kind;
     if (next != Tok::Comma && next != Tok::Semicolon && next != Tok::RBrace &&

@@ -20,7 +20,8 @@ std::errc convertAll(std::string_view text, T& value, Base base) {
   return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
-// ptxas notices an overflow only if a digit follows when the top bit is set.
+// Converts an integer as ptxas does. It notices an overflow only if a digit follows when the top
+// bit is already set, so a number a little over 64 bits wraps.
 std::errc convertWrapping(std::string_view digits, uint64_t& value, int base) {
   value = 0;
   for (const char& digit : digits) {

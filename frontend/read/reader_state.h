@@ -36,7 +36,7 @@ class ReaderState {
     if (accept(wanted)) return Done{};
     return expected(what);
   }
-  // Also forgives, after reporting it, a ';' that is missing at the end of a line.
+  // A ';' that is missing at the end of a line is reported, but the statement is kept.
   Result<> expectSemicolon(std::string_view what) {
     return accept(Tok::Semicolon) ? Done{} : missingSemicolon(what);
   }
@@ -50,7 +50,7 @@ class ReaderState {
     nodes.push_back({.kind = kind, .range = here(), .value = value});
     return nodes.size() - 1;
   }
-  // Ends it with the last token taken.
+  // Ends the node at `index` with the last token taken. All nodes added since are below it.
   Done close(size_t index) {
     syntax::Node& node = nodes[index];
     node.size = nodes.size() - index;
@@ -96,7 +96,7 @@ class ReaderState {
     return close(list);
   }
 
-  // Counts one more level of a tree.
+  // Enters one more level of nesting, and fails past the limit. The caller restores `depth`.
   Result<> descend() {
     if (++depth <= syntax::kDeepestTree) return Done{};
     return fail(here(), "this is nested too deeply", isa::DiagnosticCode::NotSupported);

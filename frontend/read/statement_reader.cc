@@ -14,7 +14,7 @@ using isa::SourceRange;
 
 namespace {
 
-// No instruction has one of these names.
+// Whether this is a directive without its dot. No instruction has one of these names.
 bool lacksItsDot(std::string_view word) {
   return word == "reg" || word == "param" || word == "local" || word == "shared" ||
          word == "global" || word == "const" || word == "visible" || word == "extern" ||
@@ -47,7 +47,8 @@ bool StatementReader::readNext() {
   return true;
 }
 
-// As in `a /* so */, b` and `a,  // so`, but not in `a, /* so */ b`.
+// Whether a comment is about what precedes it, as in `a /* x */, b` and `a,  // x`, but not in `a,
+// /* x */ b`.
 bool StatementReader::followsItsSubject(SourceRange comment) const {
   const std::string_view text = state_.cursor.text();
   const char before = text[text.find_last_not_of(" \t", comment.offset - 1)];
@@ -108,6 +109,7 @@ void StatementReader::keepNames(size_t statement) {
   nodes[statement].flags |= syntax::kBroken;
 }
 
+// Recovers from a syntax error by moving to where the next statement most likely starts.
 void StatementReader::skipStatement(uint32_t start) {
   Cursor& cursor = state_.cursor;
   // Braces that the statement itself opened are vectors or initialisers.
@@ -115,7 +117,7 @@ void StatementReader::skipStatement(uint32_t start) {
   ptrdiff_t braces = std::ranges::count(done, '{') - std::ranges::count(done, '}');
   // Outside functions, the lines in parentheses are the statement's parameters.
   ptrdiff_t parentheses = std::ranges::count(done, '(') - std::ranges::count(done, ')');
-  // A guard before a block leaves the block to be read.
+  // In `@p {`, only the guard is wrong, so the block is still read.
   if (state_.at(Tok::LBrace) && done.starts_with('@') && done.find('.') == std::string_view::npos)
     return;
   for (; !state_.at(Tok::End); cursor.advance()) {
@@ -161,7 +163,7 @@ Result<> StatementReader::readStatement() {
       break;
   }
   if (isInside()) return state_.expected("a statement");
-  // After a '}' too many, the rest of the body is one mistake.
+  // After one '}' too many, the rest of the body stands outside the function. Report that once.
   if (std::exchange(hasStrayed_, true)) return Failure{};
   return state_.expected("a directive such as .entry or .global");
 }

@@ -7,8 +7,9 @@
 
 namespace heddle::frontend {
 
-// Turns tokens into syntax records, a statement at a time. After a mistake it hands on what it has
-// and resumes at the next statement. Every function, scope and section that it opens, it closes.
+// The read stage. It turns tokens into syntax records, a statement at a time. After a mistake it
+// keeps the names that were declared and resumes at the next statement. It closes every function,
+// scope and section, even if the text does not.
 class StatementReader {
  public:
   StatementReader(Cursor& cursor, syntax::Module& out, std::vector<isa::Diagnostic>& diagnostics)
@@ -17,11 +18,12 @@ class StatementReader {
   // Appends the next statement, if it can be read, and its comments. False at the end.
   bool readNext();
 
-  // Whether the last statement opened a function's body or a section.
+  // Whether a function's body or a section is open.
   bool isInside() const { return !openBraces_.empty(); }
-  // Steps over the rest of that, and gives its text with the closing brace; empty if there is none.
+  // Skips a body or section that has just opened, and gives its text with the closing brace. Gives
+  // nothing if it is never closed.
   std::optional<isa::SourceRange> skipToEnd();
-  // For a cursor over such a text.
+  // Call this first if the cursor is over a body that skipToEnd() gave.
   void startInsideFunction() { openBraces_.push_back(state_.here()); }
 
  private:
@@ -29,7 +31,7 @@ class StatementReader {
 
   Result<> readStatement();
   Result<> readSectionStatement();
-  // For a statement that ends with its line.
+  // Reads a statement that ends with its line, and has no ';'.
   Result<> readLine(Result<> (*read)(ReaderState&));
   Result<> readDirective();
   Result<> readDeclarationOrFunction();
@@ -50,7 +52,7 @@ class StatementReader {
   bool inSection_ = false;
   // The failed statement ends with its line, not with a ';'.
   bool endsWithLine_ = false;
-  // Since the last function began, statements have turned up outside it.
+  // An instruction outside any function has been reported since the last function began.
   bool hasStrayed_ = false;
   uint32_t lastEnd_ = 0;
 };

@@ -9,6 +9,7 @@ namespace heddle::frontend {
 struct Failure {};
 struct Done {};
 
+// A value, or a Failure. It carries no message, because the diagnostic is recorded where it arises.
 template <typename T = Done>
 class [[nodiscard]] Result {
  public:

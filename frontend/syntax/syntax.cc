@@ -15,7 +15,8 @@ uint64_t load(const char* at) {
   return value;
 }
 
-// Most names are a few bytes long, so this reads whole words, overlapping at the end.
+// A multiplicative hash. Most names are short, so it loads whole words and has no loop over bytes:
+// six bytes are read as bytes 0-3 and 2-5.
 uint32_t hashOf(std::string_view text) {
   constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
   const char* at = text.data();
@@ -36,7 +37,8 @@ uint32_t hashOf(std::string_view text) {
   return ((hash ^ hash >> 32) * kOdd) >> 32;
 }
 
-// Calling memcmp would cost more than comparing a register's name.
+// A register's name mostly has 4 to 8 bytes, and two overlapping loads compare it faster than
+// memcmp.
 bool sameText(std::string_view a, std::string_view b) {
   const size_t size = a.size();
   if (size != b.size() || size < 4 || size > 8) return a == b;
@@ -58,6 +60,7 @@ struct Run {
   uint32_t most = 1;
 };
 
+// The children that a node of this kind must have, in order.
 std::vector<Run> shapeOf(Kind kind) {
   using enum Kind;
   constexpr uint32_t kMany = UINT32_MAX;

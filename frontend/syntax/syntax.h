@@ -79,10 +79,11 @@ namespace heddle::frontend::syntax {
 
 using NameId = uint32_t;
 
-// Numbers each distinct spelling, so that later stages index arrays where they would hash.
+// Interns names: each distinct spelling gets a number, so that later stages can index arrays by it.
 class Names {
  public:
-  // The text must outlive the table.
+  // Both give the spelling's number. add() copies the text; for borrow(), it must outlive the
+  // table.
   NameId borrow(std::string_view text);
   NameId add(std::string_view text);
   std::string_view operator[](uint64_t id) const { return texts_[id]; }
@@ -146,22 +147,23 @@ enum Flag : uint8_t {
   kNegated = 8,    // Guard
   kUnsigned = 16,  // Integer
   kHex = 32,       // Integer
-  kFollows = 64,   // Comment: inside the next statement, and about what precedes it on its line
+  kFollows = 64,   // Comment: inside a statement, after the part that it describes
   kWrapped = 128,  // Integer: written with more than 64 bits
 };
 
-// Trees are stored flat, each node before its children.
+// One syntax record. A tree is stored in preorder in one array, so a node's first child is the next
+// element, and its next sibling is `size` elements on.
 struct Node {
   Kind kind = Kind::Name;
   Operator op = Operator::None;  // of a Unary, Binary, Step or Offset
   uint8_t flags = 0;
-  uint8_t count = 0;  // of Bytes, which are in `value` from its low end
+  uint8_t count = 0;  // How many bytes a Bytes node has in `value`, lowest first.
   uint32_t size = 1;  // the nodes in this tree, itself included
   isa::SourceRange range;
   uint64_t value = 0;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
-  // These two hold only where the tree is known to have such a node.
+  // Call these two only if the tree is known to have such a node.
   const Node& firstChild() const { return this[1]; }
   const Node& nextSibling() const { return this[size]; }
   bool operator==(const Node&) const = default;

@@ -41,7 +41,7 @@ bool isPlain(const Operand& operand) {
          operand.selector.bits == 0 && std::ranges::all_of(operand.elements, isPlain);
 }
 
-// What was passed, if it does not fit the parameter.
+// If an argument or result does not fit its parameter, describes it for the message.
 std::optional<std::string> misfit(const Operand& actual, const Variable& formal, bool isResult,
                                   const Surroundings& around) {
   if (!isPlain(actual)) return "an expression";
@@ -56,7 +56,7 @@ std::optional<std::string> misfit(const Operand& actual, const Variable& formal,
     case Kind::Variable: {
       const Variable& variable = around.variable(actual.scope, actual.id);
       if (variable.space != StateSpace::Param) return fmt::format("in .{}", name(variable.space));
-      if (actual.scope != VariableScope::Body && !around.dialect.isLegacy()) {
+      if (actual.scope != VariableScope::Body && !around.dialect.allowsOwnParameterAsArgument()) {
         return "the caller's own parameter";
       }
       if (variablesAgree(variable, formal)) return std::nullopt;
@@ -157,7 +157,7 @@ std::optional<Fault> checkCall(std::span<const Operand> operands, const Surround
       return wrong(DiagnosticCode::InvalidOperand, 1,
                    fmt::format("'{}' is a kernel, and cannot be called", function.name));
     }
-    if (operands.size() == 4 && !around.dialect.isLegacy()) {
+    if (operands.size() == 4 && !around.dialect.allowsPrototypeOnDirectCall()) {
       return wrong(DiagnosticCode::InvalidOperand, 3, "a direct call takes no prototype");
     }
   } else if (callee.kind != Kind::Register || !isPlain(callee) || isFloat(callee.declaredType) ||

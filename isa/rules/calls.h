@@ -5,7 +5,7 @@
 
 #include "isa/rules/rules.h"
 
-// Holds a call against the signature of what it calls.
+// Checks a call's results and arguments against the signature of what it calls.
 namespace heddle::isa {
 
 std::optional<Fault> checkCall(std::span<const Operand> operands, const Surroundings& around);

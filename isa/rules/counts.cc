@@ -94,10 +94,10 @@ unsigned countNamed(std::string_view count, const Operation& operation, Role rol
 }
 
 bool needsWideAddress(Opcode opcode, StateSpace space, const Dialect& dialect) {
-  if (dialect.isLegacy() || dialect.addressBits == 32) return false;
+  if (dialect.allowsNarrowAddress() || dialect.addressBits == 32) return false;
   if (opcode == Opcode::Createpolicy) return false;
   if (space != StateSpace::Generic && space != StateSpace::Global) return false;
-  // These zero-extend a narrow address.
+  // For these instructions, ptxas zero-extends a 32-bit address register.
   for (const std::string_view family : {"cp.async", "cp.reduce", "st.", "red.", "wmma", "ldmatrix",
                                         "stmatrix", "tensormap", "tcgen05", "fence", "cluster"}) {
     if (name(opcode).starts_with(family)) return false;

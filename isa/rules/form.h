@@ -12,6 +12,7 @@
 // The rows of isa/table, read into data. table/row.h explains the notation.
 namespace heddle::isa {
 
+// A word that may fill a slot, and the version and target that it needs.
 struct Choice {
   Word word;
   Needs needs;
@@ -25,6 +26,7 @@ struct Slot {
   bool followsOpcode = false;
 };
 
+// The attributes that a row can give an operand, such as `opt` and `wider`.
 enum class Trait : uint8_t {
   RegisterOnly,
   ConstantOnly,
@@ -63,6 +65,8 @@ struct ValueRange {
   int64_t most;
 };
 
+// One operand of a row. Its type and count are still text, such as "T0" and "vec", since they
+// depend on the mnemonic.
 struct OperandPattern {
   std::string name;
   Role role = Role::Value;
@@ -77,15 +81,16 @@ struct OperandPattern {
   bool has(Trait trait) const { return traits >> static_cast<unsigned>(trait) & 1; }
 };
 
+// One row of the table, which is one syntax line of the manual.
 struct Form {
   std::vector<Slot> slots;
   std::vector<OperandPattern> operands;
   Needs needs;
 };
 
-// Never empty. An opcode's rows are read on first use.
+// Every opcode has at least one form. Its rows are parsed on first use.
 const std::vector<Form>& formsOf(Opcode opcode);
-// Those that only ptxas knows.
+// The forms that ptxas compiles although the manual lacks them.
 const std::vector<Form>& irregularFormsOf(Opcode opcode);
 
 // A pattern made concrete for one mnemonic.

@@ -14,6 +14,8 @@ namespace {
 
 using Kind = Word::Kind;
 
+// Whether a written word matches a choice of the table. A shape whose N is 0 is wgmma's m64nNk16 or
+// the like, and matches any multiple of 8 up to 256.
 bool stands(const Word& choice, const Word& word) {
   if (choice.kind == Kind::Shape && word.kind == Kind::Shape && choice.shape.n == 0) {
     return choice.shape.m == word.shape.m && choice.shape.k == word.shape.k &&
@@ -45,9 +47,12 @@ struct Fit {
   bool exact() const { return strayWords.empty() && missingSlots.empty(); }
 };
 
+// Puts each word in the first free slot that takes it. Words of an ordered kind, such as types,
+// fill their slots from left to right.
 Fit fitWords(const Form& form, std::span<const Word> words) {
   Fit fit{&form, std::vector<int>(form.slots.size(), -1)};
   std::array<size_t, Word::kOrderedKinds> firstOpenSlot{};
+  // A bit for each group of slots that has to be complete. Group 0 is the required slots.
   uint32_t usedGroups = 1;
   for (size_t w = 0; w < words.size(); ++w) {
     const auto kind = static_cast<size_t>(words[w].kind);
@@ -118,7 +123,8 @@ class MnemonicResolver {
     return unknownOpcode();
   }
 
-  // Tries as many leading words as an opcode can have, the most first.
+  // An opcode may have several words, as cp.async.bulk does. So this looks for a near miss to each
+  // prefix of the mnemonic, from the longest to the shortest.
   Fault unknownOpcode() const {
     constexpr int kMostWords = 5;
     std::vector<std::string_view> prefixes;
@@ -157,7 +163,7 @@ class MnemonicResolver {
       const std::optional<Word> word = findWord(text_.substr(at + 1, end - at - 1));
       if (!word || !takesWord(forms(), *word)) return foreignWord(word);
       words_.push_back(*word);
-      // The size of a tensor map looks like a type, but has no order among them.
+      // tensormap's .b1024 may stand before or after the other type, so it is moved to the front.
       if (*word == Word{Kind::Type, static_cast<uint16_t>(Type::B1024)}) {
         std::ranges::rotate(words_, words_.end() - 1);
         std::ranges::rotate(places_, places_.end() - 1);
@@ -182,7 +188,7 @@ class MnemonicResolver {
                                 : DiagnosticCode::InvalidInstruction;
   }
 
-  // The last word read is in no form of the opcode.
+  // Explains the last word read, which no form of the opcode has.
   Fault foreignWord(const std::optional<Word>& word) const {
     const std::string_view written = spelling(places_.size() - 1);
     const bool looksLikeType = written.size() > 2 && written.find_first_of("bsuf") == 1 &&
@@ -227,7 +233,8 @@ class MnemonicResolver {
     return misplaced ? misplaced : explain(*nearest);
   }
 
-  // The types say best which form was meant.
+  // How far the words are from a form. A wrong type counts most, since types show best which form
+  // was meant.
   size_t distance(const Fit& fit) const {
     size_t total = 2 * fit.missingSlots.size();
     for (const size_t word : fit.strayWords) total += words_[word].kind == Kind::Type ? 6 : 3;
@@ -252,7 +259,7 @@ class MnemonicResolver {
   Fault explain(const Fit& fit) const {
     if (fit.strayWords.empty()) {
       const Slot& slot = fit.form->slots[fit.missingSlots[0]];
-      // Any form that lacks just one word would do.
+      // The message offers the missing word of every form that lacks just one.
       Slot wanted = slot;
       for (const Form& form : forms()) {
         const Fit other = fitWords(form, words_);
@@ -335,6 +342,8 @@ class MnemonicResolver {
   std::vector<SourceRange> places_;
 };
 
+// What ptxas does with an extra word: it refuses it, ignores it, or compiles an instruction that
+// has no defined meaning.
 enum class Drop : uint8_t { Never, Ignored, Stray };
 
 // `before` and `after` are the rest of the mnemonic.
@@ -366,6 +375,8 @@ Mnemonic resolveAsWritten(std::string_view text, const Dialect& dialect) {
   return mnemonic;
 }
 
+// If the mnemonic is not valid as written, tries again without up to `mostDropped` of the extra
+// words that table/tolerated.h lists.
 Mnemonic resolveTolerantly(std::string_view text, const Dialect& dialect, int mostDropped) {
   constexpr size_t kLongestMnemonic = 256;
   Mnemonic strict = resolveAsWritten(text, dialect);
@@ -380,7 +391,7 @@ Mnemonic resolveTolerantly(std::string_view text, const Dialect& dialect, int mo
     const Drop drop =
         classifyExtraWord(word, text.substr(0, dot), text.substr(dot + 1 + word.size()), strict);
     if (drop == Drop::Never) continue;
-    // Blanks keep the other words where they are.
+    // The word is blanked out, so that the others keep their offsets for messages.
     std::string rest(text);
     rest.replace(dot, word.size() + 1, word.size() + 1, ' ');
     Mnemonic loose = resolveTolerantly(rest, dialect, mostDropped - 1);

@@ -48,8 +48,9 @@ std::string describeValues(const std::vector<ValueRange>& values) {
 Verdict checkConstant(const OperandRule& rule, Type type, const Operand& operand,
                       const Dialect& dialect) {
   if (rule.has(Trait::RegisterOnly)) return invalid("has to be a register");
-  const bool legacyFloat = dialect.isLegacy() && (type == Type::F32 || type == Type::F64);
-  if (!constantFits(operand.notation, type) && !legacyFloat) {
+  const bool isConverted =
+      dialect.allowsIntegerAsFloat() && (type == Type::F32 || type == Type::F64);
+  if (!constantFits(operand.notation, type) && !isConverted) {
     return Fault{
         type == Type::Pred ? DiagnosticCode::NotAPredicate : DiagnosticCode::InvalidDataType,
         fmt::format("has to fit .{}, but is {} constant", name(type),
@@ -71,7 +72,7 @@ Verdict checkConstant(const OperandRule& rule, Type type, const Operand& operand
 Verdict checkSum(Type type, const Operand& operand, const Dialect& dialect) {
   const Type declared = operand.declaredType;
   const bool fits = isPlainInteger(declared) && isPlainInteger(type) &&
-                    (bitsOf(declared) >= bitsOf(type) || dialect.isLegacy());
+                    (bitsOf(declared) >= bitsOf(type) || dialect.allowsNarrowRegisterInSum());
   if (fits) return std::nullopt;
   return Fault{DiagnosticCode::InvalidDataType,
                fmt::format("has to fit .{}, but is a .{} register plus an offset", name(type),
@@ -82,10 +83,12 @@ Verdict checkSpecial(const OperandRule& rule, Type type, const Operand& operand,
                      const Dialect& dialect, bool isElement = false) {
   const SpecialRegister reg = operand.specialRegister();
   const SpecialRegisterInfo& info = infoOf(reg);
-  if (!rule.has(Trait::Special) && !dialect.isLegacy() && !isElement && !operand.summed) {
+  if (!rule.has(Trait::Special) && !dialect.allowsSpecialRegisterAsAnySource() && !isElement &&
+      !operand.summed) {
     return invalid("cannot be a special register: 'mov' it to a register first");
   }
-  // These were narrower in early PTX, and may still be read so.
+  // %tid, %gridid and their like were narrower in early PTX, and may still be read as narrower
+  // types.
   const bool mayNarrow = (isVector(reg) || reg == SpecialRegister::Gridid) && info.ptx == 10;
   if (operand.summed) {
     if (Verdict fault = checkSum(type, operand, dialect)) return fault;
@@ -102,7 +105,8 @@ Verdict checkSymbol(const OperandRule& rule, Type type, const Operand& operand,
                     const Surroundings& around) {
   // ptxas takes a function, or `variable + offset`, wherever it takes a constant.
   const bool isFunction = operand.kind == Kind::Function;
-  if (!rule.has(Trait::Symbol) && !operand.summed && !isFunction && !around.dialect.isLegacy()) {
+  if (!rule.has(Trait::Symbol) && !operand.summed && !isFunction &&
+      !around.dialect.allowsVariableAsAnySource()) {
     return invalid("cannot be a variable: 'mov' its address to a register first");
   }
   if (!isPlainInteger(type)) {
@@ -121,7 +125,8 @@ Verdict checkSelector(const OperandRule& rule, Selector selector) {
   const unsigned lanes = rule.has(Trait::Halves) ? 2 : rule.has(Trait::Bytes) ? 4 : 0;
   if (!isPart && lanes == 0) return invalid("cannot have a selector");
 
-  // A source picks from both registers; a destination's mask lists its lanes from the top down.
+  // A source's selector, such as .b7531, picks from the 64 bits of both source registers. A
+  // destination's is a mask, such as .b310, whose digits have to descend.
   const bool isMask = rule.pattern->access != Access::Read;
   bool valid = isPart ? selector.count == 1
                       : selector.bits * lanes == 32 && (isMask || selector.count == lanes);
@@ -194,7 +199,8 @@ Verdict checkElementsAgree(const Operand& vector) {
   return std::nullopt;
 }
 
-// A vector has the type of its registers, so its elements are held less strictly than a scalar.
+// ptxas gives a vector the type of its registers, so an element is checked less strictly than a
+// scalar operand is.
 Verdict checkElement(const OperandRule& rule, Type type, const Operand& vector, size_t index,
                      const Surroundings& around) {
   const Operand& element = vector.elements[index];
@@ -332,17 +338,18 @@ Verdict checkMemoryAddress(const OperandRule& rule, const Operand& address,
   if (address.base == Kind::Variable) {
     return checkAddressVariable(rule, around.variable(address.scope, address.id));
   }
-  if (rule.space == StateSpace::Local || around.dialect.isLegacy()) return std::nullopt;
+  if (rule.space == StateSpace::Local || around.dialect.allowsAbsoluteAddress())
+    return std::nullopt;
   return invalid("cannot be an absolute address outside .local");
 }
 
-// A texture, sampler or surface: by name, or as a 64-bit handle.
+// Checks a texture, sampler or surface, which is given by name or as a handle in a register.
 Verdict checkHandle(Kind kind, const Operand& handle, std::initializer_list<Type> types,
                     const Surroundings& around) {
   if (kind == Kind::Register) {
-    if (!isPlainInteger(handle.declaredType) ||
-        bitsOf(handle.declaredType) !=
-            (around.dialect.isLegacy() ? std::max(bitsOf(handle.declaredType), 32U) : 64)) {
+    const unsigned bits = bitsOf(handle.declaredType);
+    const bool hasWidth = around.dialect.allowsNarrowHandle() ? bits >= 32 : bits == 64;
+    if (!isPlainInteger(handle.declaredType) || !hasWidth) {
       return wrongType(Type::U64, handle.declaredType);
     }
     return Needs{{3, 1}, 20}.check(around.dialect, "is a handle in a register, which");
@@ -365,7 +372,7 @@ Verdict checkCoordinates(const OperandRule& rule, const Operand& coordinates,
   // Texture coordinates may be padded to two or four.
   const size_t count = coordinates.elements.size();
   const bool isPadded = count > rule.count && (count == 2 || count == 4);
-  const bool isUnpadded = count == 3 && around.dialect.isLegacy();
+  const bool isUnpadded = count == 3 && around.dialect.allowsThreeCoordinates();
   if (count != rule.count && (isTensor || !(isPadded || isUnpadded)))
     return wrongLength(rule.count, coordinates);
   for (size_t i = 0; i < count; ++i) {

@@ -6,7 +6,7 @@
 
 namespace heddle::isa {
 
-// One operand against its rule; the fault's message continues "operand 2 of 'add' ...".
+// Checks one operand against its rule. The fault's message continues "operand 2 of 'add' ...".
 std::optional<Fault> checkOperand(const OperandRule& rule, const Operand& operand,
                                   const Surroundings& around);
 bool registerFits(Type declared, Type wanted, bool mayBeWider);

@@ -67,7 +67,7 @@ const Overload* matchOperands(const Mnemonic& mnemonic, std::span<const Operand>
     return nullptr;
   }
 
-  // The nearest overload is the one whose operands fit for longest.
+  // If none fits, the fault is that of the overload in which the most leading operands fit.
   int furthest = -1;
   for (const Overload& overload : mnemonic.overloads) {
     if (overload.operands.size() != operands.size()) continue;

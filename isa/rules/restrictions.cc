@@ -66,7 +66,7 @@ Verdict restrictConversion(const Operation& op, const Dialect& dialect) {
       isFloat(to) && isFloat(from) && bitsOf(to) == bitsOf(from) && to != from;
   const bool needsFloat = isFloat(to) && (!isFloat(from) || bitsOf(to) < bitsOf(from));
   const bool needsInteger = !isFloat(to) && isFloat(from);
-  if (needsFloat && toFloat == None && dialect.version >= PtxVersion{1, 4}) {
+  if (needsFloat && toFloat == None && !dialect.allowsCvtWithoutRounding()) {
     return invalid(fmt::format("converting {} needs .rn, .rz, .rm or .rp", pair));
   }
   if (needsInteger && toInteger == None) {
@@ -310,13 +310,14 @@ Verdict restrictMove(const Operation& op, std::span<const Operand> operands,
       source.kind == OperandKind::Vector) {
     return invalidOperand(1, "a move between two vectors needs .v2 or .v4");
   }
-  if (source.kind != OperandKind::Variable || around.dialect.isLegacy()) return std::nullopt;
+  if (source.kind != OperandKind::Variable) return std::nullopt;
   const Variable& variable = around.variable(source.scope, source.id);
-  if (variable.space == StateSpace::Param && source.scope == VariableScope::Body) {
+  if (variable.space == StateSpace::Param && source.scope == VariableScope::Body &&
+      !around.dialect.allowsAddressOfCallParameter()) {
     return invalidOperand(1, "a call's parameter has no address");
   }
   if (variable.space == StateSpace::Global && around.dialect.addressBits == 64 &&
-      bitsOf(op.type()) == 32 && !source.summed) {
+      bitsOf(op.type()) == 32 && !source.summed && !around.dialect.allowsNarrowAddress()) {
     return invalidOperand(1, fmt::format("the address of '{}' needs 64 bits", variable.name));
   }
   return std::nullopt;
@@ -346,7 +347,8 @@ Verdict restrictTextureOperands(const Operation& op, std::span<const Operand> op
 Verdict restrictSparsitySelector(const Operation& op, std::span<const Operand> operands) {
   if (!op.modifiers.hasAny({Sp, SpOrderedMetadata})) return std::nullopt;
   const int index = op.opcode == Opcode::Mma ? 5 : 4;
-  // Each metadata register describes a fixed share of A, so a deeper A leaves fewer choices.
+  // The selector picks which threads of each four supply the metadata. The longer A's rows are, the
+  // more threads have to, and the fewer choices remain.
   const unsigned rowBits = op.shape.k * bitsOf(op.types[1]);
   unsigned choices = bitsOf(op.types[1]) >= 16 ? 1024 / rowBits : 512 / rowBits;
   if (op.modifiers.hasAny({KindF8f6f4, KindMxf8f6f4})) choices = 1;
@@ -365,13 +367,14 @@ std::optional<Fault> restrictOperation(const Operation& op, const Dialect& diale
       return restrictConversion(op, dialect);
     case Opcode::Mad:
       if (op.type() != Type::F32 || op.modifiers.hasAny({Rn, Rz, Rm, Rp})) break;
-      if (dialect.sm < 20 || dialect.isLegacy()) break;
+      if (dialect.sm < 20 || dialect.allowsMadWithoutRounding()) break;
       return invalid("'mad.f32' needs .rn, .rz, .rm or .rp");
     case Opcode::Fma:
       if (!op.has(Oob) || !op.has(Ftz)) break;
       return invalid("'.ftz' does not go with '.oob'");
     case Opcode::Cvta:
-      if (op.type() == Type::U64 || dialect.addressBits == 32 || dialect.isLegacy()) break;
+      if (op.type() == Type::U64 || dialect.addressBits == 32 || dialect.allowsNarrowAddress())
+        break;
       return invalidType("'cvta' with .u32 needs '.address_size 32'");
     case Opcode::Shfl:
     case Opcode::Vote:
@@ -461,7 +464,7 @@ std::optional<Fault> restrictOperands(const Operation& op, std::span<const Opera
       return restrictMove(op, operands, around);
     case Opcode::Cvt:
       if (operands[1].kind != OperandKind::Special || operands[1].summed || !isFloat(op.type()) ||
-          around.dialect.isLegacy())
+          around.dialect.allowsSpecialRegisterAsAnySource())
         break;
       return invalidOperand(1, "a special register converts only to an integer");
     case Opcode::Setmaxnreg:

@@ -8,10 +8,10 @@
 // The rules that the manual gives in prose, and that a row of the table cannot say.
 namespace heddle::isa {
 
-// For an operation whose words fit a row.
+// Call this once the operation's words have matched a row.
 std::optional<Fault> restrictOperation(const Operation& operation, const Dialect& dialect);
 
-// For operands that each fit their pattern.
+// Call this once each operand has matched its pattern.
 std::optional<Fault> restrictOperands(const Operation& operation, std::span<const Operand> operands,
                                       const Surroundings& around);
 

@@ -8,27 +8,31 @@
 
 #include "isa/rules/form.h"
 
-// What makes an instruction valid. The front end's check and the IR verifier both ask here.
+// Decides whether an instruction is valid, for the front end's check stage and for the IR verifier.
+// resolveMnemonic finds the operand lists that a mnemonic takes, matchOperands picks the one that
+// fits, and bindOperands gives the operands their types.
 namespace heddle::isa {
 
 // One list of operands that a mnemonic takes.
 struct Overload {
   std::vector<OperandRule> operands;
-  // Set if the dialect lacks it.
+  // Why the module's version or target lacks this overload, if it does.
   std::optional<Fault> unmet;
 };
 
+// An opcode with its modifiers, such as ld.global.f32, and what the table says about it.
 struct Mnemonic {
   std::string text;
   Operation operation;
   std::vector<Overload> overloads;
-  // Set if no form has these words.
+  // Why the mnemonic is not valid, if it is not.
   std::optional<Fault> fault;
-  // What ptxas takes besides, even with a fault.
+  // Operand lists that ptxas compiles although the manual lacks them. A mnemonic with a fault may
+  // have these too.
   std::vector<Overload> irregularOverloads;
 };
 
-// Holds "ld.global.f32" against the table. A blank may stand before a dot.
+// Looks up a mnemonic such as "ld.global.f32" in the table. A blank may stand before a dot.
 Mnemonic resolveMnemonic(std::string_view text, const Dialect& dialect);
 
 // What the ids in a function's operands refer to.
@@ -46,7 +50,7 @@ struct Surroundings {
 const Overload* matchOperands(const Mnemonic& mnemonic, std::span<const Operand> operands,
                               const Surroundings& around, Fault& fault);
 
-// For an instruction that did not match: whether ptxas compiles it all the same.
+// Whether ptxas compiles an instruction that matched no overload. See table/tolerated.h.
 bool isIrregular(const Mnemonic& mnemonic, std::span<const Operand> operands,
                  const Surroundings& around);
 
@@ -60,7 +64,7 @@ constexpr bool isFloatNotation(Notation notation) {
   return notation == Notation::Float32 || notation == Notation::Float64;
 }
 
-// Why two functions or prototypes cannot stand for each other.
+// Describes the first difference between two signatures' results or parameters, if there is one.
 std::optional<std::string> differenceBetween(const Signature& a, const Signature& b);
 
 }  // namespace heddle::isa

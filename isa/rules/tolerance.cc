@@ -12,7 +12,8 @@ namespace {
 
 using Kind = OperandKind;
 
-// Makes a regular operand of an irregular one, by undoing what ptxas overlooks in its place.
+// Decides whether ptxas would accept an operand that breaks its rule. It replaces each part that
+// ptxas does not check with a valid one, and then applies the ordinary rule to the result.
 class OperandRepair {
  public:
   OperandRepair(const Mnemonic& mnemonic, const OperandRule& rule, const Surroundings& around)
@@ -67,7 +68,8 @@ class OperandRepair {
 
   void repairValue(Operand& value) const {
     if (value.kind == Kind::Vector) {
-      // A vector has the type of its untyped words, and then any other word goes along.
+      // ptxas takes a special register for an untyped word. In a vector that has such a word, it
+      // takes a predicate for one too.
       const bool hasWord = std::ranges::any_of(value.elements, [](const Operand& element) {
         return element.declaredType == Type::B32 || element.kind == Kind::Special;
       });
@@ -131,7 +133,7 @@ class OperandRepair {
     if (rule_.pattern->access == Access::Read &&
         std::ranges::count(value.elements, Kind::Sink, &Operand::kind) > 0)
       return;
-    // Narrower pieces may add up to it.
+    // A vector of narrower pieces will do if together they are as wide as the operand.
     const unsigned pieceBits = bitsOf(value.elements[0].declaredType);
     const bool addsUp =
         pieceBits < bitsOf(rule_.type) && value.elements.size() * pieceBits >= bitsOf(rule_.type);
@@ -175,7 +177,7 @@ bool isIrregular(const Mnemonic& mnemonic, std::span<const Operand> operands,
       const OperandRule& rule = overload.operands[i];
       const bool isValid = !checkOperand(rule, operands[i], around);
       if (!isValid && !OperandRepair(mnemonic, rule, around).repairs(operands[i])) return false;
-      // A depth to compare is taken with any geometry.
+      // ptxas accepts a depth-compare operand with any geometry, which restrictions.cc refuses.
       if (!isValid || rule.pattern->name == "depth") needsRepair = false;
     }
     return !needsRepair;

@@ -68,8 +68,8 @@ inline constexpr Row kMatrixRows[] = {
     {Stmatrix, ".sync.aligned.m16n8.x1|x2|x4.trans{.$cta}.b8", "[p], r:b32*repeat", "$blackwell"},
     {Movmatrix, ".sync.aligned.m8n8.trans.b16", "=d:b32, %a:b32", "7.8 sm75"},
 
-    // "Asynchronous Warpgroup Level Matrix Multiply-Accumulate Instructions". A is in shared
-    // memory in each first row, and in registers in each second.
+    // "Asynchronous Warpgroup Level Matrix Multiply-Accumulate Instructions". The rows come in
+    // pairs: A is in shared memory in the first, and in registers in the second.
     {WgmmaMmaAsync, ".sync{.aligned}.m64nNk16.f16|f32.f16|bf16.f16|bf16", "&d*C, a:u64, b:u64, $signs, $flip, $flip", "8.0 sm90a"},
     {WgmmaMmaAsync, ".sync{.aligned}.m64nNk16.f16|f32.f16|bf16.f16|bf16", "&d*C, a:T1*A, b:u64, $signs, $flip", "8.0 sm90a"},
     {WgmmaMmaAsync, ".sync{.aligned}.m64nNk8.f32.tf32.tf32", "&d*C, a:u64, b:u64, $signs", "8.0 sm90a"},

@@ -23,6 +23,7 @@ class OpcodeList {
 };
 
 // One syntax line of the manual. Checking, emitting, verifying and printing all follow from it.
+// What an opcode does is not here: its traits are in its row of isa/opcode.h.
 //
 // Modifiers, in the order in which they print:
 //   .a|b      one of these            {.a|b}    at most one       {.a.b}    both or neither

@@ -5,6 +5,7 @@
 // What ptxas 13.0 compiles although the manual does not allow it.
 namespace heddle::isa::table {
 
+// For these opcodes, the words or operands in `names` are tolerated. Lists are separated by blanks.
 struct Tolerance {
   std::string_view opcodes;
   // The mnemonic has to have each of these words; a|b is either.
@@ -14,7 +15,8 @@ struct Tolerance {
 
 // clang-format off
 
-// Words that it ignores. They are dropped from a mnemonic that is valid without them.
+// The first lists are of words that ptxas ignores. They are dropped from a mnemonic that is valid
+// without them.
 inline constexpr std::string_view kRepeatableWords =
     "sat relu cc NaN approx sync satfinite uni shiftamt";
 
@@ -46,9 +48,10 @@ inline constexpr Tolerance kUntypedOperands[] = {
     {"tcgen05.ld", "red", "r reduced"},
 };
 
-// All that follows makes an instruction irregular: there is no telling what it would do.
+// All that follows makes an instruction irregular: it passes the check, but has no defined meaning,
+// so a kernel that can reach it is refused.
 
-// Words without which the mnemonic is valid.
+// Extra words that ptxas accepts in an otherwise valid mnemonic.
 inline constexpr Tolerance kStrayWords[] = {
     {"mma", "", kOddTypes},
     {"mma", "u4|s4", "and xor"},
@@ -76,7 +79,7 @@ inline constexpr Row kIrregularRows[] = {
     {Tcgen05Mma, "{.sp}.$group.$kinds{.ashift}{.$collecta}", "[d] tmem, [a] tmem, $descriptors, $enable, $enable, $shrink", "$datacenter"},
 };
 
-// Those of these that hold bfloat16 may be vectors.
+// Operands that may be vectors, if they hold bfloat16.
 inline constexpr Tolerance kBfloatOperands[] = {
     {"add sub mul fma abs neg min max ex2 set setp cvt", "bf16|bf16x2", "d a b c"},
 };

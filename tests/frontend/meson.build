@@ -2,6 +2,7 @@ test(
   'frontend',
   executable(
     'frontend_tests',
+    'dialect_test.cc',
     'expression_test.cc',
     'golden_test.cc',
     'parse_test.cc',
