@@ -18,6 +18,8 @@ void simplifyValues(Context& context, Routine& routine) {
   removeDeadCode(context, routine);
 }
 
+// Runs the passes that decide which instructions there are. Contraction comes before any pass that
+// a config can switch off, so that every config rounds alike.
 void optimize(Context& context, Routine& routine) {
   const DecoderConfig& enabled = context.config.decoder;
   orderBlocks(routine);
@@ -42,6 +44,7 @@ void optimize(Context& context, Routine& routine) {
   simplifyBranches(context, routine);
 }
 
+// Runs the passes that choose and order machine ops. Returns the register use before spilling.
 RegisterUse fitToMachine(Context& context, const KernelMemory& memory, const RegisterPolicy& policy,
                          Routine& routine) {
   const DecoderConfig& enabled = context.config.decoder;
@@ -71,7 +74,8 @@ struct Needs {
   }
 };
 
-// Empty if the lists of variables, which callers repeat, would outgrow the code.
+// Returns a summary for each component of the call graph. Each caller repeats its callees'
+// variables, which can grow quadratically, so past a limit this returns no summaries at all.
 std::vector<CalleeSummary> summarize(const CallGraph& calls, const KernelMemory& memory,
                                      const std::vector<Needs>& needs) {
   constexpr size_t kMostVariables = 1 << 20;
@@ -102,13 +106,14 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
   const CallGraph calls(context, kernel, linked.addressTaken,
                         purpose == Purpose::Measure ? summaries : none);
   const KernelMemory memory(context, calls, linked.variables);
-  // Frames that are aligned more strictly have other sizes than the summaries say.
+  // Summaries assume the usual frame alignment. A kernel with a stricter one is decoded in full.
   const bool fitsSummaries = memory.frameAlignment == kUsualFrameAlignment;
   if (calls.hasSummaries() && !fitsSummaries) {
     return decodeKernel(context, kernel, linked, level, Purpose::Run);
   }
 
-  // A function's rows lie above those of its callees, so that only recursion has to save any.
+  // Callees come first. A function's rows lie above those of its callees, so that only a recursive
+  // call has to save any.
   std::vector<Needs> ofComponents;
   std::deque<Routine> routines;
   for (const CallGraph::Component& component : calls.components()) {
@@ -123,6 +128,7 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
       lowerFunction(context, calls, memory, routine);
       optimize(context, routine);
       RegisterUse registers = fitToMachine(context, memory, policy, routine);
+      // On the machine, a callee's registers add to those that are live across the call.
       registers.peak.raiseTo({registers.acrossCalls + callees.registers.all,
                               registers.acrossCalls + callees.registers.least});
       own.include({allocateStorage(routine, callees.storage),

@@ -11,7 +11,7 @@ namespace heddle::sim::decode {
 // What the kernels of one module share.
 struct LinkedModule {
   ModuleVariables variables;
-  std::optional<FunctionPointers> addressTaken;  // found on first need, since it reads every body
+  std::optional<FunctionPointers> addressTaken;  // found on first need, since that reads every body
   std::unordered_map<uint32_t, CalleeSummaries> summaries;  // by the register policy's key
 };
 

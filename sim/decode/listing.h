@@ -9,9 +9,9 @@ namespace heddle::sim {
 
 enum class ListingFormat : uint8_t { Text, Json };
 
-// What `heddle dump --stage uops` prints: every kernel's timed micro-ops, which compare with its
-// machine code, and its estimated registers. Throws InputError at the first kernel that cannot run,
-// after it has listed those before.
+// Prints what `heddle dump --stage uops` shows: each kernel's estimated registers and its timed
+// micro-ops, which correspond to its machine code. Throws InputError at the first kernel that
+// cannot run, after it has listed those before.
 void listUops(const isa::Module& module, const GpuConfig& config, ListingFormat format,
               std::ostream& out);
 

@@ -29,14 +29,15 @@ class LoadedModule {
 
   std::optional<VariableInfo> variable(std::string_view name) const;
 
-  // In the module's order.
+  // Returns them in the module's order.
   std::vector<std::string> kernelNames() const;
-  // Null if there is no such kernel.
+  // Returns null if there is no such kernel.
   const KernelInfo* kernelInfo(std::string_view name) const;
-  // Decodes on first need. Throws InputError if there is no such kernel or it cannot run.
+  // Decodes the kernel on first use. Throws InputError if there is no such kernel or it cannot run.
   std::shared_ptr<const Program> kernel(std::string_view name);
-  // For the kernel's attributes. The program has its registers and sizes of memory, but may have no
-  // micro-ops, so that what kernels share through indirect calls is decoded only once.
+  // Answers a query for the kernel's attributes. The program has its register count and memory
+  // sizes, but may have no micro-ops, so that code which kernels share through indirect calls is
+  // decoded only once.
   std::shared_ptr<const Program> measure(std::string_view name);
 
  private:

@@ -8,8 +8,9 @@ namespace heddle::sim {
 
 using Address = uint64_t;
 
-// The windows and the first allocations share one high word, which a module with 32-bit addresses
-// leaves out.
+// Shared memory, local memory and the kernel's parameters each appear in a window of 16 MiB. The
+// windows and the first allocations have the same high word, so a module with 32-bit addresses can
+// leave that word out.
 inline constexpr Address kDeviceBase = 0x2000'0000'0000;
 inline constexpr Address kWindowBytes = 0x100'0000;
 inline constexpr Address kSharedWindow = kDeviceBase + 1 * kWindowBytes;
@@ -17,10 +18,11 @@ inline constexpr Address kLocalWindow = kDeviceBase + 2 * kWindowBytes;
 inline constexpr Address kParameterWindow = kDeviceBase + 3 * kWindowBytes;
 inline constexpr Address kFirstAllocation = kDeviceBase + 4 * kWindowBytes;
 
-// A shared address may name its block of the cluster, by the rank plus one in the bits from here
-// up. Without that, it is in the block that uses it.
+// The low 19 bits of a shared address are an offset in one block's memory. The bits above hold that
+// block's rank in the cluster plus one, or 0 for the block that makes the access.
 inline constexpr unsigned kClusterRankShift = 19;
-// Asks `mapa` for the block that the address is in already.
+// Given this rank, `mapa` keeps an address in the block that it already points into, and spells
+// that block's rank out.
 inline constexpr uint32_t kOwnersRank = ~uint32_t{0};
 
 }  // namespace heddle::sim

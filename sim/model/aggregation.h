@@ -5,16 +5,16 @@
 
 namespace heddle::sim {
 
-// Which of a warp's lanes the machine serves with one atomic operation. Only timing depends on it,
-// since every lane's update is still executed.
+// Which of a warp's lanes share one atomic operation on the machine (warp-aggregated atomics). Only
+// timing depends on this, since every lane's update is still executed.
 enum class Aggregation : uint8_t {
   None,
-  ActiveLanes,  // one lane acts for all, which share the address
-  FullWarp,     // likewise, but only if all 32 take part
-  SameWord,     // shared memory counts the lanes at each word
+  ActiveLanes,  // The active lanes have one address, and one of them acts for all.
+  FullWarp,     // The same holds, but only if all 32 lanes are active.
+  SameWord,     // Shared memory itself counts the lanes that add 1 to each word.
 };
 
-// An atomic has one address, so its Aggregation is in this entry of Uop::offsets.
+// An atomic has only one address, which leaves this entry of Uop::offsets for its Aggregation.
 inline constexpr size_t kAggregationOffset = 1;
 
 }  // namespace heddle::sim

@@ -4,10 +4,12 @@
 
 #include "isa/ir.h"
 
-// Whether ptxas would fuse a function's products and sums, which changes how they round.
+// Contraction fuses a floating-point `mul` and `add` into one `fma`, which rounds once and not
+// twice. These functions say whether ptxas would do that.
 namespace heddle::sim {
 
-// PTX has no directive for this, so a pragma of Heddle's own stands for ptxas's options.
+// ptxas's options, such as --fmad=false, can forbid contraction, but PTX has no directive for that.
+// So Heddle marks the function with a pragma of its own.
 inline constexpr char kNoContractionPragma[] = "heddle_no_contraction";
 
 inline void forbidContraction(isa::Function& function) {

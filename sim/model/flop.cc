@@ -5,6 +5,7 @@ namespace {
 
 using isa::Type;
 
+// Files the operations under their precision. A packed type has two elements, so it counts twice.
 Flop ofEachElement(Type type, uint32_t operations) {
   switch (type) {
     case Type::F16:
@@ -34,7 +35,7 @@ Flop flopOf(const isa::Operation& operation) {
   if (traits.family == isa::Family::WarpgroupProduct) return {.tensor = product / 4};
   if (traits.family != isa::Family::MatrixProduct)
     return ofEachElement(operation.type(), traits.flop);
-  // In Volta's shape, each quarter of the warp has a product of its own.
+  // In Volta's m8n8k4 on halves, each quad pair (eight lanes) computes a product of its own.
   const bool inQuarters = shape == isa::MatrixShape{8, 8, 4} && operation.type() != Type::F64;
   return {.tensor = inQuarters ? 4 * product : product};
 }

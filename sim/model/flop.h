@@ -5,7 +5,8 @@
 
 namespace heddle::sim {
 
-// A sum or product is one operation, and a multiply-add two. Nothing else counts.
+// Counts an instruction's floating-point operations: one for a sum or a product, two for a
+// multiply-add, and 2mnk for a matrix product. Other instructions count nothing.
 Flop flopOf(const isa::Operation& operation);
 
 }  // namespace heddle::sim

@@ -13,7 +13,7 @@
 // What the host knows of a loaded module's variables and kernels.
 namespace heddle::sim {
 
-// A .global or .const variable. The address is generic, so the host can copy to it.
+// Where a .global or .const variable lies. The address is generic, so the host can copy to it.
 struct VariableInfo {
   Address address = 0;
   uint64_t size = 0;
@@ -38,12 +38,12 @@ struct KernelInfo {
   std::optional<Extent> requiredCluster;  // .reqnctapercluster
   std::optional<uint32_t> maxClusterBlocks;
   bool explicitCluster = false;
-  bool blocksAreClusters = false;  // the grid counts clusters; both shapes above are then required
+  bool blocksAreClusters = false;  // The grid counts clusters, and both shapes above are set.
 };
 
 struct LoadOptions {
-  // The address of a .global variable whose memory the caller provides, as for managed and extern
-  // ones. The module still writes the initialiser there, if it has one.
+  // Returns the address of a .global variable whose memory the caller provides, as it does for
+  // managed and extern ones. The module still writes the variable's initialiser there.
   std::function<std::optional<Address>(const isa::Variable&)> provideVariable;
 };
 

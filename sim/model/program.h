@@ -39,9 +39,10 @@ struct Origin {
   uint32_t sourceLine = 0;  // 0 without line information
 };
 
-// What is known of a micro-op apart from how to execute it.
+// What timing and reports need to know of a micro-op, and execution does not.
 struct UopInfo {
-  // Hardware has no instruction for it: it is part of a neighbour, or bookkeeping.
+  // The machine has no instruction for this micro-op, which is fused into another or only keeps
+  // counts. So it takes no time.
   static constexpr uint16_t kFree = 0xffff;
   uint16_t machineOp = kFree;  // index in GpuConfig::machineOps
   uint32_t firstOrigin = 0;    // index in Program::origins; the first is the main one
@@ -63,10 +64,10 @@ struct CallTarget {
   uint32_t entry = 0;    // index of its first micro-op
 };
 
-// A kernel with all that it calls, decoded for one machine.
+// A kernel and every function that it calls, decoded for one GPU.
 //
-// Of a warp's divergent paths, the one at the lowest index runs, and paths merge where they meet.
-// So the layout decides reconvergence: blocks are in topological order, a loop's blocks are
+// When a warp diverges, the path at the lowest micro-op index runs, and paths merge where they
+// meet. So the layout decides reconvergence: blocks are in topological order, a loop's blocks are
 // adjacent, and a function comes before its callers.
 struct Program {
   Program() = default;
@@ -92,12 +93,13 @@ struct Program {
   std::vector<CallTarget> callTargets;
   uint32_t entry = 0;
 
-  // What a warp needs on the host. Neither starts with any particular value.
+  // How many rows and predicates the simulator keeps for each warp. They start with no particular
+  // values, and are unrelated to the registers of the modelled GPU.
   uint32_t rowCount = 0;
   uint32_t predicateCount = 1;
 
   uint32_t estimatedRegisters = 0;  // for each thread, on the modelled machine
-  uint32_t barriers = 0;            // that a block takes: all up to the highest that it may use
+  uint32_t barriers = 0;            // one more than the highest barrier number that it may use
   uint32_t parameterBytes = 0;
   uint32_t staticSharedBytes = 0;    // without the config's reserved bytes, which come first
   uint32_t dynamicSharedOffset = 0;  // the shared address at which dynamic memory starts

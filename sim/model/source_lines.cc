@@ -7,7 +7,7 @@
 namespace heddle::sim {
 namespace {
 
-// nvcc reaches the toolkit's headers from its own folder.
+// nvcc finds the toolkit's headers relative to its own folder, as in cuda/bin/../include.
 bool isInToolkit(const isa::Module& module, const isa::DebugLocation& location) {
   const auto file = std::ranges::find(module.files, location.file, &isa::SourceName::index);
   return file != module.files.end() && file->path.find("/bin/../") != std::string::npos;
@@ -32,6 +32,8 @@ std::vector<isa::DebugLocation> sourceLines(const isa::Module& module, const isa
   const auto keyOf = [](const isa::DebugLocation& at) {
     return std::array{at.file, at.line, at.column};
   };
+  // The line that is shown for each location seen so far. An `inlined_at` names an earlier `.loc`,
+  // so this follows a chain of inlined calls out to the user's code in one step.
   std::map<std::array<uint32_t, 3>, isa::DebugLocation> shownAs;
   std::vector<isa::DebugLocation> lines(body.instructions.size());
   isa::DebugLocation current;

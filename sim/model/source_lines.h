@@ -7,10 +7,12 @@
 
 namespace heddle::sim {
 
-// nvcc writes the bytes of a path that are not ASCII, and backslashes, as C does in a string.
+// Returns the path that a `.file` names. nvcc writes backslashes and bytes outside ASCII with C's
+// escapes, which this undoes.
 std::string pathOf(const isa::SourceName& file);
 
-// For each instruction. What is inlined from the toolkit counts for the user's line that calls it.
+// Returns the source line of each instruction. Code that was inlined from the toolkit's headers is
+// attributed to the user's line that calls it.
 std::vector<isa::DebugLocation> sourceLines(const isa::Module& module, const isa::Body& body);
 
 }  // namespace heddle::sim

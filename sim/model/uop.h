@@ -17,15 +17,18 @@ inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 inline unsigned firstLane(LaneMask lanes) { return std::countr_zero(lanes); }
 
-// A 32-bit register of a whole warp. As in hardware, a wider value takes several rows, low word
-// first. A narrower one takes the low bits of a row, and readers ignore the rest.
+// One 32-bit register of a whole warp, with a word for each lane. As in hardware, a wider value
+// takes several rows, low word first. A narrower one takes the low bits of a row, and readers
+// ignore the rest.
 struct alignas(64) Row {
   uint32_t lane[kWarpSize];
   uint32_t& operator[](size_t index) { return lane[index]; }
   const uint32_t& operator[](size_t index) const { return lane[index]; }
 };
 
-// A register row, a row of the launch's constants, or a predicate.
+// Names a register row, a row of the launch's constants, or a predicate. Bit 1 marks a predicate,
+// bit 0 a constant or a negation, and the index starts at bit 7. A row has 128 bytes, so a
+// register's bits are also its byte offset.
 class Operand {
  public:
   // Predicate 0 is true in every lane and is never written.
@@ -46,26 +49,28 @@ class Operand {
 
  private:
   friend struct WarpRegisters;
-  static constexpr uint32_t kAlt = 1;  // a constant row, or a negated predicate
+  static constexpr uint32_t kAlt = 1;  // marks a constant row, or a negated predicate
   static constexpr uint32_t kPredicate = 2;
-  static constexpr uint32_t kIndexShift = 7;  // so that the bits are also a row's byte offset
+  static constexpr uint32_t kIndexShift = 7;
   explicit constexpr Operand(uint32_t bits) : bits_(bits) {}
   uint32_t bits_ = kPredicate;
 };
 
-// All that a computing instruction sees of a warp.
+// The part of a warp's state that an arithmetic instruction can see.
 struct WarpRegisters {
   std::array<Row*, 2> banks{};  // the warp's rows, then the launch's constants
   LaneMask* predicates = nullptr;
 
+  // Bit 0 of the operand picks the bank, and the rest is the byte offset in it.
   Row& row(Operand operand) const {
     auto* bank = reinterpret_cast<std::byte*>(banks[operand.bits_ & Operand::kAlt]);
     return *reinterpret_cast<Row*>(bank + (operand.bits_ & ~Operand::kAlt));
   }
+  // Subtracting the negation bit from 0 gives all ones or all zeros, which avoids a branch.
   LaneMask predicate(Operand operand) const {
     return predicates[operand.index()] ^ (0U - (operand.bits_ & Operand::kAlt));
   }
-  // Not const, though it could be: it changes the warp.
+  // This could be const, but is not, because it changes the warp.
   void setPredicate(Operand operand, LaneMask value, LaneMask lanes) {
     LaneMask& stored = predicates[operand.index()];
     stored = (stored & ~lanes) | (value & lanes);
@@ -74,20 +79,20 @@ struct WarpRegisters {
 
 struct Uop;
 
-// Executes a micro-op for `lanes`, which are active, pass the guard, and are at least one.
-// Destinations may be the same rows as sources. Other lanes keep their values.
+// Executes a micro-op for `lanes`: the active lanes that pass its guard, of which there is at least
+// one. Destinations may be the same rows as sources. Other lanes keep their values.
 using Handler = void (*)(WarpRegisters& registers, const Uop& uop, LaneMask lanes);
 
 // What the executor and the timing model must know about a micro-op.
 enum class Effect : uint8_t {
-  Compute,     // reads and writes the warp's own registers, so it can run at any time
-  Memory,      // goes through the load-store path
-  Collective,  // exchanges values between lanes, and waits for those that it names
-  Control,     // may move, block or end the running lanes, or reads the clock
-  // The `.sync.aligned` instructions, which first wait for the whole warp.
+  Compute,     // It touches only the warp's own registers, so it can run at any time.
+  Memory,      // It goes through the load-store path.
+  Collective,  // It exchanges values between lanes, and waits for those that it names.
+  Control,     // It may branch, block or end the running lanes, or it reads the clock.
+  // The rest are `.sync.aligned` instructions, which first wait for the whole warp.
   WholeWarp,
   WholeWarpMemory,
-  WholeWarpAsync,  // wgmma, whose results are awaited by group and not by register
+  WholeWarpAsync,  // The results of a wgmma are awaited by group and not by register.
 };
 
 // What a micro-op does, if it is not a PTX operation. The comments say where its operands are.
@@ -95,20 +100,28 @@ enum class Intrinsic : uint8_t {
   None,   // It executes the PTX operation Uop::opcode.
   Delay,  // It only takes time.
   ReadSpecialRegister,
-  ReadClock,     // It reads a special register that tells the time.
-  CountBlock,    // offsets[0]: index in Program::ptxBlocks
-  Branch,        // offsets[0]: target; offsets[1]: 1 if it closes a loop that may wait for others
-  BranchTable,   // source: index; offsets: first entry in Program::jumpTargets, and entry count
-  Call,          // destination: the next micro-op's index; offsets[0]: target
-  CallIndirect,  // destination: as Call; sources: the function's address, in two rows
-  Return,        // source: a Call's destination
+  ReadClock,  // It reads a special register that tells the time.
+  // It counts one execution of the block Program::ptxBlocks[offsets[0]].
+  CountBlock,
+  // It goes to the micro-op offsets[0]. offsets[1] is 1 if it is the back edge of a loop that may
+  // be waiting for other threads.
+  Branch,
+  // Its source picks one of offsets[1] entries of Program::jumpTargets, which start at offsets[0].
+  BranchTable,
+  // It goes to the micro-op offsets[0], and leaves the return address in its destination.
+  Call,
+  // It is like Call, but its two sources hold the function's address.
+  CallIndirect,
+  // It goes to the return address in its source.
+  Return,
   Exit,
-  SpillLoad,   // only takes time, as a 32-bit local access; offsets[0]: spill slot
-  SpillStore,  // likewise
-  Printf,      // destination: result; sources: format and arguments, two generic addresses
-  Malloc,      // destinations: an address; sources: a 64-bit size
-  Free,        // sources: an address
-  AssertFail,  // sources: message address, file address, line, function address
+  // These two only take the time of a 32-bit local access to the spill slot offsets[0].
+  SpillLoad,
+  SpillStore,
+  Printf,      // It takes the generic addresses of a format and of arguments, and gives a word.
+  Malloc,      // It takes a 64-bit size, and gives an address.
+  Free,        // It takes an address.
+  AssertFail,  // It takes a message's address, a file name's, a line, and a function name's.
 };
 
 // One decoded instruction. A null handler means that it only takes time.
@@ -129,13 +142,13 @@ struct Uop {
   const Operand* operands = nullptr;
   Operand guard;
   std::array<int32_t, 2> offsets{};
-  uint32_t detail = 0;  // whatever the binding left for its handler
+  uint32_t detail = 0;  // options that bindInstruction packed for the handler
   uint8_t destinationCount = 0;
   uint8_t sourceCount = 0;
   Effect effect = Effect::Compute;
-  uint8_t step = 1;  // distance to the next micro-op that the executor must look at
+  uint8_t step = 1;  // how far on the next micro-op is that has a handler, up to 255
   Intrinsic intrinsic = Intrinsic::Delay;
-  isa::Opcode opcode{};  // only with Intrinsic::None; Program::operationOf has its modifiers too
+  isa::Opcode opcode{};  // set only with Intrinsic::None; Program::operationOf adds the modifiers
 
   bool is(Intrinsic which) const { return intrinsic == which; }
   bool is(isa::Opcode which) const { return intrinsic == Intrinsic::None && opcode == which; }
@@ -146,7 +159,7 @@ struct Uop {
   Operand source(size_t index) const { return operands[destinationCount + index]; }
 };
 
-// A handler's options, as a struct of at most four bytes that Uop::detail carries.
+// A handler's options are a struct of four bytes, which Uop::detail carries.
 template <class Detail>
 Detail detailOf(const Uop& uop) {
   return std::bit_cast<Detail>(uop.detail);

@@ -7,7 +7,8 @@
 namespace heddle::sim::decode {
 
 // A tree that grows by leaves, and in which any ancestor is a logarithmic number of steps away.
-// Beside its parent, each vertex has a link further up, as in Myers's random-access stack.
+// Besides its parent, each vertex has one jump pointer further up, as in Myers's random-access
+// stack.
 class AncestorTree {
  public:
   AncestorTree(uint32_t vertices, uint32_t root) : vertices_(vertices, {root, root, 0}) {}
@@ -17,11 +18,14 @@ class AncestorTree {
   void add(uint32_t vertex, uint32_t parent) {
     const Vertex& first = vertices_[parent];
     const Vertex& second = vertices_[first.leap];
+    // If the parent's jump and the next one are equally long, the new jump spans both. So jumps
+    // have the lengths 1, 3, 7, 15 and so on, like the digits of a skew binary number.
     const bool equalLeaps = first.depth - second.depth == second.depth - depth(second.leap);
     vertices_[vertex] = {parent, equalLeaps ? second.leap : parent, first.depth + 1};
   }
 
-  // The last vertex on the way up that `accepts`. Above one that it rejects, it must reject all.
+  // Returns the highest ancestor that `accepts`, or else the vertex itself. Once `accepts` has
+  // rejected an ancestor, it must reject all those above.
   template <typename Accepts>
   uint32_t climb(uint32_t vertex, Accepts accepts) const {
     while (depth(vertex) > 0 && accepts(parent(vertex))) {

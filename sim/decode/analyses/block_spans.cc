@@ -17,6 +17,7 @@ BlockSpans::BlockSpans(const Routine& routine)
     loopsEnd = std::max(loopsEnd, latches_[block]);
   }
   for (uint32_t block = count; block-- > 0;) {
+    // The parent of a block is the next block whose latch is later than its own.
     uint32_t next = block + 1;
     while (next < count && latches_[next] <= latches_[block]) next = laterLatches_.parent(next);
     laterLatches_.add(block, next);
@@ -25,6 +26,7 @@ BlockSpans::BlockSpans(const Routine& routine)
 
 uint32_t BlockSpans::endOfLoops(uint32_t first, uint32_t last) const {
   while (first < last) {
+    // Of the blocks after `first` and up to `last`, this one has the latest latch.
     const uint32_t header =
         laterLatches_.climb(first + 1, [&](uint32_t block) { return block <= last; });
     if (latches_[header] <= last) break;

@@ -7,22 +7,24 @@
 
 namespace heddle::sim::decode {
 
-// How far edges back can take a thread from a stretch of blocks that it will return to.
+// Says how far the loops around a range of blocks extend. When Liveness runs out of time, it uses
+// this to bound where a value can be live.
 class BlockSpans {
  public:
   explicit BlockSpans(const Routine& routine);
 
-  // The first block of the outermost loop around the block, or else the block itself.
+  // Returns the header of the outermost loop around the block, or else the block itself.
   uint32_t startOfLoops(uint32_t block) const { return starts_[block]; }
-  // The last block of all loops that start after `first` and no later than `last`, or else `last`.
+  // Extends `last` until every loop that starts after `first` and no later than `last` ends by it.
   uint32_t endOfLoops(uint32_t first, uint32_t last) const;
 
   const Dominators dominators;
 
  private:
   std::vector<uint32_t> starts_;
-  std::vector<uint32_t> latches_;  // for each block, the last that leads to it
-  AncestorTree laterLatches_;      // a block's parent is the next block that has a later latch
+  // Each block's last predecessor. For a loop's header that is the latch, which has the back edge.
+  std::vector<uint32_t> latches_;
+  AncestorTree laterLatches_;
 };
 
 }  // namespace heddle::sim::decode

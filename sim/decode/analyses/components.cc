@@ -9,9 +9,9 @@ std::vector<uint32_t> stronglyConnectedComponents(const Graph& graph) {
   constexpr uint32_t kUnset = ~uint32_t{0};
   std::vector<uint32_t> component(graph.size(), kUnset);
   std::vector<uint32_t> order(graph.size(), kUnset);
-  std::vector<uint32_t> lowest(graph.size());
+  std::vector<uint32_t> lowest(graph.size());  // the lowlink
   std::vector<uint32_t> nextEdge(graph.size());
-  std::vector<uint32_t> open;
+  std::vector<uint32_t> open;  // Tarjan's stack, of vertices that have no component yet
   std::vector<uint32_t> path;
   uint32_t visited = 0;
   uint32_t components = 0;

@@ -9,7 +9,8 @@
 namespace heddle::sim::decode {
 namespace {
 
-// The algorithm of Lengauer and Tarjan. It names each block by its number in a depth-first search.
+// Finds dominators by the simple version of Lengauer and Tarjan's algorithm, with path compression.
+// A vertex is a block's number in a depth-first search.
 class DominatorSearch {
  public:
   explicit DominatorSearch(const std::vector<Block>& blocks)
@@ -21,11 +22,11 @@ class DominatorSearch {
     best_ = semidominators_;
   }
 
-  // Each block's immediate dominator.
+  // Returns each block's immediate dominator.
   std::vector<uint32_t> run() {
     number();
     std::vector<uint32_t> dominators(order_.size());
-    // Linked lists of the vertices that have the same semidominator.
+    // The buckets are linked lists of the vertices that have the same semidominator.
     std::vector<uint32_t> firstWaiting(order_.size(), kNone);
     std::vector<uint32_t> nextWaiting(order_.size());
     for (uint32_t vertex = order_.size() - 1; vertex > 0; --vertex) {
@@ -65,7 +66,8 @@ class DominatorSearch {
     }
   }
 
-  // Of the vertex and its ancestors that are done, the one with the lowest semidominator.
+  // This is the paper's EVAL. Of the vertex and its ancestors that have been processed, it returns
+  // the one with the lowest semidominator.
   uint32_t bestAbove(uint32_t vertex) {
     for (uint32_t on = vertex; ancestors_[on] != kNone && ancestors_[ancestors_[on]] != kNone;
          on = ancestors_[on]) {
@@ -81,12 +83,12 @@ class DominatorSearch {
   }
 
   const std::vector<Block>& blocks_;
-  std::vector<uint32_t> numbers_;  // of blocks
-  std::vector<uint32_t> order_;    // the block of each number
+  std::vector<uint32_t> numbers_;  // the vertex of each block
+  std::vector<uint32_t> order_;    // the block of each vertex
   std::vector<uint32_t> parents_;
   std::vector<uint32_t> semidominators_;
-  std::vector<uint32_t> ancestors_;  // a shortcut over vertices that are done
-  std::vector<uint32_t> best_;       // on that shortcut
+  std::vector<uint32_t> ancestors_;  // the links of the forest, which path compression shortens
+  std::vector<uint32_t> best_;       // the vertex with the lowest semidominator that a link skips
   std::vector<uint32_t> path_;
 };
 
@@ -98,7 +100,8 @@ bool onlyExits(const Block& block) {
   });
 }
 
-// Immediate post-dominators, with an edge back taken to lead on to the block after its loop.
+// These are immediate post-dominators. One backward pass finds them, because back edges are left
+// out: a conditional one is ignored, and an unconditional one counts as falling out of its loop.
 std::vector<uint32_t> findMeetingPoints(const Routine& routine) {
   const uint32_t count = routine.blocks.size();
   std::vector<uint32_t> points(count, count);
@@ -117,7 +120,7 @@ std::vector<uint32_t> findMeetingPoints(const Routine& routine) {
   return points;
 }
 
-// The ranks count on dominators to precede their blocks.
+// A dominator precedes its blocks, so two plain loops give the subtrees' sizes and preorder ranks.
 Dominators::Dominators(const Routine& routine)
     : parents_(DominatorSearch(routine.blocks).run()),
       ranks_(routine.blocks.size()),

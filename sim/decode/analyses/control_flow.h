@@ -6,21 +6,22 @@
 
 namespace heddle::sim::decode {
 
-// Whether all that the block does is to end its threads.
+// Whether the block does nothing but end its threads.
 bool onlyExits(const Block& block);
 
-// For each block, where the lanes that part at its end are together again, or the number of blocks
-// if nowhere. Lanes that only go on to exit are not waited for.
+// Returns for each block the one where lanes that diverge at its end reconverge, or the number of
+// blocks if there is none. Lanes that branch straight to an exit are not waited for.
 std::vector<uint32_t> findMeetingPoints(const Routine& routine);
 
-// Of a routine whose blocks are in order.
+// The dominator tree of a routine whose blocks orderBlocks has sorted.
 class Dominators {
  public:
   explicit Dominators(const Routine& routine);
 
   uint32_t parent(uint32_t block) const { return parents_[block]; }
+  // A subtree is a range of preorder ranks. The subtraction wraps around if b comes before a.
   bool dominates(uint32_t a, uint32_t b) const { return ranks_[b] - ranks_[a] < sizes_[a]; }
-  // Each block, followed by those that it dominates.
+  // Lists each block before those that it dominates.
   const std::vector<uint32_t>& preorder() const { return preorder_; }
 
  private:

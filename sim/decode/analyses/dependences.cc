@@ -10,7 +10,7 @@ uint32_t DependenceFinder::latencyOf(const Node& node) const {
   if (node.machineOp == UopInfo::kFree) return 0;
   const GpuConfig& config = context_.config;
   const uint32_t own = config.machineOps[node.machineOp].latency;
-  // Most predicates end up guarding something, which has to know them early.
+  // Most predicates end up as guards, which an instruction needs earlier than its operands.
   if (!node.defs.empty() && node.defs[0].isPredicate())
     return std::max(own, config.sm.guardLatency);
   if (node.behaviour() != Behaviour::Load && !node.isScalarAccess()) return own;
@@ -23,6 +23,7 @@ uint32_t DependenceFinder::latencyOf(const Node& node) const {
     case StateSpace::Local:
       return own + config.l1.latency;
     default:
+      // Like a compiler, this has to guess, and expects a global access to hit in the L2.
       return own + config.l1.latency + 2 * config.interconnect.latency + config.l2.latency;
   }
 }
@@ -40,6 +41,7 @@ DependenceFinder::RegisterState& DependenceFinder::stateOf(Operand operand) {
 MemoryOrder::Access DependenceFinder::describe(const Node& node, uint32_t index) {
   const isa::Operation& operation = node.op->operation;
   MemoryOrder::Access access{.node = index};
+  // An instruction with two addresses, such as cp.async, stays generic and so aliases everything.
   if (node.op->shape.addresses[1].rows == 0) access.space = operation.space();
   if (access.space == StateSpace::SharedCluster) access.space = StateSpace::Shared;
   if (node.op->behaviour == Behaviour::Ordered || operation.space() == StateSpace::SharedCluster ||
@@ -73,11 +75,13 @@ std::vector<std::vector<Dependence>> DependenceFinder::find(std::span<Node* cons
       for (const uint32_t earlier : memory.add(*node.op, describe(node, index))) follow(earlier, 0);
     }
 
+    // A read depends on the last write, and waits for its latency.
     node.forEachRead([&](Operand use) {
       RegisterState& state = stateOf(use);
       if (state.writer != kNone) follow(state.writer, latencyOf(*nodes[state.writer]));
       state.readers.push_back(index);
     });
+    // A write must only stay after the last write and the reads since.
     for (const Operand def : node.defs) {
       RegisterState& state = stateOf(def);
       follow(state.writer, 0);

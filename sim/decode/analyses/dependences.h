@@ -8,19 +8,20 @@
 
 namespace heddle::sim::decode {
 
-// That an earlier node must issue at least `latency` cycles before a later one.
+// An edge of the dependence graph: `node` must issue at least `latency` cycles before this one.
 struct Dependence {
   uint32_t node = 0;
   uint32_t latency = 0;
 };
 
-// Finds what orders the nodes of a region that holds no barrier, fence, call or clock read.
+// Builds the dependence graph of a scheduling region, which is a run of nodes in one block with no
+// barrier, fence, call or clock read among them.
 class DependenceFinder {
  public:
   DependenceFinder(const Context& context, const Routine& routine)
       : context_(context), registers_(routine.idCount()) {}
 
-  // For each node, the earlier ones that it depends on.
+  // Returns for each node the earlier ones that it depends on.
   std::vector<std::vector<Dependence>> find(std::span<Node* const> nodes);
 
   // The cycles that the scheduler expects a result to take.
@@ -28,7 +29,7 @@ class DependenceFinder {
 
  private:
   struct RegisterState {
-    uint32_t region = 0;
+    uint32_t region = 0;  // The rest is stale unless this is the current region.
     uint32_t writer = kNone;
     std::vector<uint32_t> readers;
   };

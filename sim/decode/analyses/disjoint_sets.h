@@ -6,7 +6,7 @@
 
 namespace heddle::sim::decode {
 
-// Union-find over the numbers from 0. The caller chooses which member stands for a set.
+// Union-find over the numbers from 0, with path halving. The caller chooses each set's root.
 class DisjointSets {
  public:
   explicit DisjointSets(uint32_t count) : parents_(count) {
@@ -17,7 +17,7 @@ class DisjointSets {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
     return member;
   }
-  // Adds the set that `root` stands for to the set of `member`.
+  // Adds the set whose root is `root` to the set of `member`.
   void merge(uint32_t root, uint32_t member) { parents_[root] = member; }
 
  private:

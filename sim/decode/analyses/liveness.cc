@@ -9,11 +9,13 @@
 namespace heddle::sim::decode {
 namespace {
 
-// How many edges the searches may follow: all together, and each one besides.
+// The searches share a budget of edges to follow. It has a fixed part and a part for each node, and
+// each register adds a part for each of its occurrences.
 constexpr int64_t kStepsPerRoutine = 1 << 20;
 constexpr int64_t kStepsPerNode = 32;
 constexpr int64_t kStepsPerMention = 16;
 
+// What a block does with a register: it reads the incoming value, writes it, or feeds it to a phi.
 enum class Event : uint8_t { NeededAtStart, Written, NeededAtEnd };
 
 struct Mention {
@@ -23,7 +25,7 @@ struct Mention {
   auto operator<=>(const Mention&) const = default;
 };
 
-// Sorted, and only for registers that live across a block's edge.
+// Lists the occurrences of the registers that live across blocks, sorted by register and block.
 std::vector<Mention> findMentions(const Routine& routine, std::vector<bool>& isPredicate) {
   std::vector<Mention> mentions;
   std::vector<uint32_t> writtenIn(routine.idCount(), kNone);
@@ -61,7 +63,8 @@ std::vector<Mention> findMentions(const Routine& routine, std::vector<bool>& isP
   return mentions;
 }
 
-// Finds the points at which one register is live, from its mentions.
+// Finds the points at which one register is live, by walking back from its reads (liveness by path
+// exploration). Point 2b is the start of block b, and point 2b + 1 is its end.
 class PointFinder {
  public:
   explicit PointFinder(const Routine& routine)
@@ -110,6 +113,7 @@ class PointFinder {
       for (const uint32_t end : std::span(sources_).subspan(firstSources_[block], edges))
         reach(end);
     }
+    // Consecutive points are joined into ranges.
     for (const uint32_t point : reached_) {
       if (point > 0 && live_[point - 1] == id) continue;
       Range& range = ranges_.emplace_back(Range{point, point + 1});
@@ -119,7 +123,9 @@ class PointFinder {
     return true;
   }
 
-  // Takes every point that the value might pass, but the starts of blocks that overwrite it.
+  // This over-approximates when the search has given up. It takes every point from the first
+  // occurrence to the last, widened to whole loops, except the starts of blocks that overwrite the
+  // register before they read it.
   void enclose(std::span<const Mention> mentions) {
     if (!spans_) spans_.emplace(routine_);
     const uint32_t first = mentions.front().block;
@@ -162,6 +168,7 @@ Liveness::Liveness(const Routine& routine)
     for (const Range range : finder.find({std::exchange(first, end), end})) {
       points_.emplace_back(id, range);
       for (const uint32_t point : {range.begin, range.end}) {
+        // A range that begins or ends at an even point does so between two blocks.
         if (point > 0 && point % 2 == 0) changes_[point / 2 - 1].push_back(id);
       }
     }
@@ -179,7 +186,8 @@ bool Liveness::isLiveIn(uint32_t block, Operand value) const {
 std::vector<Lifetime> findLifetimes(const Routine& routine, const Liveness& liveness) {
   std::vector<Lifetime> lifetimes(routine.idCount());
   std::vector<bool> live(routine.idCount());
-  // Built backward: a live register's last range reaches the routine's start until it is cut.
+  // The walk goes backward. A range is opened at a register's last read, and reaches back to the
+  // routine's start until a write cuts it.
   const auto reach = [&](uint32_t id, uint32_t end) {
     if (live[id] || id <= routine.fixedRows) return;
     live[id] = true;

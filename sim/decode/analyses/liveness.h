@@ -8,41 +8,45 @@
 
 namespace heddle::sim::decode {
 
+// A half-open interval.
 struct Range {
   uint32_t begin = 0;
   uint32_t end = 0;
 };
 
-// Which registers one thread still needs at the ends of each block. A write ends a lifetime unless
-// its node keeps the old value. A phi's uses belong to the ends of the predecessors.
+// Finds which registers are live at the start and the end of each block, for one thread. A write
+// ends a live range unless its node also reads the old value. A phi's uses count as reads at the
+// ends of the predecessors.
 //
-// The time to find that is limited to a multiple of the routine's size. Where hundreds of values
-// live through hundreds of blocks, some therefore count as live in every block that may lie
-// between their writes and reads.
+// The time for this is limited to a multiple of the routine's size. Where hundreds of values live
+// through hundreds of blocks, some therefore count as live in every block that may lie between
+// their writes and reads.
 class Liveness {
  public:
   explicit Liveness(const Routine& routine);
 
   bool isLiveIn(uint32_t block, Operand value) const;
-  // The ids that are live either at the block's end or at the next one's start, but not at both.
-  // With these, one walk back through the routine's nodes keeps track of all that is live.
+  // Returns the ids that are live either at the block's end or at the next block's start, but not
+  // at both. By toggling these, one backward walk through the routine can keep the live set.
   const SmallVector<uint32_t>& changesAfter(uint32_t block) const { return changes_[block]; }
 
   std::vector<bool> isPredicate;
 
  private:
-  // Block b starts at point 2b and ends at 2b + 1. Sorted by id, and then by point.
+  // Each id's live ranges, sorted by id and then by point. Block b starts at point 2b and ends at
+  // point 2b + 1.
   std::vector<std::pair<uint32_t, Range>> points_;
   std::vector<SmallVector<uint32_t>> changes_;
 };
 
-// Ascending. The n-th node of the routine reads at 2n and writes at 2n + 1.
+// A register's live ranges in ascending order. Node n of the routine reads its operands at position
+// 2n, and writes its results at 2n + 1.
 using Lifetime = SmallVector<Range>;
 
-// Fixed rows have none.
+// Returns the lifetime of each id. Those of fixed rows are empty.
 std::vector<Lifetime> findLifetimes(const Routine& routine, const Liveness& liveness);
 
-// A set of ids that is quick to clear and to list.
+// Briggs and Torczon's sparse set, which is cleared in constant time and listed in linear time.
 class IdSet {
  public:
   explicit IdSet(uint32_t idCount) : places_(idCount) {}

@@ -6,9 +6,9 @@ namespace {
 using isa::StateSpace;
 using Access = MemoryOrder::Access;
 
-// One thread's accesses at different offsets cannot overlap, but its neighbours' can. Code that
-// counts on a warp running in step shares such data in shared memory, so there they keep their
-// order.
+// One thread's accesses at different offsets from one base cannot overlap, though they can overlap
+// a neighbouring lane's. Warp-synchronous code exchanges data that way in shared memory, so there
+// any two accesses count as aliasing.
 bool mayAlias(const Access& a, const Access& b) {
   if (a.space != b.space) return a.space == StateSpace::Generic || b.space == StateSpace::Generic;
   if (a.space == StateSpace::Shared || a.size == 0 || b.size == 0 || a.base != b.base ||
@@ -18,7 +18,8 @@ bool mayAlias(const Access& a, const Access& b) {
   return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
 }
 
-// Whatever aliases one of these will follow the store, if it aliases all of its space.
+// If the store aliases its whole state space, any later access there will follow it, and so will
+// follow the earlier ones too. Forgetting those keeps the lists short.
 void dropCovered(std::vector<Access>& earlier, const Access& store) {
   if (store.size != 0 && store.space != StateSpace::Shared) return;
   std::erase_if(earlier, [&](const Access& other) {
@@ -40,10 +41,11 @@ void MemoryOrder::follow(const std::vector<Access>& earlier, const Access& acces
   }
 }
 
+// Returns the state space in which later plain loads must wait for this access.
 StateSpace MemoryOrder::reachOf(const OperationInfo& operation, const Access& access) const {
   if (ordersEverything(operation)) return StateSpace::Generic;
   if (operation.behaviour != Behaviour::Collective) return access.space;
-  // Some code takes a shuffle or a vote for a barrier between a store and its neighbour's load.
+  // Some code uses a shuffle or a vote as a barrier between a store and a neighbouring lane's load.
   return hasGlobalWrite_ ? StateSpace::Generic : StateSpace::Shared;
 }
 
@@ -64,6 +66,7 @@ const std::vector<uint32_t>& MemoryOrder::add(const OperationInfo& operation,
     followed_.swap(readOnly_);
     lastOrdering_ = access.node;
   }
+  // An atomic, a volatile access or a collective is treated as a store that aliases everything.
   Access store = access;
   if (operation.behaviour != Behaviour::Store) store.space = StateSpace::Generic;
   for (std::vector<Access>* earlier : {&stores_, &loads_}) {

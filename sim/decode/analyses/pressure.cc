@@ -7,7 +7,9 @@ namespace {
 
 constexpr uint8_t kMaxRecomputedSteps = 2;
 
-// Values that follow from special registers and constants alone.
+// Finds the values that ptxas could compute again instead of keeping them in a register. They are
+// written once, and follow from special registers and constants in at most two integer operations,
+// not counting those on the uniform datapath.
 std::vector<bool> findCheapValues(const Routine& routine) {
   std::vector<uint32_t> writes(routine.idCount());
   routine.forEachNode([&](const Node& node) {

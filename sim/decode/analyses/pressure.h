@@ -8,15 +8,16 @@
 
 namespace heddle::sim::decode {
 
+// Register pressure, which is the number of values that are live at once.
 struct Pressure {
   uint32_t all = 0;
-  uint32_t least = 0;  // without the values that could be computed again in a step or two
+  uint32_t least = 0;  // without those that could be rematerialised (computed again)
 
   void raiseTo(Pressure other) { *this = {std::max(all, other.all), std::max(least, other.least)}; }
 };
 
-// Counts the live values that take one of a thread's registers on the modelled machine, which
-// predicates and uniform values do not.
+// Tracks register pressure during a backward walk through a routine. Predicates and uniform values
+// do not count, since the machine keeps them in other register files.
 class PressureTracker {
  public:
   explicit PressureTracker(const Routine& routine);
@@ -44,7 +45,8 @@ class PressureTracker {
   Pressure pressure_;
 };
 
-// Calls `visit` with each node's number in the routine, the node, and the registers in use there.
+// Walks the routine backward, and calls `visit` with each node's number, the node, and the pressure
+// while it runs.
 template <typename Visit>
 void forEachPressure(const Routine& routine, const Liveness& liveness, Visit visit) {
   PressureTracker tracker(routine);

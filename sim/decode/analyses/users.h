@@ -7,8 +7,8 @@
 
 namespace heddle::sim::decode {
 
-// The nodes that read each register, so that an analysis can follow a change to all that it
-// affects.
+// Def-use chains: the nodes that read each register. With them a sparse dataflow analysis follows a
+// change to all that it affects.
 class Users {
  public:
   struct User {
@@ -16,6 +16,8 @@ class Users {
     uint32_t block;
   };
 
+  // This is a counting sort by id. Filling each id's part from its end leaves `firsts_` at its
+  // start.
   explicit Users(const Routine& routine) : firsts_(routine.useCounts()) {
     firsts_.push_back(0);
     std::partial_sum(firsts_.begin(), firsts_.end(), firsts_.begin());

@@ -84,6 +84,8 @@ bool Values::isExtension(Operand low, Operand high, bool isSigned) const {
 std::optional<Values::Sum> Values::asSum(Operand value) const {
   const Node* node = source(value);
   if (!node || (node->form() != Form::Add && node->form() != Form::Add64)) return std::nullopt;
+  // The second operand starts after one row of an Add and after two of an Add64. The low word of a
+  // 64-bit sum depends only on the low words.
   const auto addend = context_.valueOf(node->uses[node->defs.size()]);
   return addend ? std::optional(Sum{node->uses[0], *addend}) : std::nullopt;
 }

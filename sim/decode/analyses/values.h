@@ -7,33 +7,34 @@
 
 namespace heddle::sim::decode {
 
-// Questions about values in SSA form. Guarded nodes stay opaque.
+// Tracks what is known of values in SSA form: the nodes that define them, and their known bits. It
+// knows nothing of the results of guarded nodes.
 class Values {
  public:
   explicit Values(const Context& context) : context_(context) {}
 
-  // Nodes must be recorded before their users are asked about.
+  // A node must be recorded before anything is asked about its results.
   void record(Node& node);
 
-  // The node whose first result this is, or null.
+  // Returns the node whose first result this is, or null.
   Node* source(Operand value) const;
   Node* source(Operand value, Form form) const;
-  // The node that has exactly these two results, or null.
+  // Returns the node that has exactly these two results, or null.
   Node* source(Operand low, Operand high) const;
 
   bool is(Operand value, uint32_t constant) const { return context_.valueOf(value) == constant; }
-  // The bits that may be set.
+  // Returns a mask of the bits that are not known to be zero.
   uint32_t possibleBits(Operand value) const;
   // Whether the value is the sign extension of its low `bits`.
   bool fitsSigned(Operand value, unsigned bits) const;
-  // Whether the two rows are the low one extended to 64 bits.
+  // Whether the pair is the sign or zero extension of its low row to 64 bits.
   bool isExtension(Operand low, Operand high, bool isSigned) const;
 
   struct Sum {
     Operand base;
     uint32_t addend = 0;
   };
-  // The value as another plus a constant, in 32 bits.
+  // Matches a value that is another plus a constant, modulo 2^32.
   std::optional<Sum> asSum(Operand value) const;
 
  private:

@@ -9,8 +9,8 @@
 namespace heddle::sim::decode {
 namespace {
 
-// Linear scan. It reuses the slot that has been free longest, which spares the timing model waits
-// for writes that are still in flight.
+// Linear-scan allocation from an unlimited number of slots. It reuses the slot that has been free
+// longest, so that the timing model seldom waits for an earlier write that is still in flight.
 class SlotPool {
  public:
   explicit SlotPool(uint32_t first) : next_(first) {}
@@ -29,7 +29,7 @@ class SlotPool {
   uint32_t end() const { return next_; }
 
  private:
-  using Hold = std::pair<uint32_t, uint32_t>;  // until when, and which slot
+  using Hold = std::pair<uint32_t, uint32_t>;  // the position at which a slot is free, and the slot
   std::priority_queue<Hold, std::vector<Hold>, std::greater<>> held_;
   uint32_t next_;
 };
@@ -48,7 +48,8 @@ Storage allocateStorage(Routine& routine, Storage first) {
       spans.emplace_back(Range{lifetimes[id].front().begin, lifetimes[id].back().end}, id);
     }
   }
-  // An unused part of a load's result is still written late, so nothing else should go there soon.
+  // A result that nothing reads, such as part of a vector load, is still written late. Its row is
+  // held for another 32 nodes, so that no other write has to wait for it.
   constexpr uint32_t kUnusedResultSpan = 64;
   for (auto& [span, id] : spans) {
     if (span.end == span.begin + 1 && !liveness.isPredicate[id]) span.end += kUnusedResultSpan;

@@ -4,14 +4,15 @@
 
 namespace heddle::sim::decode {
 
-// Numbers of host rows and predicates.
+// Counts of the rows and predicates that the simulator keeps for a warp.
 struct Storage {
   uint32_t rows = 0;
   uint32_t predicates = 1;
 };
 
-// Renumbers a routine's registers to host rows and predicates from `first` on, sharing them where
-// lifetimes allow. Returns where they end. Fixed rows become the first rows of all.
+// Maps a routine's virtual registers to the simulator's rows and predicates, from `first` on, and
+// returns where they end. The fixed rows become the lowest rows. This models nothing of ptxas: it
+// keeps a warp's state small on the host.
 Storage allocateStorage(Routine& routine, Storage first);
 
 }  // namespace heddle::sim::decode

@@ -12,11 +12,13 @@
 namespace heddle::sim::decode {
 namespace {
 
+// Whether a loop around the node may be waiting for another thread.
 bool mayWait(const Node& node) {
   return node.kind == NodeKind::Call || node.readsClock() ||
          (node.kind == NodeKind::Operation && node.op->mayWait);
 }
 
+// Whether such a loop may be waiting for a thread of another block.
 bool mayWaitForBlocks(const Node& node) {
   return (node.is(isa::Opcode::Ld) || node.is(isa::Opcode::Atom)) && node.op->mayWait &&
          node.op->operation.space() != isa::StateSpace::Shared;
@@ -115,7 +117,8 @@ class Emitter {
       case NodeKind::Jump:
         return branch(node, kTrue, successors[0]);
       case NodeKind::Branch: {
-        // The conditional branch is the one that goes back, or else the one that goes further.
+        // The conditional branch goes to the earlier successor, unless that is the next block. A
+        // jump to the other successor follows, which `branch` drops if it would fall through.
         const auto [earlier, later] = std::minmax(successors[0], successors[1]);
         const size_t edge = successors[0] == (earlier == block_ + 1 ? later : earlier) ? 0 : 1;
         branch(node, edge == 0 ? node.guard : negated(node.guard), successors[edge]);
@@ -147,6 +150,7 @@ class Emitter {
 
   void branch(const Node& node, Operand guard, uint32_t target) {
     if (guard == kFalse || (guard == kTrue && target == block_ + 1)) return;
+    // A back edge closes a loop of all the blocks from its target to this one.
     const auto loopsAround = [&](uint32_t block) {
       return target <= block_ && block != kNone && block >= target;
     };
@@ -159,7 +163,7 @@ class Emitter {
 
   void emitOperation(const Node& node) {
     if (node.is(isa::Opcode::Bar) || node.is(isa::Opcode::Barrier)) {
-      // As in ptxas, a barrier whose number is in a register may be any.
+      // As in ptxas, a barrier whose number is in a register counts as using every barrier.
       const uint32_t number = context_.valueOf(node.uses[0]).value_or(kBarriersPerBlock);
       program_.barriers = std::max(program_.barriers, std::min(number, kBarriersPerBlock - 1) + 1);
     }
@@ -225,7 +229,7 @@ class Emitter {
     });
   }
 
-  // Folding leaves constants behind that nothing reads.
+  // Copies a constant to the program on its first use, which leaves out those that nothing reads.
   Operand pooled(Operand constant) {
     uint32_t& index = constantIndices_[constant.index()];
     if (index == kNone) {

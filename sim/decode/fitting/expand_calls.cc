@@ -8,9 +8,13 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/ir/ptx.h"
 
-// A callee finds its return address in the link row, its frame in the frame row and its arguments
-// in the rows after those, where it also leaves its results. It restores the frame row. On the
-// machine a callee works in those registers, so only the caller's moves take time.
+// Applies the calling convention, by replacing the operands of Enter, Call and Return nodes with
+// moves to and from the fixed rows.
+//
+// A callee finds its return address in the link row, its frame address in the frame row, and its
+// arguments in the rows after those, where it also leaves its results. It restores the frame row
+// before it returns. On the machine a callee works directly in those registers, so only the
+// caller's moves take time.
 namespace heddle::sim::decode {
 namespace {
 
@@ -51,7 +55,8 @@ class CallExpander {
   }
 
  private:
-  // Functions that can reach each other share their rows, so such a call saves all that is live.
+  // Functions that can reach each other share their rows, so a call among them must save every
+  // register that is live across it.
   void findSavedRegisters() {
     const auto reenters = [](const Node& node) {
       return node.kind == NodeKind::Call && node.offsets[CallLayout::kReenters] != 0;
@@ -83,6 +88,7 @@ class CallExpander {
 
   void expandCall(Node& call) {
     const Operands& saved = saved_[&call];
+    // The saved registers lie just below the callee's frame, so their offsets are negative.
     const auto savedBytes = static_cast<int32_t>(alignUp(4 * saved.size(), frameAlignment_));
     const auto slot = [&](size_t i) { return static_cast<int32_t>(4 * i) - savedBytes; };
     builder_.write(Form::Add, {kFrameRow}, {call.uses[0], builder_.immediate(savedBytes)})->isFree =
@@ -96,6 +102,7 @@ class CallExpander {
     }
 
     const bool indirect = call.offsets[CallLayout::kCallee] == CallLayout::kIndirect;
+    // The arguments come after the frame address, and after an indirect callee's two address rows.
     const size_t firstArgument = indirect ? 3 : 1;
     for (size_t i = firstArgument; i < call.uses.size(); ++i) {
       builder_.move(argumentRow(i - firstArgument), call.uses[i]);

@@ -6,8 +6,12 @@
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
 
-// Micro-ops read constants directly. The machine has room for one in an instruction, and spends
-// instructions on the others; those are added here, and only take time.
+// Adds the instructions with which ptxas brings constants into registers. A micro-op can read any
+// number of constants, but a machine instruction has room for only one immediate, and a memory
+// access for none. Without `constant_operands`, a kernel parameter needs a load as well.
+//   fma.rn.f32 d, a, 2.0, 3.0   becomes   MOV; FFMA
+// The added nodes only take an issue slot and a unit. Nothing waits for them, and they hold no
+// register. The pass also adds a kernel's prologue, which sets up its base addresses.
 namespace heddle::sim::decode {
 namespace {
 
@@ -50,23 +54,27 @@ class ConstantLoader {
   void loadOperands(const Node& node) {
     const bool memory = accessesMemory(node);
     if (!memory && node.op->behaviour != Behaviour::Pure) return;
-    // Tables, selectors and bit positions have fields of their own.
+    // Truth tables, byte selectors, bit positions and fused shifts have instruction fields of their
+    // own.
     const bool hasFields = node.is(Opcode::Lop3) || node.is(Opcode::Bfe) || node.is(Opcode::Bfi) ||
                            node.form() == Form::Prmt || node.timedAs;
     bool hasRoom = !memory;
     const bool isWide = isWideArithmetic(node.form());
     const bool takesPairs = node.defs.size() == 2 && !memory && !isWide;
+    // A constant 32-bit address fits in the instruction's offset.
     const size_t first = memory && node.op->shape.addresses[0].rows == 1 ? 1 : 0;
     for (size_t i = first; i < node.uses.size(); ++i) {
       const Operand use = node.uses[i];
+      // Zero is free, since the machine has a register that always holds it.
       if (!use.isConstant() || context_.valueOf(use) == 0U) continue;
+      // The constant is a kernel parameter, or a size of the launch.
       if (!context_.valueOf(use)) {
         const bool secondWord = i > 0 && isNextWord(node.uses[i - 1], use);
         if (!secondWord && (memory || !context_.config.decoder.constantOperands)) {
           load(node, use, "constant", 1);
         }
       } else if (takesPairs && i % 2 == 0) {
-        load(node, use, "move", 2);  // an immediate has only a high word
+        load(node, use, "move", 2);  // A 64-bit immediate fits only if its low word is zero.
         ++i;
       } else if (isWide) {
         continue;
@@ -76,7 +84,7 @@ class ConstantLoader {
     }
   }
 
-  // One load brings two neighbouring words.
+  // Whether the two are the halves of an aligned 64-bit parameter, which one load brings.
   bool isNextWord(Operand first, Operand second) const {
     if (!first.isConstant()) return false;
     const auto [kind, offset] = context_.constants()[first.index()];
@@ -84,7 +92,8 @@ class ConstantLoader {
            context_.constants()[second.index()] == Constant{kind, offset + 4};
   }
 
-  // What a loop needs in every trip is loaded before it.
+  // Adds `count` times the rule, unless a dominating block has loaded the constant already. In a
+  // loop, an unguarded user's load is hoisted in front of the innermost loop.
   void load(const Node& user, Operand constant, std::string_view rule, unsigned count) {
     const auto [known, added] = loadedIn_.try_emplace(constant.index(), block_);
     if (!added && dominators_.dominates(known->second, block_)) return;
@@ -103,7 +112,7 @@ class ConstantLoader {
   Routine& routine_;
   Builder builder_;
   Dominators dominators_;
-  std::unordered_map<uint32_t, uint32_t> loadedIn_;
+  std::unordered_map<uint32_t, uint32_t> loadedIn_;  // the block that last loaded each constant
   uint32_t block_ = 0;
 };
 

@@ -3,8 +3,8 @@
 #include "sim/decode/fitting/register_policy.h"
 #include "sim/decode/ir/context.h"
 
-// The passes that give a routine the machine's instructions, in the order in which they run. They
-// work outside SSA form.
+// The passes that turn a routine into the machine's instructions, in the order in which they run.
+// They work outside SSA form, and each one's file says what it models.
 namespace heddle::sim::decode {
 
 // Adds the instructions with which the machine brings divergent lanes together.
@@ -13,7 +13,7 @@ void markReconvergence(Context& context, Routine& routine);
 // Moves arguments and results through the fixed rows, and saves registers around recursion.
 void expandCalls(Context& context, Routine& routine, uint32_t frameAlignment);
 
-// Gives each node its machine op, and with `expand` adds the rest of its sequence.
+// Gives each node its machine op, and with `decoder.expand` adds the rest of its rule.
 void selectMachineOps(Context& context, Routine& routine);
 
 // Orders each block's nodes to hide latency, within the registers that a thread may have.

@@ -4,6 +4,10 @@
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
 
+// From Volta on, ptxas brackets a divergent region with a convergence barrier: BSSY before the
+// branch, and BSYNC at the reconvergence point. This pass adds them as nodes that only take time,
+// since the order of the blocks is what brings the simulator's lanes together.
+//   @p bra L; ...; L:   becomes   BSSY; @p BRA L; ...; L: BSYNC
 namespace heddle::sim::decode {
 
 void markReconvergence(Context& context, Routine& routine) {
@@ -17,6 +21,7 @@ void markReconvergence(Context& context, Routine& routine) {
     if (branch.kind != NodeKind::Branch && branch.kind != NodeKind::Table) continue;
     const auto& successors = blocks[index].successors;
     const auto exits = [&](uint32_t to) { return onlyExits(blocks[to]); };
+    // Lanes that leave need no barrier, and a forward branch to an exit is a predicated EXIT.
     if (branch.kind == NodeKind::Branch && std::ranges::any_of(successors, exits)) {
       if (std::ranges::min(successors) > index && exits(std::ranges::max(successors))) {
         branch.timedAs = context.operations.intern({.opcode = isa::Opcode::Exit}, {})->rule;
@@ -27,7 +32,7 @@ void markReconvergence(Context& context, Routine& routine) {
     if (!branch.diverges || meeting == blocks.size() || exits(meeting) || marked[meeting]) continue;
     marked[meeting] = true;
 
-    // For a loop that lanes leave one by one, the start comes before the loop.
+    // If lanes leave a loop one by one, the BSSY goes in front of the loop.
     uint32_t start = index;
     while (blocks[start].loopDepth > blocks[meeting].loopDepth) {
       start = dominators.parent(blocks[start].loop);

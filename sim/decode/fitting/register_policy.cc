@@ -7,10 +7,11 @@
 namespace heddle::sim::decode {
 namespace {
 
-// What the calling convention takes. No limit may be lower.
+// The calling convention needs this many registers, so a lower limit is raised to it.
 constexpr uint32_t kCallRegisters = 24;
 
-// The most registers that a thread can have without fewer warps fitting on an SM.
+// Rounds a thread's registers up to the most with which as many warps still fit on an SM. Each
+// sub-core has a register file of its own, and allocates it in granules.
 uint32_t sameOccupancy(const SmConfig& sm, uint32_t registers) {
   const uint32_t perLane = sm.registers / sm.subCores / kWarpSize;
   const uint32_t granules = (registers + sm.registerGranule - 1) / sm.registerGranule;
@@ -47,13 +48,15 @@ RegisterPolicy::RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives
       limit_(registerLimit(sm, kernel)),
       statesOccupancy_(blocksPerSm(kernel).has_value()) {}
 
-// ptxas aims at the best occupancy, unless the kernel says how much it wants.
+// ptxas aims at the best occupancy. If the kernel says how many blocks it wants on an SM, ptxas is
+// more generous, which is modelled as half as many registers again.
 uint32_t RegisterPolicy::allowance(uint32_t values) const {
   const uint32_t wanted = statesOccupancy_ ? values * 3 / 2 : values;
   return std::min(limit_, sameOccupancy(sm_, wanted + kOverheadRegisters));
 }
 
-// Where it costs no occupancy, ptxas holds constants, leaves gaps and recomputes nothing.
+// Where it costs no occupancy, ptxas keeps constants in registers, leaves gaps and rematerialises
+// nothing. kSlack stands for the constants and the gaps.
 uint32_t RegisterPolicy::estimate(Pressure peak, bool makesCalls) const {
   constexpr uint32_t kGaps = 5;
   const uint32_t relaxed =

@@ -10,18 +10,18 @@ namespace heddle::sim::decode {
 // the hardware reserves.
 inline constexpr uint32_t kOverheadRegisters = 3;
 
-// How many registers ptxas lets a kernel's threads have.
+// Models how many registers ptxas gives a kernel's threads.
 class RegisterPolicy {
  public:
   RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives& kernel);
 
-  // From .maxnreg, the launch bounds and the GPU.
+  // The hard limit, which follows from .maxnreg, the launch bounds and the GPU.
   uint32_t limit() const { return limit_; }
-  // What code may use that cannot do with fewer live values than this.
+  // Returns how many registers code may use that needs at least this many live values.
   uint32_t allowance(uint32_t values) const;
-  // The registers that ptxas would give a thread of a kernel with this peak.
+  // Returns the registers that ptxas would report for a kernel with this peak pressure.
   uint32_t estimate(Pressure peak, bool makesCalls) const;
-  // Policies with the same key schedule alike.
+  // Policies with the same key give the same code, so their kernels can share callee summaries.
   uint32_t key() const { return 2 * limit_ + (statesOccupancy_ ? 1 : 0); }
 
  private:

@@ -5,12 +5,16 @@
 #include "sim/decode/analyses/pressure.h"
 #include "sim/decode/fitting/passes.h"
 
-// Like ptxas, this first finds how few registers the code needs, rounds that up to the most that
-// allow the same occupancy, and spends the difference on starting slow instructions early.
+// Models how ptxas orders instructions to hide latency, above all by starting loads early.
+//   ld a; use a; ld b; use b   becomes   ld a; ld b; use a; use b
+// Each block is cut into regions at the nodes that nothing may cross. A first step puts every
+// region in an order that needs few registers. The routine's peak is then rounded up to the most
+// registers that allow the same occupancy, and a list scheduler spends the difference.
 namespace heddle::sim::decode {
 namespace {
 
-// These keep the time linear in a block's length.
+// These limits on a region's length, and on the candidates for each pick, keep the time linear in a
+// block's length.
 constexpr size_t kMaxRegion = 1024;
 constexpr uint32_t kLookAhead = 128;
 
@@ -21,7 +25,8 @@ bool endsRegion(const Node& node) {
                           node.kind != NodeKind::CountBlock && !node.isScalarAccess());
 }
 
-// The nodes' own order, except that those marked wait until another needs them.
+// Returns the nodes' present order, except that each one marked in `waits` sinks to just before the
+// first node that depends on it. This is a depth-first topological sort.
 std::vector<uint32_t> deferring(const Dependences& dependences, const std::vector<bool>& waits) {
   std::vector<uint32_t> order;
   std::vector<bool> placed(waits.size());
@@ -47,12 +52,12 @@ std::vector<uint32_t> deferring(const Dependences& dependences, const std::vecto
   return order;
 }
 
-// Nodes between two ordered ones, in an order that needs few registers.
+// A run of nodes in one block that may be reordered.
 struct Region {
   std::span<Node*> nodes;
   Dependences dependences;
-  std::vector<uint32_t> pressures;  // while each node runs
-  std::vector<int> growth;          // the registers that it fills, less those that it frees
+  std::vector<uint32_t> pressures;  // the register pressure while each node runs
+  std::vector<int> growth;          // the registers that each node fills, less those that it frees
 
   void reorder(const std::vector<uint32_t>& order) {
     std::vector<uint32_t> places(order.size());
@@ -68,8 +73,9 @@ struct Region {
   }
 };
 
-// Issues whatever can start first, and of those what heads the longest chain. A node may overtake
-// others only if its results fit in the budget all the way back to its own place.
+// A top-down list scheduler. It picks the node that can issue soonest, and of those the one with
+// the longest critical path. A node may overtake others only if the registers that it fills stay
+// within the budget all the way back to its old position.
 class ListScheduler {
  public:
   ListScheduler(const GpuConfig& config, Region& region, const DependenceFinder& finder,
@@ -102,9 +108,9 @@ class ListScheduler {
 
  private:
   struct Entry {
-    uint32_t height = 0;
-    uint32_t waitsFor = 0;
-    uint32_t earliest = 0;
+    uint32_t height = 0;    // the cycles on the critical path from here to the region's end
+    uint32_t waitsFor = 0;  // how many of its dependences have not issued
+    uint32_t earliest = 0;  // the cycle at which its operands are ready
     bool issued = false;
   };
 
@@ -122,6 +128,7 @@ class ListScheduler {
 
   uint32_t pick() const {
     uint32_t best = front_;
+    // This is the highest pressure among the nodes that a candidate would overtake.
     int peak = pressures_[front_];
     const size_t end = std::min<size_t>(entries_.size(), front_ + kLookAhead);
     for (uint32_t node = front_ + 1; node < end; ++node) {
@@ -137,7 +144,8 @@ class ListScheduler {
     return best;
   }
 
-  // An operand that dies in the node still lives if a node that is overtaken reads it.
+  // Returns by how much the pressure grows if the node issues now. It does not free an operand that
+  // an overtaken node still has to read.
   int growth(uint32_t node) const {
     int growth = region_.growth[node];
     for (const auto [earlier, latency] : region_.dependences[node]) {
@@ -190,7 +198,7 @@ class Scheduler {
     const uint32_t budget = registers - std::min(registers, kOverheadRegisters);
     for (Region& region : regions_) {
       region.reorder(ListScheduler(config_, region, finder_, budget).run());
-      // A free node stands just before the instruction that it is part of.
+      // A free node goes just before the instruction that it is fused into.
       std::vector<bool> waits;
       for (const Node* node : region.nodes) waits.push_back(node->isFree && !node->defs.empty());
       region.reorder(deferring(region.dependences, waits));
@@ -212,6 +220,7 @@ class Scheduler {
     }
   }
 
+  // Fills in the region's pressures and growth for this order, and returns the peak.
   uint32_t measure(Region& region, const std::vector<uint32_t>& order) {
     tracker_.rewind();
     region.pressures.resize(order.size());
@@ -225,7 +234,8 @@ class Scheduler {
     return std::ranges::max(region.pressures);
   }
 
-  // Delaying every node that frees no register usually needs fewer of them, but not always.
+  // Sinking each node that raises the pressure to its first use usually needs fewer registers than
+  // the order of the PTX, but not always. This keeps the better of the two.
   void addRegion(std::span<Node*> nodes) {
     Region& region = regions_.emplace_back(Region{nodes, finder_.find(nodes)});
     tracker_.mark();

@@ -8,6 +8,10 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/target/features.h"
 
+// Instruction selection. Each node takes the machine ops of its rule in the config. The node itself
+// becomes the first of them, and the rest follow as Delay nodes.
+//   add.s64 d, a, b   becomes   d = IADD3 a, b; d = IADD3 d
+// A kernel is refused here if the config lacks a rule or a feature for one of its instructions.
 namespace heddle::sim::decode {
 namespace {
 
@@ -95,7 +99,8 @@ class Selector {
     return node.isUniform && uniform_ ? uniform_->machineOps.front() : usual;
   }
 
-  // The first machine op computes the whole result; the others pass it along and take their time.
+  // The node computes the whole result. Each further op reads and writes the same registers without
+  // changing them, so the ops form a chain of dependences.
   void expand(Node& node, const InstructionRule& rule) {
     const bool usual = node.op && &rule == node.op->rule;
     builder_.origin = node.origin;
@@ -105,6 +110,7 @@ class Selector {
       step->guard = node.guard;
       step->machineOp = machineOp(node, rule.machineOps[i]);
     }
+    // A longer sequence is assumed to need more registers for its intermediate values.
     constexpr size_t kOpsPerTemporary = 3;
     constexpr size_t kMaxTemporaries = 5;
     const bool branches = usual && node.op->slowPath;
@@ -113,7 +119,8 @@ class Selector {
     if (branches) addSlowPath(*node.op->slowPath);
   }
 
-  // The branch around the call splits the block on the machine.
+  // On the machine, the branch around the slow path's call ends the basic block, so nothing may be
+  // scheduled across it.
   void addSlowPath(const InstructionRule& rule) {
     builder_.nodes.back()->isFence = true;
     builder_.addSlowPath(context_.rules.named("slow_call"));

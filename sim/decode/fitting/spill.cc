@@ -7,10 +7,16 @@
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
 
+// Models the spills of ptxas, when a thread needs more registers than it may have. A chosen value
+// is spilled everywhere: it is stored after each write, and loaded before each read unless it was
+// used shortly before.
+//   a = ...; ...; use a   becomes   a = ...; STL a; ...; LDL a; use a
+// The stores and loads only take time, and the value stays in the simulator's row.
 namespace heddle::sim::decode {
 namespace {
 
-// How many registers too many are in use at each node, as a segment tree.
+// Holds by how many registers the pressure at each node exceeds the limit. It is a segment tree
+// that finds the maximum of a range, and subtracts 1 from a range, in logarithmic time.
 class Excess {
  public:
   explicit Excess(const std::vector<int>& values)
@@ -54,11 +60,13 @@ class Excess {
   }
 
   uint32_t leaves_;
-  std::vector<int> most_;      // below each vertex, apart from what those above it have relieved
-  std::vector<int> relieved_;  // at all the nodes below each vertex
+  std::vector<int> most_;      // each subtree's maximum, before its ancestors' subtractions
+  std::vector<int> relieved_;  // what has been subtracted from each whole subtree
 };
 
-// For each id its spill slot, or kNone. Values that live long and are touched seldom go first.
+// Returns each id's spill slot, or kNone. As in Chaitin's allocator, a value's cost is its reads
+// and writes, weighted by loop depth. Values are spilled in the order of that cost divided by the
+// number of overfull nodes that they span, until no excess is left.
 std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
   const Liveness liveness(routine);
   std::vector<int> excess(routine.nodeCount());
@@ -74,13 +82,14 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
       for (const Operand def : node->defs) costs[def.index()] += weight;
     }
   }
-  // Lifetimes are turned into the numbers of the nodes that they span.
+  // Positions in lifetimes, of which each node has two, become the numbers of nodes.
   std::vector<Lifetime> lifetimes = findLifetimes(routine, liveness);
   for (Lifetime& lifetime : lifetimes) {
     for (Range& range : lifetime) range = {(range.begin + 1) / 2, range.end / 2};
     const auto isEmpty = [](Range range) { return range.begin >= range.end; };
     lifetime.eraseFrom(std::remove_if(lifetime.begin(), lifetime.end(), isEmpty));
   }
+  // These prefix sums count the overfull nodes in any range.
   std::vector<uint32_t> crowdedBefore{0};
   for (const int over : excess) crowdedBefore.push_back(crowdedBefore.back() + (over > 0 ? 1 : 0));
   const auto relief = [&](uint32_t id) {
@@ -112,7 +121,7 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
 }  // namespace
 
 void spillRegisters(Context& context, Routine& routine, uint32_t limit) {
-  // A value that was just stored or loaded is still in a register for this many nodes.
+  // After a write or a read, a spilled value stays in a register for this many nodes.
   constexpr size_t kStaysLoaded = 16;
   const InstructionRule* load = context.rules.named("spill_load");
   const InstructionRule* store = context.rules.named("spill_store");
@@ -130,7 +139,7 @@ void spillRegisters(Context& context, Routine& routine, uint32_t limit) {
     node->offsets = {static_cast<int32_t>(slots[row.index()]), static_cast<int32_t>(intrinsic)};
   };
   for (Block& block : routine.blocks) {
-    place += kStaysLoaded;
+    place += kStaysLoaded;  // No value stays in a register from one block to the next.
     for (Node* node : block.nodes) {
       builder.origin = node->origin;
       ++place;

@@ -29,6 +29,8 @@ Node* Builder::move(Operand def, Operand use) {
   return node;
 }
 
+// With several moves, an early one could overwrite a later one's source. So the sources are first
+// copied to new registers, and SSA construction removes the extra moves.
 void Builder::assign(const Operands& defs, const Operands& uses) {
   Operands values = uses;
   if (defs.size() > 1) {
@@ -50,8 +52,8 @@ void Builder::addSlowPath(const InstructionRule* rule) {
   std::swap(nodes, routine.slowPaths);
 }
 
-// The block keeps its storage, so that those of neighbouring blocks stay close in the host's
-// memory.
+// This copies the nodes instead of swapping vectors, so that neighbouring blocks stay close in the
+// host's memory. The spare room lets later passes add a few nodes without reallocating.
 void Builder::fill(Block& block) {
   constexpr size_t kSpareRoom = 3;
   if (nodes.size() > block.nodes.capacity()) block.nodes.reserve(nodes.size() + kSpareRoom);
@@ -109,11 +111,15 @@ Operand Builder::extract(const Operands& words, uint32_t offset, isa::Type type)
   const uint32_t shift = offset % 4;
   if (shift == 0) return extend(word, type);
   const Operand next = shift + isa::bytesOf(type) > 4 ? words[offset / 4 + 1] : word;
+  // Each hex digit of a `prmt` selector picks one of its eight source bytes. 0x3210 picks bytes 0
+  // to 3, and adding 0x1111 moves that window up by one byte.
   return extend(row(Form::Prmt, {word, next, immediate(0x3210 + 0x1111 * shift)}), type);
 }
 
 Operand Builder::insert(Operand word, uint32_t at, Operand value, uint32_t from, uint32_t count) {
   if (count == 4) return value;
+  // Digits 0 to 3 pick the bytes of `word`, and 4 to 7 those of `value`. `byte - at` wraps around
+  // below `at`, so one comparison tests both ends of the range.
   uint32_t selector = 0;
   for (uint32_t byte = 0; byte < 4; ++byte) {
     selector |= (byte - at < count ? 4 + from + byte - at : byte) << 4 * byte;

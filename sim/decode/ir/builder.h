@@ -6,7 +6,9 @@
 
 namespace heddle::sim::decode {
 
-// Appends nodes to a list. Only what it writes into given registers is guarded.
+// Collects new nodes in a list, which then goes into a block. Every node gets `origin`. Only
+// `write`, `move` and `assign` apply `guard`, since a new temporary is safe to compute in all
+// lanes.
 class Builder {
  public:
   Builder(Context& context, Routine& routine) : context(context), routine(routine) {}
@@ -21,14 +23,16 @@ class Builder {
   Node* write(const OperationInfo* op, Operands defs, Operands uses);
   Node* write(Form form, Operands defs, Operands uses);
   Node* move(Operand def, Operand use);
-  // Reads every source before it writes a destination.
+  // Makes a parallel copy, which reads every source before it writes a destination.
   void assign(const Operands& defs, const Operands& uses);
 
-  // Adds a rule's machine ops, which only take time and depend on nothing. It may be null.
+  // Adds a rule's machine ops as nodes that only take time and have no operands. A null rule adds
+  // nothing.
   void delay(const InstructionRule* rule);
   // Lists a rule's machine ops after the kernel, as code that does not run.
   void addSlowPath(const InstructionRule* rule);
-  // These move the nodes into a block, in place of its own or among them.
+  // `fill` replaces a block's nodes with the list, and `insertInto` puts the list before the node
+  // at `place`. Both empty the list.
   void fill(Block& block);
   void insertInto(Block& block, size_t place);
 
@@ -38,12 +42,12 @@ class Builder {
   Operand predicate(Form form, Operands uses);
   Operands special(isa::SpecialRegister which, unsigned component);
   Operand plus(Operand value, uint32_t addend);
-  // A value of up to 32 bits, extended as `type` says.
+  // Extends a value of `type` to 32 bits, with its sign if the type is signed.
   Operand extend(Operand value, isa::Type type);
-  // The same for the bytes at `offset` in little-endian words.
+  // Takes the value of `type` at byte `offset` of little-endian words, and extends it likewise.
   Operand extract(const Operands& words, uint32_t offset, isa::Type type);
 
-  // `word` with `count` bytes from `at` replaced by those of `value` from `from`.
+  // Returns `word` with its `count` bytes from byte `at` replaced by those of `value` from `from`.
   Operand insert(Operand word, uint32_t at, Operand value, uint32_t from, uint32_t count);
   Operand immediate(uint32_t value) { return context.immediate(value); }
 

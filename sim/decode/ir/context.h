@@ -13,8 +13,8 @@
 
 namespace heddle::sim::decode {
 
-// A program that is only to be listed may have micro-ops that nothing can execute. One that is only
-// to be measured may have none at all.
+// Why a kernel is decoded. For List, the program may have micro-ops that nothing can execute. For
+// Measure, only its registers and memory sizes are wanted, so it may have no micro-ops at all.
 enum class Purpose : uint8_t { Run, List, Measure };
 
 // What the passes share while one kernel is decoded.
@@ -30,16 +30,18 @@ class Context {
   const InstructionRules& rules;
   OperationTable operations;
   std::vector<PtxBlock> ptxBlocks;
-  std::unordered_set<const InstructionRule*> listedSlowPaths;
+  std::unordered_set<const InstructionRule*> listedSlowPaths;  // each is listed once in a kernel
 
+  // Equal constants get equal operands, so passes can compare them directly.
   Operand constant(Constant::Kind kind, uint32_t value);
   Operand immediate(uint32_t value) { return constant(Constant::Kind::Immediate, value); }
   Operands immediate64(uint64_t value);
   const std::vector<Constant>& constants() const { return constants_; }
+  // These return the value of an immediate, and nothing for a register or a kernel parameter.
   std::optional<uint32_t> valueOf(Operand operand) const;
   std::optional<uint64_t> valueOf(Operand low, Operand high) const;
 
-  // Null for the place after a function's last instruction.
+  // Returns null if the location is past the function's last instruction.
   const isa::Instruction* instructionAt(Place place) const;
   // Throws InputError: the kernel cannot run, because of the instruction at `place`.
   [[noreturn]] void refuse(Place place, std::string_view reason) const;

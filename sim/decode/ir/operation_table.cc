@@ -15,7 +15,7 @@ struct FormRow {
   Opcode opcode;
   Modifier modifier;
   Type type;
-  std::array<uint8_t, 4> widths;
+  std::array<uint8_t, 4> widths;  // the rows that each operand takes, destination first
   Type sourceType = Type::None;
 };
 
@@ -59,6 +59,7 @@ constexpr FormRow kForms[] = {
 };
 static_assert(std::size(kForms) == static_cast<size_t>(Form::Other));
 
+// These modifiers make a load or a store communicate with other threads or devices.
 constexpr isa::ModifierSet kOrdering = {Modifier::Volatile, Modifier::Relaxed, Modifier::Acquire,
                                         Modifier::Release,  Modifier::Mmio,    Modifier::Cv};
 

@@ -10,8 +10,9 @@
 
 namespace heddle::sim::decode {
 
-// The operations that passes understand and create. Those without a width work on one row.
-// The two functions below depend on the order.
+// The operations whose meaning the passes know, and which they may create. Any other is Other, and
+// is opaque to them. Arithmetic works on 32 bits, unless its name says 64 or Wide (32 x 32 to 64
+// bits). The two functions below depend on the order.
 enum class Form : uint8_t {
   Add,
   Sub,
@@ -59,28 +60,31 @@ constexpr bool isWideArithmetic(Form form) { return Form::Add64 <= form && form 
 
 using isa::Behaviour;
 
-// How an instruction's PTX operands were flattened.
+// How an instruction's PTX operands map onto a node's flat lists of defs and uses.
 struct OperandShape {
   struct AddressPlace {
     uint8_t firstUse = 0;
     uint8_t rows = 0;  // 0 if there is no such address
     bool operator==(const AddressPlace&) const = default;
   };
-  std::vector<uint8_t> widths;
+  std::vector<uint8_t> widths;              // the rows or predicates that each PTX operand takes
   std::array<AddressPlace, 2> addresses{};  // those that have an entry in Uop::offsets
   bool operator==(const OperandShape&) const = default;
 };
 
-// What is worked out once for each distinct operation of a kernel.
+// What the decoder works out once for each distinct operation of a kernel.
 struct OperationInfo {
   isa::Operation operation;
   OperandShape shape;
   Form form = Form::Other;
   Behaviour behaviour = Behaviour::Pure;
-  bool convergent = false;     // its result depends on which lanes run it together
-  bool readOnly = false;       // a load from memory that no thread writes
-  bool mayWait = false;        // a loop around it may be waiting for another thread
-  bool needsOperands = false;  // a video or texture instruction, which its operands' form completes
+  bool convergent = false;  // Its result depends on which lanes run it together.
+  bool readOnly = false;    // It loads from memory that no thread writes.
+  bool mayWait = false;     // A loop around it may be waiting for another thread.
+  // It is a video or texture instruction, whose handler also depends on how its PTX operands are
+  // written, as in `%r1.b0`.
+  bool needsOperands = false;
+  // These are the config's rule for it, and that rule's `beside.` and `slow.` additions.
   const InstructionRule* rule = nullptr;
   const InstructionRule* beside = nullptr;
   const InstructionRule* slowPath = nullptr;
@@ -91,7 +95,7 @@ struct OperationInfo {
   bool has(isa::Modifier modifier) const { return operation.has(modifier); }
 };
 
-// Interns operations, so that equal ones compare by address.
+// Interns operations, so that two equal ones have the same OperationInfo and compare by address.
 class OperationTable {
  public:
   explicit OperationTable(const InstructionRules& rules) : rules_(rules) {}
@@ -108,7 +112,7 @@ class OperationTable {
   std::array<const OperationInfo*, static_cast<size_t>(Form::Other)> byForm_{};
 };
 
-// The same access in another state space.
+// Returns the same access in the global, shared or local state space.
 isa::Operation inSpace(isa::Operation operation, isa::StateSpace space);
 
 }  // namespace heddle::sim::decode

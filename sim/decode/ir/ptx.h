@@ -5,7 +5,7 @@
 
 #include "isa/ir.h"
 
-// What several stages ask about the PTX itself.
+// Small questions about the PTX itself, which several stages ask.
 namespace heddle::sim::decode {
 
 constexpr uint64_t alignUp(uint64_t value, uint64_t alignment) {
@@ -14,7 +14,8 @@ constexpr uint64_t alignUp(uint64_t value, uint64_t alignment) {
 
 constexpr uint32_t rowsOf(isa::Type type) { return (isa::bitsOf(type) + 31) / 32; }
 
-// The last parameter of a variadic function. The caller passes the local address of its copy.
+// Whether this is the last parameter of a variadic function, declared as `args[]`. The caller
+// copies the arguments to its stack and passes their local address.
 inline bool isOpenArray(const isa::Variable& parameter) {
   return !parameter.dimensions.empty() && parameter.dimensions[0] == 0;
 }
@@ -31,14 +32,14 @@ inline uint32_t totalRows(const std::vector<isa::Variable>& parameters) {
   return rows;
 }
 
-// The product of a .maxntid or .reqntid, or the largest number if that is larger.
+// Returns the product of a .maxntid or .reqntid, saturated at UINT32_MAX.
 inline uint32_t threadsIn(const std::vector<uint32_t>& extent) {
   uint64_t threads = 1;
   for (const uint32_t size : extent) threads = std::min<uint64_t>(threads * size, UINT32_MAX);
   return threads;
 }
 
-// The function that a name stands for, through any .alias.
+// Follows any chain of .alias directives to the function that a name stands for.
 inline uint32_t resolveAlias(const isa::Module& module, uint32_t function) {
   while (module.functions[function].aliasOf != isa::kNoId)
     function = module.functions[function].aliasOf;

@@ -9,15 +9,17 @@
 #include "sim/model/program.h"
 #include "sim/model/uop.h"
 
-// The decoder's form of a function. Operands are virtual: rows and predicates share one range of
-// ids, and constants index the kernel's pool.
+// The decoder's intermediate representation. A Routine is one function's control-flow graph, a
+// Block is a basic block, and a Node is an instruction. Its registers are virtual: each is a 32-bit
+// row or a predicate, and both kinds draw their ids from one range. A constant operand is an index
+// into the Context's pool.
 namespace heddle::sim::decode {
 
 using Operands = SmallVector<Operand>;
 using BlockList = SmallVector<uint32_t>;
 
 inline constexpr uint32_t kNone = ~uint32_t{0};
-// What a register holds before its first write. Only phis and `keeps` carry it.
+// The value of a register before its first write. Only phis and `oldValues` can hold it.
 inline constexpr Operand kUndefined = Operand::row(0);
 inline constexpr Operand kTrue = Operand::always();
 inline constexpr Operand kFalse = Operand::predicate(0, true);
@@ -26,7 +28,7 @@ constexpr bool isRegister(Operand operand) { return !operand.isConstant() && ope
 constexpr Operand negated(Operand predicate) {
   return Operand::predicate(predicate.index(), !predicate.isNegated());
 }
-// `value` in place of the register that `use` names, keeping the use's negation.
+// Returns `value` as a replacement for `use`, negated if the use was a negated predicate.
 constexpr Operand substituted(Operand use, Operand value) {
   return use.isNegated() ? negated(value) : value;
 }
@@ -40,7 +42,7 @@ inline Operands joined(Operands first, const Operands& second) {
   return first;
 }
 
-// A PTX instruction.
+// A PTX instruction, by its function's index in the module and its own index in that function.
 struct Place {
   uint32_t function = 0;
   uint32_t instruction = 0;
@@ -50,21 +52,21 @@ struct Place {
 enum class NodeKind : uint8_t {
   Operation,
   Move,
-  Phi,         // one use for each predecessor
-  Special,     // offsets: the isa::SpecialRegister and its component
-  CountBlock,  // offsets[0]: index in Program::ptxBlocks
-  Intrinsic,   // offsets[1]: which; offsets[0]: its own
-  Enter,       // defines the return address, the frame's address and the parameters
-  Call,        // see CallLayout
-  Delay,       // only takes time
-  // In SSA form, these move a value out of and into a register that has no phis. offsets[0]: which.
+  Phi,         // It has one use for each predecessor, in their order.
+  Special,     // It reads the isa::SpecialRegister offsets[0], component offsets[1].
+  CountBlock,  // It counts one execution of Program::ptxBlocks[offsets[0]].
+  Intrinsic,   // offsets[1] holds the Intrinsic, and offsets[0] goes to its micro-op.
+  Enter,       // It defines a callee's return address, frame address and parameters.
+  Call,        // CallLayout describes its operands.
+  Delay,       // It only takes time.
+  // In SSA form, these read and write the pinned register offsets[0]. See enter_ssa.cc.
   ReadPinned,
   WritePinned,
   // Each block ends in one of these.
   Jump,
-  Branch,  // to the first successor where the guard holds, else to the second
-  Table,   // to the successor that its use selects
-  Return,  // uses what Enter defined, with the results in place of the parameters
+  Branch,  // It goes to the first successor where its guard holds, else to the second.
+  Table,   // It goes to the successor that its use selects.
+  Return,  // It uses the return address, the frame address and the results.
   Exit,
 };
 
@@ -78,23 +80,24 @@ struct CallLayout {
 
 struct Node {
   NodeKind kind = NodeKind::Operation;
-  bool isFree = false;      // the machine has no instruction for it
-  bool isUniform = false;   // runs once for the warp, on the uniform datapath
-  bool isFence = false;     // the scheduler moves nothing across it
-  bool diverges = false;    // a branch at which lanes may part
-  uint8_t temporaries = 0;  // registers that its sequence of machine ops needs for itself
+  bool isFree = false;      // It takes no time, since the machine has no instruction for it.
+  bool isUniform = false;   // It runs once for the warp, on the uniform datapath.
+  bool isFence = false;     // The scheduler moves nothing across it.
+  bool diverges = false;    // It is a branch that a warp's lanes may take differently.
+  uint8_t temporaries = 0;  // Its machine ops need this many registers for intermediate values.
   uint16_t machineOp = UopInfo::kFree;
   const OperationInfo* op = nullptr;
-  const InstructionRule* timedAs = nullptr;  // in place of its operation's rule
+  const InstructionRule* timedAs = nullptr;  // If set, this replaces its operation's rule.
   Operand guard;
   Operands defs;
   Operands uses;
-  // For each def, the value that lanes which fail the guard keep; or empty. After SSA an entry is
-  // the def itself, or kUndefined if those lanes do not need the register.
+  // A guarded write leaves the other lanes as they were, so it also reads its destinations. This
+  // holds that old value for each def, or is empty. Outside SSA form an entry is the def itself, or
+  // kUndefined if the other lanes never read the register.
   Operands keeps;
   std::array<int32_t, 2> offsets{};
   Place origin;
-  SmallVector<Place> absorbed;  // further instructions whose work it does
+  SmallVector<Place> absorbed;  // the further PTX instructions that were fused into it
 
   bool isGuarded() const { return guard != kTrue; }
   bool isTerminator() const { return kind >= NodeKind::Jump; }
@@ -104,8 +107,8 @@ struct Node {
   }
   Behaviour behaviour() const;
   bool readsClock() const;
-  // A load, store or atomic, however ordered.
   bool isScalarAccess() const;
+  // Records that this node now does the other's work too, for listings and profiles.
   void absorb(const Node& other);
 
   // Visits the registers that it reads.
@@ -121,19 +124,22 @@ struct Node {
 };
 
 struct Block {
-  std::vector<Node*> nodes;  // phis first
+  std::vector<Node*> nodes;  // the phis first, and the terminator last
   BlockList successors;
-  BlockList predecessors;
-  uint32_t loop = kNone;  // the first block of the innermost loop around it
+  BlockList predecessors;  // in ascending order
+  uint32_t loop = kNone;   // the header of the innermost loop around it
   uint32_t loopDepth = 0;
-  uint32_t searchNumber =
-      kNone;                 // from the last orderBlocks, so that the next finds the same loops
-  bool keepsRolled = false;  // .pragma "nounroll"
+  // Its number in the last depth-first search of orderBlocks. The next search follows these
+  // numbers, so that it picks the same header for a loop with several entries.
+  uint32_t searchNumber = kNone;
+  bool keepsRolled = false;  // It is under a .pragma "nounroll".
 
   Node& terminator() const { return *nodes.back(); }
 };
 
-// Registers with ids from 1 carry what one routine hands to another, and are never allocated.
+// The calling convention has fixed rows, with the ids from 1 to Routine::fixedRows. They hold the
+// return address, the frame address, and then the arguments or results. They are the same rows in
+// every routine of a kernel.
 inline constexpr Operand kLinkRow = Operand::row(1);
 inline constexpr Operand kFrameRow = Operand::row(2);
 inline constexpr uint32_t kFirstArgumentId = 3;
@@ -167,13 +173,14 @@ class Routine {
       for (Node* node : block.nodes) visit(*node);
     }
   }
-  // In SSA form, for each id: the node that defines it, and how often it is read.
+  // In SSA form, these give for each id the node that defines it, and how often it is read.
   std::vector<Node*> definitions() const;
   std::vector<uint32_t> useCounts() const;
 
  private:
   uint32_t idCount_;
-  std::vector<std::vector<Node>> chunks_;  // each twice the size of the last, so nodes never move
+  // This arena owns the nodes. A chunk never grows past its capacity, so nodes never move.
+  std::vector<std::vector<Node>> chunks_;
 };
 
 }  // namespace heddle::sim::decode

@@ -8,8 +8,9 @@
 
 namespace heddle::sim::decode {
 
-// A vector of plain values that holds the first few in itself. The decoder has several short lists
-// for each node and block, and in a large kernel each allocation is a miss in the host's caches.
+// A vector of plain values that stores up to 16 bytes inline, like LLVM's. The decoder has several
+// short lists for each node and block, and in a large kernel each heap allocation costs a miss in
+// the host's caches.
 template <typename T>
 class SmallVector {
  public:
@@ -55,7 +56,7 @@ class SmallVector {
     if (count > size_) std::fill(end(), begin() + count, value);
     size_ = count;
   }
-  // The values must not be its own.
+  // The inserted values must not come from this vector.
   template <std::forward_iterator Iterator>
   void insert(const T* before, Iterator first, Iterator last) {
     const ptrdiff_t place = before - begin();

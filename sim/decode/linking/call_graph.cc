@@ -60,8 +60,10 @@ CallGraph::CallGraph(const Context& context, uint32_t kernel,
   findComponents();
 }
 
-// Kernels that each hand their own function to one dispatcher then do not all contain them all.
-// The functions that one round finds may hand on further pointers.
+// Builds the graph with only the function pointers that this kernel can be shown to call. Kernels
+// that each pass their own function to one dispatcher then do not contain each other's. The
+// functions that one round finds may pass on further pointers, so it repeats until nothing changes.
+// Returns false if a pointer cannot be traced, or if the rounds run out.
 bool CallGraph::followPointers(uint32_t kernel) {
   constexpr unsigned kMostRounds = 4;
   std::vector<uint32_t> known;
@@ -129,7 +131,8 @@ uint32_t CallGraph::addVertex(const void* key, uint32_t function) {
   if (!added) return known->second;
   edges_.emplace_back();
   const auto found = summaries_.find(key);
-  // Where a prototype leads depends on the kernel, unless it may lead anywhere.
+  // A summary assumes that a call by prototype may reach any address-taken function, so it does not
+  // hold once this kernel's pointers have been traced.
   if (found != summaries_.end() && !(traced_ && found->second.usesPrototypes)) {
     vertices_.push_back({key, kNone, found->second.signature, &found->second});
   } else {
@@ -175,7 +178,7 @@ uint32_t CallGraph::addTargets(Place call) {
   return vertex;
 }
 
-// The function that a call names, or whatever lists its targets.
+// Returns the key of a call's vertex: the function that it names, or whatever lists its targets.
 const void* CallGraph::calleeOf(Place call) const {
   const isa::Module& module = context_.module;
   const isa::Function& caller = module.functions[call.function];
@@ -195,6 +198,7 @@ const CallGraph::Vertex& CallGraph::vertexOf(uint32_t function) const {
 
 void CallGraph::findComponents() {
   const std::vector<uint32_t> componentOf = stronglyConnectedComponents(edges_);
+  // The kernel is vertex 0 and reaches all others, so its component has the highest number.
   components_.resize(componentOf[0] + 1);
   for (uint32_t vertex = 0; vertex < vertices_.size(); ++vertex) {
     vertices_[vertex].component = componentOf[vertex];

@@ -11,48 +11,52 @@
 
 namespace heddle::sim::decode {
 
-// The intrinsic that stands for a function without a body, such as vprintf.
+// Returns the intrinsic that stands for a function without a body, such as vprintf.
 std::optional<Intrinsic> intrinsicFor(const isa::Function& function);
 
 // The functions that a kernel can reach.
 class CallGraph {
  public:
-  // Functions that can reach each other. One without functions stands for an indirect call, or
-  // for what its summary describes.
+  // A strongly connected component: functions that can reach each other. One without functions
+  // stands for the targets of an indirect call, or for what its summary describes.
   struct Component {
     std::vector<uint32_t> functions;
     std::vector<uint32_t> callees;  // earlier components
     const CalleeSummary* summary = nullptr;
   };
 
-  // Refuses a kernel that calls a function without a body. `addressTaken` is the module's, and is
-  // filled on first need. The graph ends at callees that have `summaries`.
+  // Refuses a kernel that calls a function without a body. `addressTaken` belongs to the module,
+  // and is filled on first need. The graph does not go into callees that have `summaries`.
   CallGraph(const Context& context, uint32_t kernel, std::optional<FunctionPointers>& addressTaken,
             const CalleeSummaries& summaries);
 
   // Callees come before their callers, so the kernel is last.
   const std::vector<Component>& components() const { return components_; }
   bool isIndirectTarget(uint32_t function) const { return vertexOf(function).isIndirectTarget; }
-  // What an indirect call's arguments and results have to fit, or null if it can reach nothing.
+  // Returns the signature that an indirect call's operands must fit, or null if it can reach
+  // nothing.
   const isa::Signature* signatureOf(Place call) const;
   // Whether the call can lead back into the function that makes it.
   bool reenters(Place call) const;
   bool hasRecursion() const { return hasRecursion_; }
-  // The rows that carry return addresses, frames, arguments and results.
+  // How many rows the calling convention needs for the widest call.
   uint32_t fixedRows() const { return fixedRows_; }
   bool hasSummaries() const;
   bool hasIndirectCalls() const;
-  // Adds those summaries that hold for every kernel. There is one for each component, or none.
+  // Adds to the module's `summaries` those that hold for every kernel. `ofComponents` has one for
+  // each component, or is empty.
   void share(std::vector<CalleeSummary> ofComponents, CalleeSummaries& summaries) const;
 
  private:
-  // A function, or the targets that some indirect calls share, so that each is listed only once.
+  // A vertex is a function, or a set of targets that indirect calls share. With the latter, n calls
+  // with m targets take n + m edges and not n * m.
   struct Vertex {
     const void* key = nullptr;  // what `calleeOf` returns
     uint32_t function = kNone;
     const isa::Signature* signature = nullptr;
     const CalleeSummary* summary = nullptr;
-    bool usesPrototypes = false;
+    bool usesPrototypes =
+        false;  // It makes an indirect call by prototype, or stands for one's targets.
     bool isIndirectTarget = false;
     uint32_t component = 0;
   };

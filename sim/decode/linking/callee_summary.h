@@ -8,17 +8,19 @@
 
 namespace heddle::sim::decode {
 
-// What a function, or the targets of an indirect call, add to a kernel's needs, with all that they
-// call. With these, a kernel's attributes are known without decoding what it shares with others.
+// What a function, or the targets of an indirect call, add to a kernel's registers and memory,
+// together with all that they call. Summaries give a kernel's attributes without decoding again
+// what it shares with other kernels.
 struct CalleeSummary {
   Pressure registers;
   uint32_t stackBytes = 0;
-  std::vector<const isa::Variable*> variables;  // that each kernel places anew; sorted
+  std::vector<const isa::Variable*>
+      variables;  // sorted; the shared and local ones that each kernel places
   const isa::Signature* signature = nullptr;
   bool usesPrototypes = false;
 };
 
-// By the function, or by whatever lists the targets.
+// The key is the function, or whatever lists the targets.
 using CalleeSummaries = std::unordered_map<const void*, CalleeSummary>;
 
 }  // namespace heddle::sim::decode

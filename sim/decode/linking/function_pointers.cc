@@ -22,7 +22,8 @@ std::vector<uint32_t> sizesOf(const isa::Signature& signature) {
   return sizes;
 }
 
-// Which registers and .param variables are copied to which, in any order.
+// A flow-insensitive points-to analysis for function pointers. Its graph says which registers and
+// .param variables are copied to which.
 class CopyGraph {
  public:
   explicit CopyGraph(const isa::Module& module) : module_(module) {}
@@ -50,8 +51,9 @@ class CopyGraph {
   }
 
  private:
+  // A register or a .param variable.
   struct Holder {
-    bool isOpen = false;  // it may get a value that is no copy of another's
+    bool isOpen = false;  // It may get a value that the graph does not show.
     std::vector<Holder*> sources;
     std::vector<uint32_t> functions;
   };
@@ -66,7 +68,7 @@ class CopyGraph {
     }
     return holderOf(function, parameter.firstRegister);
   }
-  // Null unless the operand is a register, or is or addresses a .param variable.
+  // Returns null unless the operand is a register, or names or addresses a .param variable.
   Holder* holderOf(const isa::Operand& operand) {
     if (operand.kind == OperandKind::Register) return &holderOf(*function_, operand.id);
     const OperandKind kind = operand.kind == OperandKind::Address ? operand.base : operand.kind;
@@ -86,6 +88,7 @@ class CopyGraph {
     }
   }
 
+  // Marks the registers that the operands write as unknown, and if asked their .param variables.
   void open(const std::vector<isa::Operand>& operands, bool variablesToo) {
     forEachOperand(operands, [&](const isa::Operand& operand) {
       Holder* holder = nullptr;
@@ -127,8 +130,9 @@ class CopyGraph {
 
   const isa::Module& module_;
   const isa::Function* function_ = nullptr;
-  std::unordered_map<const void*, Holder> holders_;  // by a register's type, or by the variable
-  std::vector<Holder*> called_;
+  std::unordered_map<const void*, Holder>
+      holders_;                  // keyed by the address of a register's type, or of a variable
+  std::vector<Holder*> called_;  // the pointers that are called
 };
 
 }  // namespace

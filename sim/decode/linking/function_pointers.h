@@ -9,22 +9,22 @@
 
 namespace heddle::sim::decode {
 
-// Functions whose addresses a pointer may hold, by the sizes of their parameters and results.
+// The functions that a pointer may lead to, grouped by the sizes of their parameters and results.
 class FunctionPointers {
  public:
   FunctionPointers(const isa::Module& module, std::span<const uint32_t> functions);
 
-  // Those that a call with this prototype can reach.
+  // Returns those that a call with this prototype can reach.
   const std::vector<uint32_t>& matching(const isa::Signature& prototype) const;
 
  private:
   std::map<std::vector<uint32_t>, std::vector<uint32_t>> bySizes_;
 };
 
-// Every function whose address any body or initialiser takes, ascending.
+// Returns every function whose address any body or initialiser takes, in ascending order.
 std::vector<uint32_t> findAddressTaken(const isa::Module& module);
 
-// A function that runs in a kernel.
+// A function that a kernel can reach.
 struct Reached {
   uint32_t function = 0;
   bool isIndirectTarget = false;

@@ -67,6 +67,8 @@ void KernelMemory::use(const isa::Variable& variable) {
 
 void KernelMemory::layOut(const Context& context, Place kernel) {
   std::ranges::stable_sort(used_, {}, [](const auto* variable) { return variable->range.offset; });
+  // Every `.extern .shared` array starts at the launch's dynamic memory, after the static
+  // variables.
   const auto isDynamic = [](const isa::Variable* variable) {
     return variable->space == StateSpace::Shared && variable->linkage == isa::Linkage::Extern;
   };

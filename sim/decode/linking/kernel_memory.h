@@ -9,23 +9,24 @@ namespace heddle::sim::decode {
 
 inline constexpr uint32_t kUsualFrameAlignment = 16;
 
-// Where one kernel's shared variables are, and the local ones that no function owns.
+// Lays out the memory that is particular to one kernel: the shared variables that it can reach, and
+// the module's local variables, which come before the first frame.
 class KernelMemory {
  public:
   // Refuses a kernel that names an unresolved extern.
   KernelMemory(const Context& context, const CallGraph& calls, ModuleVariables& variables);
 
-  // A variable's address in its own state space, unless it lies in a frame.
+  // Returns a variable's address in its own state space. It must not lie in a frame.
   uint64_t addressOf(const isa::Variable& variable) const;
   Address constantBank() const { return variables_.constantBank(); }
   uint32_t constantBytes() const { return variables_.constantBytes(); }
 
-  // For each component of the call graph, the variables here that its own functions name.
+  // For each component of the call graph, the variables placed here that its own functions name.
   std::vector<std::vector<const isa::Variable*>> namedBy;
-  uint32_t sharedVariables = 0;
+  uint32_t sharedVariables = 0;  // how many there are
   uint32_t staticSharedBytes = 0;
   uint32_t dynamicSharedOffset = 0;
-  uint32_t firstFrame = 0;
+  uint32_t firstFrame = 0;  // the local address of the kernel's own frame
   uint32_t frameAlignment = kUsualFrameAlignment;
   bool usesAlloca = false;
   bool usesMapa = false;

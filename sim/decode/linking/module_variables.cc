@@ -15,7 +15,7 @@ namespace {
 using isa::StateSpace;
 
 constexpr uint64_t kConstantBankBytes = 64 << 10;
-// A .texref, .samplerref or .surfref is this much memory, whose address is its handle.
+// A .texref, .samplerref or .surfref gets this much memory, and its address is its handle.
 constexpr uint64_t kOpaqueVariableBytes = 256;
 
 bool isOpaque(const isa::Variable& variable) {
@@ -32,7 +32,7 @@ ModuleVariables::ModuleVariables(const isa::Module& module, DeviceMemory& memory
                                  const LoadOptions& options)
     : module_(module), options_(options), allocations_(memory) {
   load(module.variables, nullptr);
-  // The caller's function may refer to things that end with the module's construction.
+  // The caller's function may refer to objects that do not outlive this constructor.
   options_.provideVariable = nullptr;
 }
 
@@ -67,6 +67,7 @@ const isa::Variable* ModuleVariables::findUndefined(const isa::Variable& variabl
   return found == leadsToUndefined_.end() ? nullptr : found->second;
 }
 
+// Finds the variables whose initialisers lead, through any chain of pointers, to an undefined one.
 void ModuleVariables::noteUndefined(const std::vector<const isa::Variable*>& added,
                                     const isa::Function* owner) {
   std::unordered_map<const isa::Variable*, std::vector<const isa::Variable*>> pointersTo;
@@ -144,6 +145,7 @@ void ModuleVariables::initialize(const isa::Variable& variable, const isa::Funct
   std::ranges::copy(std::as_bytes(std::span(variable.initializer)), bytes->begin());
   for (const isa::Relocation& relocation : variable.relocations) {
     uint64_t value = valueOf(relocation, owner) + relocation.addend;
+    // An initialiser such as `0xff00(x)` takes one byte of an address.
     if (relocation.maskedByte >= 0) value = value >> (8 * relocation.maskedByte) & 0xff;
     std::memcpy(bytes->data() + relocation.offset, &value, relocation.size);
   }

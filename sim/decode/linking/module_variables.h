@@ -10,7 +10,7 @@
 
 namespace heddle::sim::decode {
 
-// What a pointer to the function holds. No memory is there.
+// Returns what a pointer to the function holds. No memory is at that address.
 constexpr Address functionAddress(uint32_t function) {
   return kDeviceBase + 16 * (Address{function} + 1);
 }
@@ -23,10 +23,11 @@ class ModuleVariables {
   // Places the variables that a function declares, the first time that it is asked.
   void loadFunction(const isa::Function& function);
 
-  // With the generic address; empty for an unresolved extern and for other state spaces.
+  // Returns the variable's generic address and size. It is empty for an unresolved extern, and for
+  // a variable in another state space.
   std::optional<VariableInfo> find(const isa::Variable& variable) const;
-  // The variable itself if it has no place, or else any such that its initialiser leads to, or
-  // null.
+  // Returns the variable itself if it is undefined, or else an undefined one that its initialiser
+  // leads to, or else null.
   const isa::Variable* findUndefined(const isa::Variable& variable) const;
   Address constantBank() const { return bank_; }
   uint32_t constantBytes() const { return constantBytes_; }

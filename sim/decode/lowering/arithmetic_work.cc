@@ -25,7 +25,8 @@ Flop arithmeticWork(const Context& context, const isa::Operation& operation) {
   const InstructionRule* rule = context.rules.find(operation);
   flop.tensorCycles = tensorCycles(context.config, rule) +
                       tensorCycles(context.config, context.rules.findAddition("beside", rule));
-  // A wgmma's time is given for four registers of results: eight columns of f32, or 16 of f16.
+  // A config gives a wgmma's time for four result registers of each thread. Those are 32 bytes of
+  // each row of the result: eight columns of f32, or 16 of f16.
   if (operation.opcode == isa::Opcode::WgmmaMmaAsync)
     flop.tensorCycles *=
         std::max<unsigned>(operation.shape.n * isa::bytesOf(operation.type()) / 32, 1);

@@ -4,8 +4,8 @@
 
 namespace heddle::sim::decode {
 
-// The floating-point operations of one instruction, and the time that the config's tensor cores
-// need for them, which depends on their type and sparsity.
+// Returns the floating-point operations of one instruction, and the cycles for which it keeps the
+// config's tensor cores busy.
 Flop arithmeticWork(const Context& context, const isa::Operation& operation);
 
 }  // namespace heddle::sim::decode

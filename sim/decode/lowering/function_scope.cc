@@ -17,10 +17,12 @@ using isa::VariableScope;
 
 constexpr uint32_t kDeviceHighWord = kDeviceBase >> 32;
 
+// Whether an address in this space takes two rows.
 bool isWide(StateSpace space) {
   return space == StateSpace::Generic || space == StateSpace::Global;
 }
 
+// Returns the low word of the generic address at which the space's window starts.
 uint32_t windowOf(StateSpace space) {
   return static_cast<uint32_t>(space == StateSpace::Local   ? kLocalWindow
                                : space == StateSpace::Param ? kParameterWindow
@@ -152,6 +154,7 @@ Operands FunctionScope::read(const isa::Operand& operand) {
 
 Operands FunctionScope::readSpecial(const isa::Operand& operand) {
   const isa::SpecialRegister which = operand.specialRegister();
+  // The fourth component of a vector such as %tid is unused, and reads as zero.
   if (isa::isVector(which) && operand.component == 3) return {builder.immediate(0)};
   if (which == isa::SpecialRegister::Ntid) {
     return {builder.context.constant(Constant::Kind::BlockSize, operand.component)};
@@ -217,6 +220,7 @@ Operands FunctionScope::variableAddress(const isa::Operand& operand, int64_t off
                    fmt::format("it takes the address of the argument '{}'", variable.name));
   }
   const uint32_t at = context.kernel.parameters[operand.id].offset;
+  // A parameter that is a texture, sampler or surface stands for the handle that it holds.
   if (isa::kindOf(variable.type) != isa::TypeKind::Opaque) return context.immediate64(at + offset);
   return {context.constant(Constant::Kind::ParameterWord, at),
           context.constant(Constant::Kind::ParameterWord, at + 4)};
@@ -240,7 +244,7 @@ Operands FunctionScope::toGeneric(const Operands& address, StateSpace space) {
     return builder.pair(Form::Add64, joined(widened(address, space),
                                             builder.context.immediate64(memory.constantBank())));
   }
-  // Where blocks can exchange pointers, each must say whose shared memory it points to.
+  // Where blocks can exchange pointers, a generic one must say whose shared memory it points to.
   const bool needsRank =
       memory.usesMapa && (space == StateSpace::Shared || space == StateSpace::SharedCluster);
   const Operand inWindow =
@@ -269,6 +273,7 @@ LoweredAddress FunctionScope::address(const isa::Operand& operand, StateSpace sp
   }
   const auto offset = static_cast<int32_t>(operand.offset());
   if (!isWide(space)) return {{rows[0]}, offset};
+  // A 32-bit address wraps before it is widened, so its offset cannot be left to the micro-op.
   if (rows.size() == 1) return {widened({builder.plus(rows[0], offset)}, space), 0};
   if (offset == operand.offset()) return {rows, offset};
   return {plus(rows, operand.offset()), 0};

@@ -15,7 +15,8 @@ struct LoweredAddress {
   int32_t offset = 0;
 };
 
-// Turns the operands of one PTX function into virtual registers and constants.
+// Turns the operands of one PTX function into virtual registers and constants, and lays out the
+// function's frame in local memory.
 class FunctionScope {
  public:
   FunctionScope(Builder& builder, const KernelMemory& memory, const isa::Function& function,
@@ -24,39 +25,45 @@ class FunctionScope {
   Builder& builder;
   const KernelMemory& memory;
   const isa::Function& function;
-  const Operand carry;
+  const Operand carry;     // the predicate that holds the carry flag of `.cc` instructions
   const Operand stackTop;  // where a callee's frame or the next alloca starts
 
-  // With the most that a call puts after the frame.
+  // The frame's size, plus the most variadic arguments that a call puts after it.
   uint32_t stackBytes() const { return frameBytes_ + openArgumentBytes_; }
-  // Copies the words to the top of the stack. Returns where the callee's frame then starts.
+  // Copies a variadic call's words to the top of the stack. Returns where the callee's frame then
+  // starts.
   Operand pushOpenArgument(const Operands& words);
 
   const isa::Variable& variableOf(const isa::Operand& operand) const;
 
-  // All of a register's rows, or its predicate.
+  // Returns all of a register's rows, or its predicate.
   Operands registerOf(isa::RegisterId id) const;
   Operands read(const isa::Operand& operand);
   Operands destination(const isa::Operand& operand);
-  // After a write, fills the rest of a register that is wider than the operand's type.
+  // After a write, sign- or zero-extends it to the rest of a register that is wider than the
+  // operand's type.
   void extendDestination(const isa::Operand& operand);
 
   LoweredAddress address(const isa::Operand& operand, isa::StateSpace space);
-  // A texture, sampler or surface, in two rows.
+  // Returns the handle of a texture, sampler or surface, in two rows.
   Operands handle(const isa::Operand& operand);
-  // An address of any width as two rows: generic, or else zero-extended.
+  // Widens an address to two rows. A 32-bit global or generic address gets the device's high word,
+  // and any other gets zero.
   Operands widened(Operands address, isa::StateSpace space);
   Operands toGeneric(const Operands& address, isa::StateSpace space);
   Operands fromGeneric(const Operands& address, isa::StateSpace space);
 
-  // The registers that hold a function's or a call's .param variable; null if it is in memory.
+  // Returns the registers that hold a function's or a call's .param variable, or null if it is in
+  // memory.
   const Operands* wordsOf(const isa::Variable& parameter) const;
   // Whether ld.param or st.param with this address reaches a copy in the frame.
   bool isInFrame(const isa::Operand& address, const isa::Operation& operation) const;
-  // A parameter or result as rows, whether it lives in .reg, in .param or in the frame.
+  // These move a parameter or a result as rows, whether it lives in .reg, in .param or in the
+  // frame.
   Operands readParameter(const isa::Variable& parameter);
   void writeParameter(const isa::Variable& parameter, const Operands& rows);
-  // Predicates travel between functions as rows.
+  // These convert predicates to and from rows of 0 or 1, which is how they travel between
+  // functions.
   Operands asRows(Operands values);
   void assignFromRows(const Operands& registers, Operands rows);
 

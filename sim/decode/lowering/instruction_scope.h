@@ -4,7 +4,7 @@
 
 namespace heddle::sim::decode {
 
-// One PTX instruction on its way to nodes.
+// One PTX instruction while it is being lowered.
 struct InstructionScope {
   FunctionScope& scope;
   Builder& builder;
@@ -15,7 +15,7 @@ struct InstructionScope {
   Operands read(size_t index) { return scope.read(operands[index]); }
   Operands destination() { return scope.destination(operands[0]); }
   Operand immediate(uint32_t value) { return builder.immediate(value); }
-  // Zeros make up for missing rows.
+  // Writes the rows to the destination, and fills the rest of it with zeros.
   void setResult(Operands rows) {
     const Operands defs = destination();
     rows.resize(defs.size(), immediate(0));
@@ -23,15 +23,15 @@ struct InstructionScope {
   }
 };
 
-// These express an instruction in moves and Forms, which the passes understand. They return false
-// for one that needs a handler of its own.
+// These express an instruction in moves and Forms, which the passes understand. Each returns false
+// if it leaves the instruction to the next, or to a handler of its own.
 
-// mov, selp, and the plainest integer and predicate instructions.
+// Lowers mov, selp, and the plain integer and predicate instructions.
 bool lowerIntegers(InstructionScope& in);
-// cvta, isspacep, createpolicy and the stack instructions.
+// Lowers cvta, isspacep, createpolicy and the stack instructions.
 bool lowerAddressing(InstructionScope& in);
-// ld.param and st.param of arguments and results. One that lies in the frame becomes a local
-// access.
+// Lowers ld.param and st.param of arguments and results to moves. If the variable lies in the
+// frame, it only changes the operation to a local access, and returns false.
 bool lowerParameterAccess(InstructionScope& in);
 
 }  // namespace heddle::sim::decode

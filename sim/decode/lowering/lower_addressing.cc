@@ -17,6 +17,7 @@ StateSpace spaceOfConverted(const InstructionScope& in) {
 
 Operand isInSpace(InstructionScope& in) {
   const Operands address = in.scope.widened(in.read(1), StateSpace::Generic);
+  // An address below the start wraps around, so one unsigned comparison tests both ends.
   const auto within = [&](Address start, uint64_t bytes) {
     Context& context = in.builder.context;
     const Operands offset =
@@ -36,7 +37,7 @@ Operand isInSpace(InstructionScope& in) {
     case StateSpace::Const:
       return inBank();
     case StateSpace::Shared: {
-      // A block's own memory appears without a rank, and again under its own.
+      // A block's own memory appears twice in the window: without a rank, and under its own rank.
       constexpr uint32_t kBlockBytes = 1U << kClusterRankShift;
       const Operand rank = in.builder.special(isa::SpecialRegister::ClusterCtarank, 0)[0];
       const Operand start = in.builder.row(
@@ -50,7 +51,7 @@ Operand isInSpace(InstructionScope& in) {
                                   {within(kSharedWindow, kBlockBytes), underRank});
     }
     default:
-      // The window of the kernel's parameters counts as global.
+      // Whatever is not shared, local or constant is global, including the kernel's parameters.
       static_assert(kLocalWindow == kSharedWindow + kWindowBytes);
       return negated(in.builder.predicate(Form::PredicateOr,
                                           {within(kSharedWindow, 2 * kWindowBytes), inBank()}));
@@ -62,6 +63,7 @@ void lowerAlloca(InstructionScope& in) {
     return in.builder.row(Form::And,
                           {in.builder.plus(value, alignment - 1), in.immediate(0U - alignment)});
   };
+  // The alignment is optional, and is 8 by default.
   const uint32_t alignment =
       in.operands.size() > 2 ? std::max<uint32_t>(in.operands[2].value, 1) : 8;
   const Operand start = aligned(in.scope.stackTop, alignment);

@@ -16,7 +16,7 @@ Operands newRows(Routine& routine, size_t count) {
   return rows;
 }
 
-// The callee's frame address, and then the rows of the arguments.
+// Returns a Call's uses: the callee's frame address, and then the rows of the arguments.
 Operands passArguments(FunctionScope& scope, std::vector<Operands> arguments,
                        const isa::Signature* callee) {
   Operands rows{scope.stackTop};
@@ -35,7 +35,7 @@ Operands passArguments(FunctionScope& scope, std::vector<Operands> arguments,
 void lowerIntrinsic(FunctionScope& scope, Intrinsic intrinsic,
                     const std::vector<Operands>& arguments, const Operands& results) {
   Builder& builder = scope.builder;
-  // 'a' is an address, 's' a size and 'w' a word.
+  // Each letter is an argument: 'a' is an address, 's' a 64-bit size and 'w' a 32-bit word.
   const std::string_view shape = intrinsic == Intrinsic::Printf   ? "aa"
                                  : intrinsic == Intrinsic::Malloc ? "s"
                                  : intrinsic == Intrinsic::Free   ? "a"

@@ -20,7 +20,7 @@ bool endsBlock(Opcode opcode) {
          opcode == Opcode::Exit;
 }
 
-// Whether a basic block starts at each instruction, and after the last.
+// Returns whether a basic block starts at each instruction, and after the last.
 std::vector<bool> findLeaders(const isa::Body& body) {
   std::vector<bool> leads(body.instructions.size() + 1);
   leads.front() = leads.back() = true;
@@ -35,7 +35,8 @@ std::vector<bool> findLeaders(const isa::Body& body) {
   return leads;
 }
 
-// The instructions that follow a `.pragma "nounroll"`, or all if the module or function has one.
+// Marks each instruction that directly follows a `.pragma "nounroll"`, or all of them if the module
+// or the function has that pragma.
 std::vector<bool> findRolledLoops(const isa::Module& module, const isa::Function& function) {
   const isa::Body& body = function.body();
   const auto forbids = [](const std::vector<std::string>& pragmas) {
@@ -73,6 +74,7 @@ class FunctionLowering {
       lowerBody(scope, [&] { close(NodeKind::Exit); });
       return;
     }
+    // These are the return address and the frame address.
     const Operands linkage{routine_.newRow(), routine_.newRow()};
     Operands parameters(totalRows(function.params));
     for (Operand& row : parameters) row = routine_.newRow();
@@ -113,7 +115,7 @@ class FunctionLowering {
     close(NodeKind::Branch, {taken, otherwise}, {}, condition);
   }
 
-  // Moves the builder's guard into the control flow, for what cannot be predicated.
+  // Turns the builder's guard into a branch around an instruction that cannot be predicated.
   void underGuard(const std::function<void()>& lower) {
     const Operand guard = std::exchange(builder_.guard, kTrue);
     if (guard == kTrue) return lower();
@@ -190,7 +192,8 @@ class FunctionLowering {
     routine_.frameBytes = scope.stackBytes();
   }
 
-  // Each entry gets a block of its own, so that copies have a place on every edge.
+  // Each entry of the table gets a block of its own, so that leaveSsa has a place for its copies on
+  // every edge.
   void lowerTable(FunctionScope& scope, const isa::Instruction& instruction,
                   const std::vector<uint32_t>& blockAt) {
     const isa::Body& body = scope.function.body();

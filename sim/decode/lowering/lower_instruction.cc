@@ -13,6 +13,8 @@ using isa::Opcode;
 using isa::OperandKind;
 using isa::StateSpace;
 
+// Returns the state space of an instruction's `index`-th address. A copy names its destination's
+// space and then its source's, and a third address, its mbarrier, is in the destination's.
 StateSpace spaceOfAddress(const isa::Operation& operation, const isa::Operand& address,
                           size_t index) {
   const auto [first, second] = operation.spaces;
@@ -32,8 +34,8 @@ StateSpace spaceOfAddress(const isa::Operation& operation, const isa::Operand& a
   }
 }
 
-// With this option a GPU keeps a float in half of each double, and the manual does not say in
-// which.
+// With `map_f64_to_f32`, a GPU keeps a float in one half of each double, and the manual does not
+// say in which.
 void refuseMappedDoubles(const InstructionScope& in) {
   const Context& context = in.builder.context;
   if (std::ranges::count(in.operation.types, isa::Type::F64) != 0 &&
@@ -44,7 +46,7 @@ void refuseMappedDoubles(const InstructionScope& in) {
   }
 }
 
-// Makes one node, whose handler does all that the PTX says.
+// Lowers an instruction that has no Form to one node, whose handler does all that the PTX says.
 class WrittenInstruction {
  public:
   explicit WrittenInstruction(const InstructionScope& in)
@@ -56,6 +58,8 @@ class WrittenInstruction {
   }
 
  private:
+  // Like ptxas, turns a generic access into one of the state space that its pointer is known to be
+  // in.
   void specializeSpace(const std::vector<StateSpace>& pointerSpaces) {
     const Opcode opcode = operation_.opcode;
     const bool atomic = opcode == Opcode::Atom || opcode == Opcode::Red;
@@ -85,7 +89,8 @@ class WrittenInstruction {
         shape.addresses[index] = {static_cast<uint8_t>(uses.size()),
                                   static_cast<uint8_t>(address.rows.size())};
       } else {
-        address.rows[0] = builder_.plus(address.rows[0], address.offset);  // a shared address
+        address.rows[0] =
+            builder_.plus(address.rows[0], address.offset);  // A third address has no offset.
       }
       uses = joined(std::move(uses), address.rows);
     }
@@ -136,7 +141,7 @@ class WrittenInstruction {
   isa::Operation operation_;
   const std::vector<isa::Operand>& operands_;
   size_t addressCount_ = 0;
-  bool addressIsGeneric_ = false;  // though the operation now names a space
+  bool addressIsGeneric_ = false;  // The operation now names a space, but its address is generic.
 };
 
 }  // namespace

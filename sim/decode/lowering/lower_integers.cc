@@ -13,6 +13,8 @@ bool isPlainInteger(Type type) {
   return (isa::isInteger(type) || isa::isBits(type)) && isa::elementsOf(type) == 1;
 }
 
+// A `mov` can also pack a vector into one register, or unpack it. Parts of a word or more are plain
+// moves. Smaller ones are unpacked by shifts, and packed by `prmt`.
 void lowerMove(InstructionScope& in) {
   const bool packs = in.operands[1].kind == OperandKind::Vector;
   const bool unpacks = in.operands[0].kind == OperandKind::Vector;
@@ -59,7 +61,8 @@ bool lowerAs(InstructionScope& in, Form form, Operands uses = {}) {
   return true;
 }
 
-// `b` is the second operand unless it is given. A further operand serves every row.
+// Lowers an operation on each row by itself, as for a 64-bit `and`. `b` replaces the second operand
+// if it is given. A third operand, which is the predicate of `selp`, serves every row.
 bool lowerByRows(InstructionScope& in, Form form, Operands b = {}) {
   const Operands a = in.read(1);
   if (b.empty()) b = in.read(2);
@@ -87,7 +90,9 @@ bool lowerPredicateLogic(InstructionScope& in) {
   }
 }
 
-// Operations whose low bits depend only on their operands' low bits serve 16-bit types too.
+// Readers ignore the upper half of a 16-bit value's row. So a 32-bit Form serves 16-bit types too,
+// if its low bits depend only on its operands' low bits. A right shift must extend its operand
+// first.
 bool lowerIntegerArithmetic(InstructionScope& in) {
   if (!isPlainInteger(in.type()) || in.operation.modifiers.hasAny({Modifier::Sat, Modifier::Cc})) {
     return false;

@@ -40,6 +40,7 @@ bool lowerParameterAccess(InstructionScope& in) {
       continue;
     }
     const Operand value = values[done / pieceBytes];
+    // A piece that straddles two words puts this many bytes in the first.
     const uint32_t head = std::min(pieceBytes, 4 - offset % 4);
     const Operand word = (*words)[offset / 4];
     in.builder.move(word, in.builder.insert(word, offset % 4, value, 0, head));

@@ -13,7 +13,8 @@ using isa::Opcode;
 using isa::OperandKind;
 using isa::StateSpace;
 
-// Empty stands for a register none of whose writes has been seen yet.
+// The lattice of the analysis. A guess starts empty, until a write to the register has been seen.
+// It then names one space, and falls to Generic if the writes disagree.
 using Guess = std::optional<StateSpace>;
 
 Guess meet(Guess a, Guess b) {
@@ -26,8 +27,8 @@ bool makesGeneric(const isa::Instruction& instruction) {
          !instruction.operation.has(isa::Modifier::To);
 }
 
-// Registers that only ever hold an index widened from 32 bits. Any other addend may be, or cancel,
-// a pointer: nvcc computes `g + (a - b)` as `g + (~b + a)`.
+// Finds the registers that only ever hold an index widened from 32 bits. Any other addend may be a
+// pointer, or cancel one: nvcc computes `g + (a - b)` as `g + (~b + a)`.
 std::vector<bool> findOffsets(const isa::Body& body) {
   std::vector<bool> widened(body.registerTypes.size());
   std::vector<bool> otherwise(widened.size());
@@ -103,7 +104,7 @@ std::vector<StateSpace> inferPointerSpaces(const isa::Body& body) {
     for (const isa::Operand& operand : instruction.operands) {
       if (operand.isWritten()) update(operand, resultOf(instruction, guesses, offsets));
       for (const isa::Operand& element : operand.elements) update(element, StateSpace::Generic);
-      // The generic space is the last guess, so its readers need no second look.
+      // A guess never changes once it is Generic, so its readers need no second look.
       if (passesOn && operand.kind == OperandKind::Register && operand.isRead() &&
           guesses[operand.id] != StateSpace::Generic) {
         readers[operand.id].push_back(&instruction);

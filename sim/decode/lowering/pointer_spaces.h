@@ -6,8 +6,10 @@
 
 namespace heddle::sim::decode {
 
-// For each register, the state space that its generic address always points into, because it
-// stems from `cvta`; Generic if that is not known.
+// Infers address spaces, as ptxas does to turn a generic load into LDS or LDG. For each register it
+// returns the space that it always points into, or Generic if that is not known. A space comes from
+// `cvta`, and passes through `mov`, `selp` and the addition of an offset. The analysis is
+// flow-insensitive.
 std::vector<isa::StateSpace> inferPointerSpaces(const isa::Body& body);
 
 }  // namespace heddle::sim::decode

@@ -7,7 +7,10 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/model/aggregation.h"
 
-// The rules were read from the output of ptxas, and docs/decoder.md has them as a table.
+// Models warp-aggregated atomics. Where all lanes of a warp update one address, ptxas combines
+// their values and lets one elected lane do the atomic. The atomic is marked, so that the timing
+// model counts one update, and the instructions that combine and elect are added as nodes that only
+// take time. The rules were read from the output of ptxas, and docs/decoder.md has them as a table.
 namespace heddle::sim::decode {
 namespace {
 
@@ -52,7 +55,8 @@ class Aggregator {
         values, [&](Operand value) { return isRegister(value) && varies_[value.index()]; });
   }
 
-  // Whether the predicate holds only where %tid.x has one value.
+  // Whether the predicate tests %tid.x for equality with a constant, as `if (threadIdx.x == 0)`
+  // does.
   bool picksOneThread(Operand predicate) const {
     const Node* test = definitionOf(predicate);
     if (test == nullptr || !test->is(Opcode::Setp) || test->uses.size() != 2) return false;
@@ -63,7 +67,8 @@ class Aggregator {
            tested->offsets == std::array{static_cast<int32_t>(isa::SpecialRegister::Tid), 0};
   }
 
-  // Blocks are in topological order, so only a loop's edge back comes from a later one.
+  // Finds the blocks that only such a test leads to. Blocks are in topological order, so one pass
+  // is enough, and an edge from a later block is a back edge, which adds no threads.
   std::vector<bool> findBlocksOfOneThread() const {
     std::vector<bool> isOneThread(routine_.blocks.size());
     for (uint32_t block = 1; block < routine_.blocks.size(); ++block) {

@@ -7,15 +7,19 @@
 #include "sim/decode/optimizing/passes.h"
 #include "sim/model/contraction.h"
 
-// ptxas contracts a product only if all its uses are sums in its own block, perhaps through a
-// negation, and all of them take it. Of two products, a sum prefers one that has no other use, and
-// then the first.
+// Contracts a floating-point product and a sum into one fma, as ptxas does by default. This changes
+// how the result rounds, so the rules follow ptxas's output closely.
+//   mul.f32 t, a, b; sub.f32 d, t, c   becomes   fma.rn.f32 d, a, b, -c
+// A product qualifies only if all its uses are sums in its own block, perhaps through negations. Of
+// two products, a sum prefers one that has no other use, and then the first. Once a sum has passed
+// a product over, the product has to be computed anyway, and no further sum takes it.
 namespace heddle::sim::decode {
 namespace {
 
 using isa::Modifier;
 using isa::Opcode;
 
+// A rounding modifier forbids contraction, and so does a second type, which means mixed precision.
 bool isContractible(const Node& node, Opcode opcode) {
   return node.is(opcode) && isa::isFloat(node.op->type()) &&
          node.op->operation.types[1] == isa::Type::None &&
@@ -44,6 +48,7 @@ class Contraction {
       }
       discountSums(blocks[block_]);
       followNegations(blocks[block_]);
+      // The first round takes only the products that have one use.
       for (const bool mayShare : {false, true}) {
         for (Node* node : blocks[block_].nodes) {
           if (isSum(*node) && !contract(*node, 0, mayShare)) contract(*node, 1, mayShare);
@@ -61,7 +66,8 @@ class Contraction {
     return {first, first + rows};
   }
 
-  // The unguarded product or negation in this block that gives the operand, in the user's format.
+  // Returns the unguarded product or negation in this block that gives the operand, if it has the
+  // user's type and .ftz.
   Node* sourceOf(const Node& user, size_t index) const {
     const Operands value = operandOf(user, index);
     if (!value[0].isRow() || blockOf_[value[0].index()] != block_) return nullptr;
@@ -80,6 +86,7 @@ class Contraction {
                                [&](Operand def) { return otherUses_[def.index()] == 0; });
   }
 
+  // Takes the uses by this block's sums, and by negations that feed only sums, off `otherUses_`.
   void discountSums(const Block& block) {
     for (const Node* node : block.nodes) {
       for (const Operand def : node->defs) blockOf_[def.index()] = block_;
@@ -99,7 +106,8 @@ class Contraction {
     }
   }
 
-  // The machine negates operands as it reads them.
+  // The machine negates operands as it reads them, so this is free. It flips the sign bit of each
+  // element, which for a double is in the high row.
   Operands negate(Operands value, isa::Type type) {
     const unsigned bits = isa::bitsOf(type) / isa::elementsOf(type);
     const uint32_t sign = bits == 16 ? 0x8000'8000 : 0x8000'0000;
@@ -156,9 +164,9 @@ class Contraction {
   Builder builder_;
   std::vector<Node*> definitions_;
   std::vector<uint32_t> useCounts_;
-  std::vector<uint32_t> otherUses_;  // those that are not sums which could take the product
+  std::vector<uint32_t> otherUses_;  // each id's uses that are not sums which could take a product
   std::vector<uint32_t> blockOf_;
-  std::unordered_map<const Node*, Product> negations_;  // the product that each one stands for
+  std::unordered_map<const Node*, Product> negations_;  // the product behind each negation
   uint32_t block_ = 0;
 };
 

@@ -2,6 +2,10 @@
 
 #include "sim/decode/optimizing/passes.h"
 
+// Dead-code elimination by mark and sweep, in SSA form. It tracks each 32-bit word, so it also
+// narrows 64-bit arithmetic whose high word nothing reads. Like ptxas, it drops plain loads whose
+// results are unused, and turns such an `atom` into a `red`.
+//   add.s64 t, a, b; cvt.u32.u64 d, t   becomes   add.s32 d, a.low, b.low
 namespace heddle::sim::decode {
 namespace {
 
@@ -10,7 +14,8 @@ using isa::Modifier;
 // The 32-bit operation that gives a 64-bit one's low word, and the uses that it needs.
 struct Narrowing {
   Form form = Form::Other;
-  uint8_t uses = 0;  // a bit for each
+  // Bit i is set if use i is needed. A 64-bit operand is two uses, so 0b101 means both low words.
+  uint8_t uses = 0;
 };
 
 Narrowing narrowingOf(const Node& node) {
@@ -83,6 +88,7 @@ void narrow(Context& context, Node& node, Narrowing narrowing) {
 
 void turnIntoReduction(Context& context, Node& node) {
   isa::Operation operation = node.op->operation;
+  // `red` has no such forms.
   if (operation.modifiers.hasAny(
           {Modifier::Cas, Modifier::Exch, Modifier::Acquire, Modifier::AcqRel})) {
     return;

@@ -6,12 +6,17 @@
 #include "sim/decode/analyses/control_flow.h"
 #include "sim/decode/optimizing/passes.h"
 
+// Converts a routine to SSA form by the algorithm of Cytron et al.: phis go on the iterated
+// dominance frontiers of a register's writes, and a walk of the dominator tree renames the
+// registers. Unguarded moves are propagated on the way, and so disappear.
+//   mov a, x; add a, a, 1   becomes   a1 = add x, 1
 namespace heddle::sim::decode {
 namespace {
 
 // Dominance frontiers and phis can each grow with the square of a routine's size: in loops nested
 // hundreds deep, or where hundreds of branches meet that each change another register. Past these
-// limits a register is pinned: it gets no phis, and stays one register from block to block.
+// limits a register is pinned. It then gets no phis and is treated like a variable in memory, which
+// a block reads with ReadPinned and writes with WritePinned.
 constexpr int64_t kLeastAllowed = 1 << 14;
 constexpr int64_t kFrontierEntriesPerNode = 16;
 constexpr int64_t kPhiUsesPerNode = 4;
@@ -37,6 +42,7 @@ class SsaBuilder {
     };
     std::vector<Scope> scopes;
     for (const uint32_t block : dominators_.preorder()) {
+      // On leaving a subtree of the dominator tree, its definitions are undone.
       for (; !scopes.empty() && scopes.back().block != dominators_.parent(block);
            scopes.pop_back()) {
         for (; undo_.size() > scopes.back().undoSize; undo_.pop_back()) {
@@ -62,13 +68,14 @@ class SsaBuilder {
   struct Pinned {
     Operand target;
     uint32_t knownIn = 0;    // the last block in which `current_` had its value
-    uint32_t writtenIn = 0;  // the entry writes them all
+    uint32_t writtenIn = 0;  // the last block that wrote it; the entry writes them all
   };
 
   int64_t allowance(int64_t perNode) const {
     return kLeastAllowed + perNode * static_cast<int64_t>(routine_.nodeCount());
   }
 
+  // This is the method of Cooper, Harvey and Kennedy. It returns nothing if it passes the limit.
   std::optional<Frontiers> findFrontiers() const {
     int64_t room = allowance(kFrontierEntriesPerNode);
     Frontiers frontiers(routine_.blocks.size());
@@ -84,7 +91,8 @@ class SsaBuilder {
     return frontiers;
   }
 
-  // Most registers are written once, before all their reads, and need no phi.
+  // Returns the writes of the registers that may need phis, sorted by register. A register needs
+  // none if it is never live into a block, or if one block writes it and dominates its reads.
   std::vector<Write> findWritesThatMeet() const {
     std::vector<Write> writes;
     std::vector<uint32_t> lastWrite(current_.size(), kNone);
@@ -134,9 +142,9 @@ class SsaBuilder {
     }
   }
 
-  // For one register. Returns false, and adds none, if there is no room for them.
+  // Places one register's phis. Returns false, and places none, if they would pass the limit.
   bool addPhis(const Frontiers& frontiers, std::span<const Write> writes) {
-    // A look at a frontier costs far less than a phi's use.
+    // Reading a frontier's entry costs far less than a phi's use, so this many count as one.
     constexpr size_t kLooksPerUse = 16;
     const Operand target = writes.front().target;
     phiRoom_ += kPhiUsesPerWrite * std::ssize(writes);
@@ -251,10 +259,10 @@ class SsaBuilder {
   std::vector<std::pair<uint32_t, Operand>> undo_;
   std::vector<SmallVector<Phi>> phis_;
   std::vector<uint32_t> lastPhi_;  // for each block, the last old register that got a phi there
-  int64_t phiRoom_ = 0;
+  int64_t phiRoom_ = 0;            // how many more uses the phis may have
   std::vector<Pinned> pinned_;
   std::vector<uint32_t> pinnedAs_;  // each old register's index in `pinned_`, or kNone
-  std::vector<uint32_t> toWrite_;
+  std::vector<uint32_t> toWrite_;   // the pinned registers that this block must write at its end
   uint32_t block_ = 0;
   std::vector<Node*> nodes_;  // of that block so far
 };

@@ -11,6 +11,8 @@ uint64_t signExtended(uint64_t value, unsigned bits) {
   return static_cast<int64_t>(value << (64 - bits)) >> (64 - bits);
 }
 
+// Does what `prmt` does. Each hex digit of the selector picks one of eight bytes with its low three
+// bits, and with its top bit asks for that byte's sign in all eight bits.
 uint32_t permuted(uint64_t bytes, uint32_t selector) {
   uint32_t result = 0;
   for (unsigned i = 0; i < 4; ++i, selector >>= 4) {
@@ -89,7 +91,8 @@ std::optional<bool> evaluateComparison(const isa::Operation& setp,
                                        std::span<const uint32_t> words) {
   const unsigned bits = isa::bitsOf(setp.type());
   if (isa::isFloat(setp.type())) return std::nullopt;
-  // Moves the value to the top, and flips a sign, so that unsigned comparison serves every type.
+  // Shifting a value to the top of 64 bits drops the bits above its type. Flipping the sign bit
+  // then maps signed order to unsigned order, so one comparison serves every type.
   const auto key = [&](size_t i) {
     const uint64_t value = bits == 64 ? uint64_t{words[2 * i + 1]} << 32 | words[2 * i] : words[i];
     return value << (64 - bits) ^ (isa::isSigned(setp.type()) ? uint64_t{1} << 63 : 0);

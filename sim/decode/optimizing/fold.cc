@@ -8,13 +8,21 @@
 #include "sim/decode/optimizing/passes.h"
 #include "sim/decode/optimizing/simplify.h"
 
+// Stands for the scalar optimisations of ptxas, in one walk of the dominator tree: constant
+// folding, algebraic simplification (simplify.cc), copy propagation, and dominator-based value
+// numbering, which reuses repeated computations. It also moves constant addends into address
+// offsets.
+//   add.s64 q, p, 16; ld.f32 x, [q]   becomes   ld.f32 x, [p+16]
+// It works in SSA form, and leaves what is no longer used to removeDeadCode.
 namespace heddle::sim::decode {
 namespace {
 
-// The machine's address offsets have 24 bits.
+// The machine's address offsets are signed and have 24 bits.
 constexpr int64_t kOffsetLimit = 1 << 23;
+// reuseSum looks back through at most this many additions.
 constexpr unsigned kLongestChain = 8;
 
+// Whether the node would give the same results again, so that an earlier one can stand in for it.
 bool isRepeatable(const Node& node) {
   if (node.isGuarded() || node.defs.empty()) return false;
   if (node.kind == NodeKind::Special) return !node.readsClock();
@@ -26,6 +34,7 @@ bool isRepeatable(const Node& node) {
           (space == isa::StateSpace::Const || space == isa::StateSpace::Param));
 }
 
+// The hash and the equality of the value-numbering table. The multipliers only spread the bits.
 struct SameComputation {
   size_t operator()(const Node* node) const {
     size_t hash = std::bit_cast<uintptr_t>(node->op) + node->offsets[0] * 31UL + node->offsets[1];
@@ -58,6 +67,7 @@ class Folder {
       routine_.blocks[block].nodes = kept_;
       kept_.clear();
     }
+    // A phi's use on a back edge may have been replaced after the phi was visited.
     forEachPhi([&](Node& phi) { substitute(phi); });
   }
 
@@ -120,8 +130,8 @@ class Folder {
     kept_.push_back(&node);
   }
 
-  // (x + c) + y is (x + y) + c, where x + y is at hand. The copies of an unrolled loop then share
-  // one address.
+  // Reassociates (x + c) + y as (x + y) + c, if x + y has been computed already. The copies of an
+  // unrolled loop's body then share one address, and differ only in their offsets.
   void reuseSum(Node& node) {
     for (const size_t stepped : {0, 2}) {
       Node probe{.op = node.op, .uses = node.uses};
@@ -153,7 +163,9 @@ class Folder {
     return only;
   }
 
-  // A loop's pointer stays as it is: reading its old value late would cost a move in every trip.
+  // Whether the value feeds a phi, as a loop's advanced pointer does. Such an address is not
+  // folded, since keeping the old pointer alive past its update would cost a move in every
+  // iteration.
   bool stepsLoop(Operand value) const {
     return value.isRow() && value.index() < feedsPhi_.size() && feedsPhi_[value.index()];
   }
@@ -211,7 +223,8 @@ class Folder {
   std::vector<bool> feedsPhi_;
   std::unordered_map<const Node*, std::pair<Node*, uint32_t>, SameComputation, SameComputation>
       computations_;
-  // Where narrow and wide addresses have led before, so that a chain of sums is followed only once.
+  // What each 32-bit and each 64-bit address was folded to, so that a chain of sums is followed
+  // only once.
   std::array<std::unordered_map<uint32_t, Step>, 2> folded_;
   std::vector<Node*> kept_;
   uint32_t block_ = 0;

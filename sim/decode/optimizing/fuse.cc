@@ -4,8 +4,13 @@
 #include "sim/decode/analyses/values.h"
 #include "sim/decode/optimizing/passes.h"
 
-// Where PTX has an instruction for the pair, such as mad, the pair becomes that. Elsewhere the
-// inner node is still executed, but is free: the machine does its work inside the outer one.
+// Models the peephole optimisations with which ptxas makes one machine instruction of several:
+// multiply-adds (IMAD), shift-adds (LEA), three-input adds (IADD3) and logic (LOP3), comparisons
+// that combine predicates, and operand modifiers. It works in SSA form.
+//   mul.lo t, a, b; add d, t, c   becomes   mad.lo d, a, b, c
+// Where PTX has an instruction for the pair, as here, the outer node is rewritten, and the inner
+// one is left to removeDeadCode. Elsewhere both are still executed, and one of them is marked as
+// free.
 namespace heddle::sim::decode {
 namespace {
 
@@ -16,7 +21,7 @@ bool isPredicateLogic(Form form) {
   return form == Form::PredicateAnd || form == Form::PredicateOr || form == Form::PredicateXor;
 }
 
-// Floating-point instructions negate, and take absolute values of, their operands as they read.
+// Floating-point instructions can negate an operand, or take its absolute value, as they read it.
 bool hasOperandModifiers(const Node& node) {
   if (node.kind != NodeKind::Operation || node.op->behaviour != Behaviour::Pure) return false;
   return !node.op->convergent && !node.is(Opcode::Copysign) &&
@@ -58,8 +63,9 @@ class Fuser {
   bool canVanish(const Node* node) const {
     return node && !node->isFree && isUsedOnce(*node) && isNear(*node);
   }
-  // A product with a constant costs nothing to repeat, and keeps no more registers alive.
-  // A wide one even saves an instruction, so it moves into loops too.
+  // Whether a sum may take this product even if others use it too. Repeating a product with a
+  // constant costs nothing, and keeps no more registers alive. It does not move into or out of a
+  // loop, unless it is a wide product, which also saves an instruction.
   bool canRepeat(const Node& node) const {
     const uint32_t loop = routine_.blocks[blockOf_[node.defs[0].index()]].loop;
     const bool isWide = node.form() == Form::MulWideS || node.form() == Form::MulWideU;
@@ -103,6 +109,7 @@ class Fuser {
     return values_.source(node.uses[2 * index], node.uses[2 * index + 1]);
   }
 
+  // Turns (x + c) + d into x + (c + d).
   void joinConstants(Node& node) {
     const Node* inner = operandSource(node, 0);
     if (!canVanish(inner) || inner->form() != node.form()) return;
@@ -136,6 +143,7 @@ class Fuser {
     return false;
   }
 
+  // A sign-extended addend is taken as its product with 1, which saves computing its high word.
   bool fuseProduct64(Node& node) {
     for (const size_t index : {0, 1}) {
       const Operands addend{node.uses[2 - 2 * index], node.uses[3 - 2 * index]};
@@ -169,7 +177,8 @@ class Fuser {
     return false;
   }
 
-  // The adder has three inputs and can negate them, and so can a multiply-add's last.
+  // A sum can take in another sum, a product or a constant shift, because the adder has three
+  // inputs that it can negate, and a multiply-add can negate its addend.
   void fuseSum(Node& node) {
     for (const size_t index : {0, 1}) {
       Node* inner = operandSource(node, index);
@@ -185,14 +194,16 @@ class Fuser {
       }
       takeIn(node, *inner);
       if (form == Form::Mul) node.timedAs = context_.operations.of(Form::Mad)->rule;
+      // Only the count matters for a sum. It has no input to spare for a further fusion.
       inputs_[node.defs[0].index()].resize(3);
       return;
     }
   }
   bool takesThree(const Node& node) const { return inputs_[node.defs[0].index()].size() >= 3; }
 
-  // One instruction computes any function of three inputs, of which one may be a constant. A
-  // comparison can combine its result with one predicate.
+  // LOP3 computes any function of three inputs, of which one may be a constant. An input of all
+  // ones does not count, since that is how `not` was lowered. A comparison can also combine its
+  // result with one predicate.
   void fuseLogic(Node& node) {
     const bool onPredicates = isPredicateLogic(node.form());
     const auto distinct = [&](Operands inputs) {
@@ -224,7 +235,7 @@ class Fuser {
     inputs_[node.defs[0].index()] = inputs;
   }
 
-  // A logic instruction also tells whether its result is zero.
+  // LOP3 can also set a predicate that says whether its result is zero, so such a test is free.
   void fuseTest(Node& node) {
     if (node.uses.size() != 2 || !values_.is(node.uses[1], 0) || isa::isFloat(node.op->type()) ||
         !node.op->operation.modifiers.hasAny({isa::Modifier::Eq, isa::Modifier::Ne})) {
@@ -236,6 +247,8 @@ class Fuser {
     inner->absorb(node);
   }
 
+  // A `neg` or `abs` is free if all its users have operand modifiers. So is a shift right by 16 if
+  // all its users work on halves, since they can select a register's upper half.
   void freeOperandModifiers() {
     std::vector<bool> neededAsValue(routine_.idCount());
     std::vector<bool> neededAsWord(routine_.idCount());
@@ -261,7 +274,7 @@ class Fuser {
   Values values_;
   std::vector<uint32_t> useCounts_;
   std::vector<uint32_t> blockOf_;
-  std::vector<Operands> inputs_;  // of the machine instruction that gives a sum or a logic result
+  std::vector<Operands> inputs_;  // the inputs of the machine instruction that gives each value
   uint32_t block_ = 0;
 };
 

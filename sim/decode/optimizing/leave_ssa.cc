@@ -11,10 +11,14 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/optimizing/passes.h"
 
+// Takes a routine out of SSA form. A phi's result shares a register with each of its uses whose
+// lifetime does not overlap (copy coalescing), and a guarded write shares one with its old value.
+// What cannot be coalesced becomes a move, which takes time.
+//   i1 = phi(0, i2); i2 = i1 + 1   becomes   i = 0 before the loop; i = i + 1
 namespace heddle::sim::decode {
 namespace {
 
-// The lifetime of the values that share a register: where each range begins, by its end.
+// The lifetime of the values that share a register. It maps each range's end to its beginning.
 using Ranges = std::map<uint32_t, uint32_t>;
 
 bool overlap(const Ranges& ranges, uint32_t begin, uint32_t end) {
@@ -63,6 +67,8 @@ class SsaRemover {
     return ranges;
   }
 
+  // Puts both values in one register, unless they interfere. The shorter list of ranges is merged
+  // into the longer, which bounds the total work.
   bool join(Operand def, Operand value) {
     if (!isRegister(value) || value.isNegated()) return false;
     uint32_t shorter = find(def.index());
@@ -83,7 +89,8 @@ class SsaRemover {
     return true;
   }
 
-  // Where that fails, a move before the node writes the register while the node's uses are alive.
+  // Where coalescing fails, a move will copy the old value just before the node. The result's
+  // lifetime then starts one position earlier, and overlaps the node's uses.
   void joinKeptValues() {
     uint32_t position = 0;
     routine_.forEachNode([&](Node& node) {
@@ -96,7 +103,7 @@ class SsaRemover {
     });
   }
 
-  // The moves that would run most often get the first chance to vanish.
+  // The copies in the deepest loops would run most often, so they are coalesced first.
   void joinPhis() {
     std::vector<std::pair<uint32_t, Copy>> copies;
     for (uint32_t index = 0; index < routine_.blocks.size(); ++index) {
@@ -148,7 +155,7 @@ class SsaRemover {
     builder_.fill(block);
   }
 
-  // Includes those that have nothing to do.
+  // Returns the copies that the phis ask for on an edge, including those that were coalesced.
   std::vector<Copy> copiesOn(uint32_t from, uint32_t to) const {
     const auto& predecessors = routine_.blocks[to].predecessors;
     const size_t edge = std::ranges::lower_bound(predecessors, from) - predecessors.begin();
@@ -160,7 +167,8 @@ class SsaRemover {
     return copies;
   }
 
-  // No edge is split. A move that would harm the lanes of the other edge gets a guard.
+  // Critical edges are not split, so both edges' copies go before the branch. A copy gets the
+  // branch's guard if it would overwrite a register that the lanes on the other edge still need.
   void copyBeforeBranch(uint32_t index, Node& branch) {
     const auto& successors = routine_.blocks[index].successors;
     const std::vector<Copy> copies[] = {copiesOn(index, successors[0]),
@@ -182,6 +190,8 @@ class SsaRemover {
           needed_.insert(copy.to.index());
         }
       }
+      // The first edge's copies run first, so they must spare the sources of the second's. The
+      // second edge's must spare the results of the first's.
       for (const Copy& copy : copies[1 - edge]) needed_.erase(copy.to.index());
       for (const Copy& copy : copies[1 - edge]) {
         const Operand value = edge == 0 ? copy.from : copy.to;
@@ -191,8 +201,8 @@ class SsaRemover {
     }
   }
 
-  // A register is written once all copies have read it. What remains then are cycles, and each is
-  // broken by saving one register.
+  // Turns a parallel copy into a sequence of moves. A register is written once all copies have read
+  // it. What remains then are cycles, and each is broken by saving one register in a temporary.
   void copyInParallel(std::vector<Copy> copies, Operand guard) {
     std::erase_if(copies, [](const Copy& copy) { return copy.to == copy.from; });
     if (copies.empty()) return;
@@ -253,7 +263,7 @@ class SsaRemover {
   std::vector<uint32_t> starts_{0};                    // each block's position in lifetimes
   std::unordered_map<int32_t, Operand> pinned_;
   std::vector<SmallVector<Node*>> phis_;
-  IdSet needed_;  // by the lanes that take a branch's other edge
+  IdSet needed_;  // the registers that the lanes on a branch's other edge need
 };
 
 }  // namespace

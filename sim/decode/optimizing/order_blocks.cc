@@ -7,6 +7,10 @@
 #include "sim/decode/analyses/disjoint_sets.h"
 #include "sim/decode/optimizing/passes.h"
 
+// Lays the blocks out. A divergent warp runs its path at the lowest address first, so the layout
+// does the work of the machine's convergence barriers. The blocks are sorted topologically, each
+// loop's blocks are adjacent, and a loop's only back edge leaves from its last block (the latch).
+// So no lane passes a join, or starts another iteration, while others can still catch up.
 namespace heddle::sim::decode {
 namespace {
 
@@ -34,9 +38,9 @@ void renumber(Routine& routine, const std::vector<uint32_t>& order) {
 }
 
 // Finds loops in one depth-first search, by Havlak's algorithm with Ramalingam's correction. A
-// loop's header is the first of its blocks that the search meets, so a loop with several entries is
-// like any other. Loops are finished from the inside out, and from then on each counts as one part,
-// which its header stands for.
+// loop's header is the first of its blocks that the search meets, so an irreducible loop, which has
+// several entries, is like any other. Loops are finished from the inside out. A finished loop is
+// collapsed into its header, and a "part" below is such a loop or a single block.
 class BlockSorter {
  public:
   explicit BlockSorter(Routine& routine)
@@ -63,13 +67,15 @@ class BlockSorter {
   struct Vertex {
     uint32_t number = kNone;  // in the order of the search
     bool isOnPath = false;
-    BlockList latches;
-    // The edges whose ends both descend from this block, and from no one child of it.
+    BlockList latches;  // the sources of the back edges to it
+    // The other edges whose ends have this block as their lowest common ancestor in the search
+    // tree. They are added to the graph only when the block is finished, which is Ramalingam's
+    // correction.
     SmallVector<Edge> edgesBelow;
 
     // The rest describes the part that the block stands for.
-    uint32_t lowest = 0;   // its first block in the PTX
-    BlockList sources;     // of the edges into it
+    uint32_t lowest = 0;   // the lowest index among its blocks
+    BlockList sources;     // the blocks with edges into it
     BlockList next;        // the parts of the same loop that it leads to
     uint32_t waiting = 0;  // the edges from parts that are not yet sorted
     BlockList inner;       // the parts that follow the header, in order
@@ -102,6 +108,7 @@ class BlockSorter {
         vertices_[to].latches.push_back(from);
         continue;
       }
+      // The lowest common ancestor is the last block on the path that was numbered before `to`.
       const auto below =
           std::ranges::upper_bound(path, vertices_[to].number, {},
                                    [&](const Step& step) { return vertices_[step.block].number; });
@@ -121,7 +128,7 @@ class BlockSorter {
     closeLoop(block);
   }
 
-  // Makes one part of the header and all that leads from it to the blocks in `pending`.
+  // Collapses into the header every part on a path from it to a block in `pending`, and sorts them.
   void gather(uint32_t header, BlockList pending) {
     while (!pending.empty()) {
       const uint32_t part = parts_.find(pending.back());
@@ -149,8 +156,8 @@ class BlockSorter {
     }
   }
 
-  // With several edges back, lanes that took an early one would run ahead of the others for good.
-  // So they would if the only one were not in the loop's last block.
+  // Gives the loop a new latch, unless it has a single back edge that leaves from its last block.
+  // Otherwise lanes that took an early back edge would run ahead of the others for good.
   void closeLoop(uint32_t header) {
     const BlockList& latches = vertices_[header].latches;
     const auto staysInside = [&](uint32_t to) { return to != header && parts_.find(to) == header; };
@@ -169,6 +176,7 @@ class BlockSorter {
     vertices_[header].inner.push_back(latch);
   }
 
+  // Lists the blocks in a preorder walk of the loop tree, and gives each its loop and depth.
   std::vector<uint32_t> flatten() {
     struct Placement {
       uint32_t block;

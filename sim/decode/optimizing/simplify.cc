@@ -137,7 +137,8 @@ class Simplifier {
     }
   }
 
-  // Other sums of constants are left alone: joining them would keep the first operand alive.
+  // Turns (x + c) - c into x. Other sums of constants are left alone, since joining them would keep
+  // x alive for longer.
   Result simplifyAdd() {
     const auto inner = values_.asSum(in_[0]);
     if (inner && is(1, 0U - inner->addend)) return Operands{inner->base};
@@ -165,13 +166,15 @@ class Simplifier {
     return emptied || is(0, 0) ? Result(Operands{immediate(0)}) : firstIf(is(1, 0));
   }
 
-  // Two halves that are put together again.
+  // Repacking a word's two halves gives the word. The selector 0x5410 takes the low two bytes of
+  // each source, and here the second source is the first shifted right by 16.
   Result simplifyPermute() {
     const Node* high = values_.source(in_[1], Form::ShrU);
     return firstIf(is(2, 0x5410) && high && high->uses[0] == in_[0] &&
                    values_.is(high->uses[1], 16));
   }
 
+  // A 64-bit product of two extended 32-bit values is one wide multiply.
   Result simplifyMultiply64() {
     const bool adds = node_.form() == Form::Mad64;
     for (const bool isSigned : {false, true}) {
@@ -185,6 +188,8 @@ class Simplifier {
     return {};
   }
 
+  // A shift by 32 or more needs only 32-bit shifts. An extended value that is shifted left becomes
+  // a wide multiply, if the factor is a positive 32-bit number.
   Result simplifyShift64() {
     const auto count = valueOf(2);
     if (!count || *count >= 64) return {};
@@ -219,7 +224,8 @@ class Simplifier {
     return Operands{holds == (node_.form() == Form::PredicateAnd) ? in_[0] : in_[1]};
   }
 
-  // An access that would fault stays a load.
+  // Replaces a load of a kernel parameter at a constant address by constant operands, as the
+  // machine reads parameters from its constant bank. An access that would fault stays a load.
   Result readParameter() {
     if (node_.op->operation.space() != isa::StateSpace::Param || !valueOf(0)) return {};
     const uint32_t start = *valueOf(0) + node_.offsets[0];

@@ -6,9 +6,15 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/optimizing/passes.h"
 
+// Models if-conversion, by which ptxas replaces a short `if` or `if`-`else` with predicated
+// instructions.
+//   @p bra L; add d, a, b; L:   becomes   @!p add d, a, b
+// The pass also merges straight runs of blocks, and threads jumps through blocks that do no work.
+// It works outside SSA form.
 namespace heddle::sim::decode {
 namespace {
 
+// An arm with more nodes than this is never predicated, even if they are free.
 constexpr size_t kMaxArmNodes = 256;
 
 class BranchSimplifier {
@@ -22,7 +28,7 @@ class BranchSimplifier {
     for (const Block& block : blocks_) entries_.push_back(block.predecessors.size());
   }
 
-  // Backward, so that inner branches are gone before the ones around them are judged.
+  // The walk goes backward, so that inner branches are gone before those around them are judged.
   void run() {
     for (uint32_t index = blocks_.size(); index-- > 0;) {
       while (absorbNext(index, kMaxArmNodes) || predicateArms(index) || skipDetour(index)) {
@@ -61,7 +67,7 @@ class BranchSimplifier {
     return true;
   }
 
-  // The machine instructions that the arm has, or kNone if it cannot be predicated.
+  // Returns how many machine instructions the arm has, or kNone if it cannot be predicated.
   uint32_t costOf(uint32_t from, uint32_t arm) const {
     const Block& block = blocks_[arm];
     if (arm <= from || entries_[arm] != 1 || block.terminator().kind != NodeKind::Jump ||
@@ -90,7 +96,8 @@ class BranchSimplifier {
            (node.op->behaviour != Behaviour::Ordered || node.isScalarAccess());
   }
 
-  // An arm with a global load may be longer: its load can then start along with those around it.
+  // An arm with a global or generic load may be 2.5 times as long, since predication lets its load
+  // start together with those around it.
   bool isShort(uint32_t from, uint32_t arm) const {
     const DecoderConfig& decoder = context_.config.decoder;
     const uint32_t cost = costOf(from, arm);
@@ -101,7 +108,8 @@ class BranchSimplifier {
            });
   }
 
-  // Moves an arm's nodes before the branch. The other lanes need what is live into `other`.
+  // Moves an arm's nodes before the branch, under the arm's condition. A register keeps its old
+  // value only if it is live into `other`, where the remaining lanes go.
   void hoist(uint32_t index, uint32_t arm, uint32_t other) {
     Block& block = blocks_[index];
     Node* branch = block.nodes.back();
@@ -110,6 +118,8 @@ class BranchSimplifier {
     builder.nodes = std::move(block.nodes);
     builder.nodes.pop_back();
     blocks_[arm].nodes.pop_back();
+    // A node that has a guard already needs the `and` of both, which is computed once for each
+    // guard.
     std::vector<std::pair<Operand, Node*>> conjunctions;
     for (Node* node : takeNodes(arm)) {
       if (node->isGuarded()) {
@@ -161,7 +171,8 @@ class BranchSimplifier {
     return true;
   }
 
-  // `@p bra A; bra B` is one branch. An edge back stays at its loop's end, where lanes gather.
+  // Jump threading: `@p bra A; bra B` becomes one branch with two targets. A back edge must stay at
+  // its loop's end, where the lanes reconverge.
   bool skipDetour(uint32_t index) {
     Block& block = blocks_[index];
     if (block.terminator().kind != NodeKind::Branch) return false;
@@ -183,8 +194,8 @@ class BranchSimplifier {
   Routine& routine_;
   std::vector<Block>& blocks_;
   Liveness liveness_;
-  DisjointSets nextKept_;          // a block that is gone belongs to the next that is not
-  std::vector<uint32_t> entries_;  // how many edges lead to each block
+  DisjointSets nextKept_;  // finds the first block from a given one that still exists
+  std::vector<uint32_t> entries_;
 };
 
 }  // namespace

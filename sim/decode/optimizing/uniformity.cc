@@ -7,13 +7,21 @@
 #include "sim/decode/optimizing/aggregate_atomics.h"
 #include "sim/decode/optimizing/passes.h"
 
-// Only timing depends on what is found here: every micro-op is executed lane by lane.
+// Divergence analysis, which finds the values that may differ between a warp's lanes and the blocks
+// that part of a warp may run alone. Divergence starts at sources such as %tid, and spreads to a
+// value's users, and from a divergent branch to the phis that it controls. It works in SSA form.
+//
+// ptxas uses these facts to move work to the uniform datapath, which computes once for the warp,
+// and to leave out convergence checks.
+//   and t, n, 7; mul.lo d, t, x   becomes   UALU; IMAD   if n is a parameter and x varies
+// Only timing depends on what is found here, since every micro-op is executed lane by lane.
 namespace heddle::sim::decode {
 namespace {
 
 using isa::Opcode;
 
-// Past this many steps through the blocks that divergent branches lead to, all count as split.
+// The walks through divergent regions share this budget of steps. Past it, every block but the
+// entry counts as divergent.
 constexpr int64_t kStepsPerRoutine = 1 << 16;
 constexpr int64_t kStepsPerNode = 32;
 
@@ -22,6 +30,7 @@ bool differsByLane(isa::SpecialRegister which) {
   return which == Tid || which == Laneid || (LanemaskEq <= which && which <= LanemaskGt);
 }
 
+// Whether the node's results may differ between lanes even if its operands do not.
 bool makesLanesDiffer(const Node& node) {
   switch (node.kind) {
     case NodeKind::Special:
@@ -43,6 +52,7 @@ bool makesLanesDiffer(const Node& node) {
   }
 }
 
+// Whether the node gives every lane the same result even if its operands differ.
 bool makesLanesAgree(const Node& node) {
   return node.is(Opcode::Vote) || node.is(Opcode::Redux) || node.is(Opcode::Activemask) ||
          node.is(Opcode::Bar) || node.is(Opcode::Barrier);
@@ -83,6 +93,8 @@ class Uniformity {
 
   const std::vector<bool>& varyingValues() const { return varies_; }
 
+  // A node runs on the uniform datapath only if the whole warp runs it, and all the registers that
+  // it reads come from that datapath too.
   void markUniformDatapath() {
     const auto useVectorRegisters = [&](Node& node) {
       node.isUniform = false;
@@ -99,7 +111,9 @@ class Uniformity {
     });
   }
 
-  // What the machine adds, or saves, because of which lanes may be there and what they share.
+  // Picks the machine code that depends on divergence. A shuffle or vote in a divergent block needs
+  // a check that its lanes are there. Outside such blocks, `bar.warp.sync` does nothing. A constant
+  // at a uniform address is loaded once for the warp.
   void chooseVariants(Context& context) {
     Builder builder(context, routine_);
     for (uint32_t block = 0; block < routine_.blocks.size(); ++block) {
@@ -126,7 +140,8 @@ class Uniformity {
  private:
   bool varies(Operand value) const { return isRegister(value) && varies_[value.index()]; }
 
-  // From Hopper on, ptxas knows that lanes agree after they have all read one lane's value.
+  // From Hopper on, ptxas knows that lanes agree after they have all read one lane's value. The
+  // last test is for a shuffle across the whole warp, and not within segments of it.
   bool broadcasts(const Node& node) const {
     return context_.config.architecture >= 90 && node.is(Opcode::Shfl) &&
            node.op->has(isa::Modifier::Idx) && !node.isGuarded() && !varies(node.uses[1]) &&
@@ -148,6 +163,8 @@ class Uniformity {
     }
   }
 
+  // Lanes may reach the block by different edges, so its phis vary even if all their uses are
+  // uniform.
   void markJoin(uint32_t block) {
     if (block == isJoin_.size() || isJoin_[block]) return;
     isJoin_[block] = true;
@@ -155,7 +172,8 @@ class Uniformity {
     for (size_t i = 0; nodes[i]->kind == NodeKind::Phi; ++i) markVarying(*nodes[i], block);
   }
 
-  // Lanes part at the block's end. If some leave a loop there, they part for all of that loop.
+  // Marks the blocks between a divergent branch and its reconvergence point. If lanes may leave a
+  // loop at the branch, they diverge for all of that loop, and its header's phis vary too.
   void split(uint32_t from) {
     const auto& blocks = routine_.blocks;
     const auto exits = [&](uint32_t to) { return onlyExits(blocks[to]); };
@@ -184,9 +202,10 @@ class Uniformity {
   Users users_;
   Operands pending_;  // values whose users have yet to learn of a change
   std::vector<uint32_t> meetingPoints_;
-  std::vector<bool> varies_;          // values that may differ between a warp's lanes
-  std::vector<uint32_t> splitUntil_;  // the last block at which the lanes in each may meet, or 0
-  std::vector<bool> isJoin_;          // blocks where lanes may arrive by different edges
+  std::vector<bool> varies_;  // values that may differ between a warp's lanes
+  std::vector<uint32_t>
+      splitUntil_;            // the latest point at which each block's lanes reconverge, or 0
+  std::vector<bool> isJoin_;  // blocks where lanes may arrive by different edges
   int64_t steps_;
 };
 

@@ -5,20 +5,24 @@
 #include "sim/decode/ir/builder.h"
 #include "sim/decode/optimizing/passes.h"
 
-// ptxas unrolls a small counted loop into a loop of four trips, then two trips, and then the loop
-// as it was. Lanes enter an unrolled part only if they all can, so the PTX's blocks still run with
-// the same masks.
+// Models how ptxas unrolls a small counted loop of one block. The loop becomes a loop of four
+// iterations at a time, then a block of two, and then the loop as it was.
+//   do B while (c)   becomes   while (4 remain) BBBB; if (2 remain) BB; while (any remains) B
+// A warp enters an unrolled part only if all its active lanes can, so the PTX's blocks still run
+// with the same masks.
 namespace heddle::sim::decode {
 namespace {
 
 using isa::Opcode;
 
-// The loop goes on while `test` holds for a counter that `step` has just advanced.
+// The induction variable: `step` adds a constant to it, and then `test` decides whether to go on.
 struct Counter {
   const Node* step;
   const Node* test;
 };
 
+// A candidate is a loop of one small block with no barrier, atomic, collective, call, clock read or
+// slow path. Its size is counted in machine ops, before fusion.
 bool isCandidate(const Context& context, const Block& block, uint32_t index) {
   if (block.keepsRolled || block.terminator().kind != NodeKind::Branch ||
       std::ranges::count(block.successors, index) == 0) {
@@ -40,6 +44,8 @@ bool isCandidate(const Context& context, const Block& block, uint32_t index) {
   return size <= context.config.decoder.maxUnrolled;
 }
 
+// Requires the branch to test a `setp` of the counter against a value that the loop does not
+// change.
 std::optional<Counter> findCounter(const Context& context, const Block& block) {
   const auto writesOf = [&](Operand value) {
     std::vector<size_t> places;
@@ -120,8 +126,9 @@ class Unroller {
     }
   }
 
-  // Looks ahead at the loop's own test, which is right even if the counter wraps. The machine
-  // compares once with the trips that remain.
+  // Returns whether every active lane has this many iterations left. It runs the loop's own step
+  // and test ahead, which is right even if the counter wraps. The machine only compares the
+  // remaining count once, so all of this takes the time of one comparison.
   Operand allHaveTrips(unsigned trips, Operand hasFirst) {
     const size_t first = builder_.nodes.size();
     const Operands& counter = counter_.step->defs;

@@ -5,6 +5,10 @@
 #include "sim/decode/analyses/users.h"
 #include "sim/decode/optimizing/passes.h"
 
+// Models how ptxas vectorises shared-memory accesses. Loads or stores of adjacent words become one
+// access of 8 or 16 bytes, if the address is known to be aligned to that. It works in SSA form,
+// within each block.
+//   ld.shared a, [p]; ld.shared b, [p+4]   becomes   ld.shared.v2 {a, b}, [p]
 namespace heddle::sim::decode {
 namespace {
 
@@ -13,7 +17,9 @@ using isa::StateSpace;
 
 constexpr uint32_t kWidestBytes = 16;
 
-// For each value, a power of two up to kWidestBytes that divides it.
+// Finds for each value a power of two, up to kWidestBytes, that divides it. The analysis is
+// optimistic: every value starts fully aligned and is lowered until nothing changes, so a loop's
+// pointer can keep its alignment.
 class Alignments {
  public:
   Alignments(const Context& context, Routine& routine)
@@ -38,6 +44,7 @@ class Alignments {
 
   uint32_t of(Operand value) const {
     if (const auto constant = context_.valueOf(value)) {
+      // The lowest set bit is the alignment, and the extra bit caps it.
       return 1U << std::countr_zero(*constant | kWidestBytes);
     }
     return value.isRow() ? alignments_[value.index()] : 1;
@@ -88,9 +95,11 @@ bool mayTouchShared(const Node& node) {
          space == StateSpace::Generic;
 }
 
+// Every operand but the one row of the address is a word of data.
 uint32_t bytesOf(const Node& access) { return 4 * (access.defs.size() + access.uses.size() - 1); }
 
-// Joins accesses within a run of loads, or of stores to distinct places from one base.
+// Joins the accesses within a run. A run is a sequence of shared loads, or of stores from one base
+// that do not overlap, with no other access to shared memory and no ordered node between them.
 class AccessWidener {
  public:
   AccessWidener(Context& context, Routine& routine)
@@ -140,7 +149,8 @@ class AccessWidener {
     run_.clear();
   }
 
-  // The wide load stands where the first was, and the wide store where the last was.
+  // Joins the accesses that exactly cover `bytes` from `start`, if there are such. The wide load
+  // goes where the first load was, and the wide store where the last store was.
   void join(Key start, uint32_t bytes) {
     std::vector<Node**> slots;
     uint32_t covered = 0;

@@ -8,10 +8,10 @@
 
 namespace heddle::sim::decode {
 
-// All that a config's `features` may list, sorted.
+// Returns every name that a config's `features` may list, sorted.
 std::vector<std::string_view> featureNames();
 
-// A name that the operation needs in the config's `features` and that is not there; else empty.
+// Returns a feature that the operation needs and the config lacks, or an empty string.
 std::string_view missingFeature(const isa::Operation& operation, const GpuConfig& config);
 
 }  // namespace heddle::sim::decode

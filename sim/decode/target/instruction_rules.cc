@@ -13,6 +13,7 @@ namespace {
 using isa::Type;
 
 constexpr std::string_view kTypeClasses[] = {"int", "float", "half", "i8", "i16", "i32", "i64"};
+// The names that may follow `uop.` in a pattern.
 constexpr std::string_view kDecoderRules[] = {"move",
                                               "special",
                                               "clock",
@@ -56,7 +57,7 @@ bool namesType(std::string_view word, Type type) {
   return integer && word.starts_with('i') && word.substr(1) == isa::name(type).substr(1);
 }
 
-// Shapes, vector widths and repeat counts: m16n8k8, v4, x2.
+// Whether the word is a shape, a vector width or a repeat count, such as m16n8k8, v4 or x2.
 bool isCountWord(std::string_view word) {
   return word.size() > 1 && word.find_first_of("mvx") == 0 &&
          word.find_first_not_of("0123456789nk", 1) == std::string_view::npos;
@@ -71,6 +72,7 @@ bool beginsOpcode(std::string_view word) {
 std::unordered_set<std::string_view> vocabulary() {
   std::unordered_set<std::string_view> words;
   words.insert(std::begin(kTypeClasses), std::end(kTypeClasses));
+  // The first modifier and the first type are None.
   words.insert(std::begin(isa::kModifierNames) + 1, std::end(isa::kModifierNames));
   for (size_t i = 1; i < isa::kTypeCount; ++i) words.insert(isa::kTypeInfo[i].name);
   for (const std::string_view opcode : isa::kOpcodeNames) {
@@ -129,9 +131,11 @@ const InstructionRule* InstructionRules::find(const isa::Operation& operation) c
   operation.modifiers.forEach([&](isa::Modifier modifier) {
     const std::string_view name = isa::name(modifier);
     words.push_back(name);
+    // This lets `shared` match `shared::cta` too.
     words.push_back(name.substr(0, name.find("::")));
   });
 
+  // Types must match in their written order, and other words in any order.
   const auto matches = [&](const Pattern& pattern) {
     auto nextType = operation.types.begin();
     return std::ranges::all_of(pattern.words, [&](const Choices& choices) {

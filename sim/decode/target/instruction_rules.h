@@ -16,11 +16,12 @@ class InstructionRules {
   // Throws InputError if a pattern has a word that no instruction has.
   explicit InstructionRules(const GpuConfig& config);
 
-  // The matching rule with the most words, or the later of two; null if none matches.
+  // Returns the matching rule with the most words, and of two such the later. It is null if none
+  // matches.
   const InstructionRule* find(const isa::Operation& operation) const;
-  // The rule `KIND.PATTERN` that adds to a rule `PATTERN`, or null.
+  // Returns the rule `KIND.PATTERN` that adds to the rule `PATTERN`, or null.
   const InstructionRule* findAddition(std::string_view kind, const InstructionRule* rule) const;
-  // The rule `uop.NAME`, or null.
+  // Returns the rule `uop.NAME`, or null.
   const InstructionRule* named(std::string_view name) const;
 
  private:
