@@ -54,7 +54,7 @@ RegisterUse fitToMachine(Context& context, const KernelMemory& memory, const Reg
   if (enabled.schedule) schedule(context, routine, policy);
   if (enabled.expand) loadConstants(context, routine, memory.sharedVariables);
   const RegisterUse registers = measureRegisters(routine);
-  if (enabled.spill && registers.peak.least + kOverheadRegisters > policy.limit()) {
+  if (enabled.spill && registers.peak.afterRemat + kOverheadRegisters > policy.limit()) {
     spillRegisters(context, routine, policy.limit());
   }
   return registers;
@@ -130,7 +130,7 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
       RegisterUse registers = fitToMachine(context, memory, policy, routine);
       // On the machine, a callee's registers add to those that are live across the call.
       registers.peak.raiseTo({registers.acrossCalls + callees.registers.all,
-                              registers.acrossCalls + callees.registers.least});
+                              registers.acrossCalls + callees.registers.afterRemat});
       own.include({allocateStorage(routine, callees.storage),
                    callees.stackBytes + routine.frameBytes, registers.peak});
     }

@@ -17,11 +17,11 @@ class AncestorTree {
 
   void add(uint32_t vertex, uint32_t parent) {
     const Vertex& first = vertices_[parent];
-    const Vertex& second = vertices_[first.leap];
+    const Vertex& second = vertices_[first.jump];
     // If the parent's jump and the next one are equally long, the new jump spans both. So jumps
     // have the lengths 1, 3, 7, 15 and so on, like the digits of a skew binary number.
-    const bool equalLeaps = first.depth - second.depth == second.depth - depth(second.leap);
-    vertices_[vertex] = {parent, equalLeaps ? second.leap : parent, first.depth + 1};
+    const bool equalJumps = first.depth - second.depth == second.depth - depth(second.jump);
+    vertices_[vertex] = {parent, equalJumps ? second.jump : parent, first.depth + 1};
   }
 
   // Returns the highest ancestor that `accepts`, or else the vertex itself. Once `accepts` has
@@ -29,7 +29,7 @@ class AncestorTree {
   template <typename Accepts>
   uint32_t climb(uint32_t vertex, Accepts accepts) const {
     while (depth(vertex) > 0 && accepts(parent(vertex))) {
-      vertex = accepts(leap(vertex)) ? leap(vertex) : parent(vertex);
+      vertex = accepts(jump(vertex)) ? jump(vertex) : parent(vertex);
     }
     return vertex;
   }
@@ -38,9 +38,9 @@ class AncestorTree {
     if (depth(a) < depth(b)) std::swap(a, b);
     a = climb(a, [&](uint32_t above) { return depth(above) >= depth(b); });
     while (a != b) {
-      const bool staysApart = leap(a) != leap(b);
-      a = staysApart ? leap(a) : parent(a);
-      b = staysApart ? leap(b) : parent(b);
+      const bool staysApart = jump(a) != jump(b);
+      a = staysApart ? jump(a) : parent(a);
+      b = staysApart ? jump(b) : parent(b);
     }
     return a;
   }
@@ -48,10 +48,10 @@ class AncestorTree {
  private:
   struct Vertex {
     uint32_t parent;
-    uint32_t leap;
+    uint32_t jump;
     uint32_t depth;
   };
-  uint32_t leap(uint32_t vertex) const { return vertices_[vertex].leap; }
+  uint32_t jump(uint32_t vertex) const { return vertices_[vertex].jump; }
   uint32_t depth(uint32_t vertex) const { return vertices_[vertex].depth; }
 
   std::vector<Vertex> vertices_;

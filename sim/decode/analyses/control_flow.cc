@@ -102,7 +102,7 @@ bool onlyExits(const Block& block) {
 
 // These are immediate post-dominators. One backward pass finds them, because back edges are left
 // out: a conditional one is ignored, and an unconditional one counts as falling out of its loop.
-std::vector<uint32_t> findMeetingPoints(const Routine& routine) {
+std::vector<uint32_t> findReconvergencePoints(const Routine& routine) {
   const uint32_t count = routine.blocks.size();
   std::vector<uint32_t> points(count, count);
   AncestorTree tree(count + 1, count);

@@ -11,7 +11,7 @@ bool onlyExits(const Block& block);
 
 // Returns for each block the one where lanes that diverge at its end reconverge, or the number of
 // blocks if there is none. Lanes that branch straight to an exit are not waited for.
-std::vector<uint32_t> findMeetingPoints(const Routine& routine);
+std::vector<uint32_t> findReconvergencePoints(const Routine& routine);
 
 // The dominator tree of a routine whose blocks orderBlocks has sorted.
 class Dominators {

@@ -13,7 +13,7 @@ uint32_t DependenceFinder::latencyOf(const Node& node) const {
   // Most predicates end up as guards, which an instruction needs earlier than its operands.
   if (!node.defs.empty() && node.defs[0].isPredicate())
     return std::max(own, config.sm.guardLatency);
-  if (node.behaviour() != Behaviour::Load && !node.isScalarAccess()) return own;
+  if (node.behaviour() != Behaviour::Load && !node.isLoadStoreOrAtomic()) return own;
   switch (node.op->operation.space()) {
     case StateSpace::Shared:
       return own + config.shared.latency;

@@ -13,28 +13,28 @@ namespace {
 // each register adds a part for each of its occurrences.
 constexpr int64_t kStepsPerRoutine = 1 << 20;
 constexpr int64_t kStepsPerNode = 32;
-constexpr int64_t kStepsPerMention = 16;
+constexpr int64_t kStepsPerOccurrence = 16;
 
 // What a block does with a register: it reads the incoming value, writes it, or feeds it to a phi.
 enum class Event : uint8_t { NeededAtStart, Written, NeededAtEnd };
 
-struct Mention {
+struct Occurrence {
   uint32_t id;
   uint32_t block;
   Event event;
-  auto operator<=>(const Mention&) const = default;
+  auto operator<=>(const Occurrence&) const = default;
 };
 
 // Lists the occurrences of the registers that live across blocks, sorted by register and block.
-std::vector<Mention> findMentions(const Routine& routine, std::vector<bool>& isPredicate) {
-  std::vector<Mention> mentions;
+std::vector<Occurrence> findOccurrences(const Routine& routine, std::vector<bool>& isPredicate) {
+  std::vector<Occurrence> occurrences;
   std::vector<uint32_t> writtenIn(routine.idCount(), kNone);
   std::vector<uint32_t> readIn(routine.idCount(), kNone);
   std::vector<bool> crosses(routine.idCount());
   const auto need = [&](Operand use, Event event, uint32_t block) {
     if (!isRegister(use) || routine.isFixed(use)) return;
     crosses[use.index()] = true;
-    mentions.push_back({use.index(), block, event});
+    occurrences.push_back({use.index(), block, event});
   };
   for (uint32_t index = 0; index < routine.blocks.size(); ++index) {
     const Block& block = routine.blocks[index];
@@ -54,13 +54,13 @@ std::vector<Mention> findMentions(const Routine& routine, std::vector<bool>& isP
       for (const Operand def : node->defs) {
         isPredicate[def.index()] = def.isPredicate();
         if (std::exchange(writtenIn[def.index()], index) == index) continue;
-        mentions.push_back({def.index(), index, Event::Written});
+        occurrences.push_back({def.index(), index, Event::Written});
       }
     }
   }
-  std::erase_if(mentions, [&](const Mention& mention) { return !crosses[mention.id]; });
-  std::ranges::sort(mentions);
-  return mentions;
+  std::erase_if(occurrences, [&](const Occurrence& occurrence) { return !crosses[occurrence.id]; });
+  std::ranges::sort(occurrences);
+  return occurrences;
 }
 
 // Finds the points at which one register is live, by walking back from its reads (liveness by path
@@ -78,26 +78,26 @@ class PointFinder {
     }
   }
 
-  const std::vector<Range>& find(std::span<const Mention> mentions) {
+  const std::vector<Range>& find(std::span<const Occurrence> occurrences) {
     ranges_.clear();
-    steps_ += kStepsPerMention * std::ssize(mentions);
-    if (!search(mentions)) enclose(mentions);
+    steps_ += kStepsPerOccurrence * std::ssize(occurrences);
+    if (!search(occurrences)) enclose(occurrences);
     return ranges_;
   }
 
  private:
   // Walks back from each read to the writes. Returns false if it runs out of steps.
-  bool search(std::span<const Mention> mentions) {
-    const uint32_t id = mentions.front().id;
+  bool search(std::span<const Occurrence> occurrences) {
+    const uint32_t id = occurrences.front().id;
     reached_.clear();
     const auto reach = [&](uint32_t point) {
       if (std::exchange(live_[point], id) != id) reached_.push_back(point);
     };
-    for (const Mention& mention : mentions) {
-      if (mention.event == Event::Written) {
-        written_[mention.block] = id;
+    for (const Occurrence& occurrence : occurrences) {
+      if (occurrence.event == Event::Written) {
+        written_[occurrence.block] = id;
       } else {
-        reach(2 * mention.block + (mention.event == Event::NeededAtEnd ? 1 : 0));
+        reach(2 * occurrence.block + (occurrence.event == Event::NeededAtEnd ? 1 : 0));
       }
     }
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
@@ -126,20 +126,20 @@ class PointFinder {
   // This over-approximates when the search has given up. It takes every point from the first
   // occurrence to the last, widened to whole loops, except the starts of blocks that overwrite the
   // register before they read it.
-  void enclose(std::span<const Mention> mentions) {
+  void enclose(std::span<const Occurrence> occurrences) {
     if (!spans_) spans_.emplace(routine_);
-    const uint32_t first = mentions.front().block;
-    const bool startsWritten = mentions.front().event == Event::Written &&
-                               std::ranges::all_of(mentions, [&](const Mention& mention) {
-                                 return spans_->dominators.dominates(first, mention.block);
+    const uint32_t first = occurrences.front().block;
+    const bool startsWritten = occurrences.front().event == Event::Written &&
+                               std::ranges::all_of(occurrences, [&](const Occurrence& occurrence) {
+                                 return spans_->dominators.dominates(first, occurrence.block);
                                });
     uint32_t begin = 2 * (startsWritten ? first : spans_->startOfLoops(first));
     uint32_t previous = kNone;
-    for (const Mention& mention : mentions) {
-      if (std::exchange(previous, mention.block) == mention.block) continue;
-      if (mention.event != Event::Written) continue;
-      if (begin < 2 * mention.block) ranges_.push_back({begin, 2 * mention.block});
-      begin = 2 * mention.block + 1;
+    for (const Occurrence& occurrence : occurrences) {
+      if (std::exchange(previous, occurrence.block) == occurrence.block) continue;
+      if (occurrence.event != Event::Written) continue;
+      if (begin < 2 * occurrence.block) ranges_.push_back({begin, 2 * occurrence.block});
+      begin = 2 * occurrence.block + 1;
     }
     ranges_.push_back({begin, 2 * spans_->endOfLoops(startsWritten ? first : 0, previous) + 2});
   }
@@ -159,12 +159,12 @@ class PointFinder {
 
 Liveness::Liveness(const Routine& routine)
     : isPredicate(routine.idCount()), changes_(routine.blocks.size()) {
-  const std::vector<Mention> mentions = findMentions(routine, isPredicate);
+  const std::vector<Occurrence> occurrences = findOccurrences(routine, isPredicate);
   PointFinder finder(routine);
-  for (auto first = mentions.begin(); first != mentions.end();) {
+  for (auto first = occurrences.begin(); first != occurrences.end();) {
     const uint32_t id = first->id;
-    const auto end =
-        std::find_if(first, mentions.end(), [&](const Mention& other) { return other.id != id; });
+    const auto end = std::find_if(first, occurrences.end(),
+                                  [&](const Occurrence& other) { return other.id != id; });
     for (const Range range : finder.find({std::exchange(first, end), end})) {
       points_.emplace_back(id, range);
       for (const uint32_t point : {range.begin, range.end}) {

@@ -47,9 +47,9 @@ using Lifetime = SmallVector<Range>;
 std::vector<Lifetime> findLifetimes(const Routine& routine, const Liveness& liveness);
 
 // Briggs and Torczon's sparse set, which is cleared in constant time and listed in linear time.
-class IdSet {
+class SparseSet {
  public:
-  explicit IdSet(uint32_t idCount) : places_(idCount) {}
+  explicit SparseSet(uint32_t idCount) : places_(idCount) {}
 
   bool contains(uint32_t id) const { return places_[id] < ids_.size() && ids_[places_[id]] == id; }
   bool insert(uint32_t id) {

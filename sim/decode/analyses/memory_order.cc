@@ -42,7 +42,7 @@ void MemoryOrder::follow(const std::vector<Access>& earlier, const Access& acces
 }
 
 // Returns the state space in which later plain loads must wait for this access.
-StateSpace MemoryOrder::reachOf(const OperationInfo& operation, const Access& access) const {
+StateSpace MemoryOrder::spaceHeldBack(const OperationInfo& operation, const Access& access) const {
   if (ordersEverything(operation)) return StateSpace::Generic;
   if (operation.behaviour != Behaviour::Collective) return access.space;
   // Some code uses a shuffle or a vote as a barrier between a store and a neighbouring lane's load.
@@ -75,7 +75,7 @@ const std::vector<uint32_t>& MemoryOrder::add(const OperationInfo& operation,
   }
   stores_.push_back(store);
 
-  store.space = reachOf(operation, access);
+  store.space = spaceHeldBack(operation, access);
   dropCovered(loadBarriers_, store);
   loadBarriers_.push_back(store);
   hasGlobalWrite_ |= store.space == StateSpace::Global || store.space == StateSpace::Generic;

@@ -31,7 +31,7 @@ class MemoryOrder {
 
  private:
   void follow(const std::vector<Access>& earlier, const Access& access);
-  isa::StateSpace reachOf(const OperationInfo& operation, const Access& access) const;
+  isa::StateSpace spaceHeldBack(const OperationInfo& operation, const Access& access) const;
 
   std::vector<Access> loads_;
   std::vector<Access> stores_;        // every access that is not a plain load

@@ -5,37 +5,39 @@
 namespace heddle::sim::decode {
 namespace {
 
-constexpr uint8_t kMaxRecomputedSteps = 2;
+constexpr uint8_t kMaxRematerializedOps = 2;
 
 // Finds the values that ptxas could compute again instead of keeping them in a register. They are
 // written once, and follow from special registers and constants in at most two integer operations,
 // not counting those on the uniform datapath.
-std::vector<bool> findCheapValues(const Routine& routine) {
+std::vector<bool> findRematerializable(const Routine& routine) {
   std::vector<uint32_t> writes(routine.idCount());
   routine.forEachNode([&](const Node& node) {
     for (const Operand def : node.defs) writes[def.index()] += node.kind == NodeKind::Delay ? 0 : 1;
   });
-  std::vector<bool> cheap(routine.idCount());
+  std::vector<bool> rematerializable(routine.idCount());
   std::vector<uint8_t> steps(routine.idCount());
   routine.forEachNode([&](Node& node) {
     bool qualifies =
         node.kind == NodeKind::Special ? !node.readsClock() : isRowArithmetic(node.form());
     unsigned own = node.kind == NodeKind::Special || node.isUniform ? 0 : 1;
     node.forEachRead([&](Operand use) {
-      qualifies &= cheap[use.index()];
+      qualifies &= rematerializable[use.index()];
       own += steps[use.index()];
     });
-    if (!qualifies || own > kMaxRecomputedSteps || writes[node.defs[0].index()] != 1) return;
-    cheap[node.defs[0].index()] = true;
+    if (!qualifies || own > kMaxRematerializedOps || writes[node.defs[0].index()] != 1) return;
+    rematerializable[node.defs[0].index()] = true;
     steps[node.defs[0].index()] = own;
   });
-  return cheap;
+  return rematerializable;
 }
 
 }  // namespace
 
 PressureTracker::PressureTracker(const Routine& routine)
-    : counted_(routine.idCount()), isCheap_(findCheapValues(routine)), live_(routine.idCount()) {
+    : counted_(routine.idCount()),
+      isRematerializable_(findRematerializable(routine)),
+      live_(routine.idCount()) {
   routine.forEachNode([&](const Node& node) {
     if (node.isUniform || node.kind == NodeKind::Delay) return;
     for (const Operand def : node.defs) {
@@ -48,7 +50,7 @@ void PressureTracker::flip(uint32_t id) {
   live_[id].flip();
   const int change = live_[id] ? 1 : -1;
   pressure_.all += change;
-  if (!isCheap_[id]) pressure_.least += change;
+  if (!isRematerializable_[id]) pressure_.afterRemat += change;
 }
 
 void PressureTracker::set(Operand value, bool isLive) {
@@ -70,7 +72,7 @@ Pressure PressureTracker::stepBack(Node& node) {
   node.forEachRead([&](Operand use) { set(use, true); });
   const Pressure before = pressure();
   return {std::max(after.all, before.all) + node.temporaries,
-          std::max(after.least, before.least) + node.temporaries};
+          std::max(after.afterRemat, before.afterRemat) + node.temporaries};
 }
 
 RegisterUse measureRegisters(const Routine& routine) {

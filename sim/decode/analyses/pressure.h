@@ -11,9 +11,11 @@ namespace heddle::sim::decode {
 // Register pressure, which is the number of values that are live at once.
 struct Pressure {
   uint32_t all = 0;
-  uint32_t least = 0;  // without those that could be rematerialised (computed again)
+  uint32_t afterRemat = 0;  // without those that could be rematerialised (computed again)
 
-  void raiseTo(Pressure other) { *this = {std::max(all, other.all), std::max(least, other.least)}; }
+  void raiseTo(Pressure other) {
+    *this = {std::max(all, other.all), std::max(afterRemat, other.afterRemat)};
+  }
 };
 
 // Tracks register pressure during a backward walk through a routine. Predicates and uniform values
@@ -39,7 +41,7 @@ class PressureTracker {
   void set(Operand value, bool isLive);
 
   std::vector<bool> counted_;
-  std::vector<bool> isCheap_;
+  std::vector<bool> isRematerializable_;
   std::vector<bool> live_;
   std::vector<uint32_t> flipped_;
   Pressure pressure_;

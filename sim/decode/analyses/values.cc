@@ -51,18 +51,18 @@ void Values::record(Node& node) {
   }
 }
 
-Node* Values::source(Operand value) const {
+Node* Values::definition(Operand value) const {
   Node* node = entryOf(value).node;
   return node && node->defs[0].index() == value.index() ? node : nullptr;
 }
 
-Node* Values::source(Operand value, Form form) const {
-  Node* node = source(value);
+Node* Values::definition(Operand value, Form form) const {
+  Node* node = definition(value);
   return node && node->form() == form ? node : nullptr;
 }
 
-Node* Values::source(Operand low, Operand high) const {
-  Node* node = source(low);
+Node* Values::definition(Operand low, Operand high) const {
+  Node* node = definition(low);
   return node && node->defs.size() == 2 && node->defs[1] == high ? node : nullptr;
 }
 
@@ -77,12 +77,12 @@ bool Values::fitsSigned(Operand value, unsigned bits) const {
 bool Values::isExtension(Operand low, Operand high, bool isSigned) const {
   if (!isSigned) return is(high, 0);
   if (const auto value = context_.valueOf(low)) return is(high, 0U - (*value >> 31));
-  const Node* shift = source(high, Form::ShrS);
+  const Node* shift = definition(high, Form::ShrS);
   return shift && shift->uses[0] == low && is(shift->uses[1], 31);
 }
 
 std::optional<Values::Sum> Values::asSum(Operand value) const {
-  const Node* node = source(value);
+  const Node* node = definition(value);
   if (!node || (node->form() != Form::Add && node->form() != Form::Add64)) return std::nullopt;
   // The second operand starts after one row of an Add and after two of an Add64. The low word of a
   // 64-bit sum depends only on the low words.

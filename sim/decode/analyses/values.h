@@ -17,10 +17,10 @@ class Values {
   void record(Node& node);
 
   // Returns the node whose first result this is, or null.
-  Node* source(Operand value) const;
-  Node* source(Operand value, Form form) const;
+  Node* definition(Operand value) const;
+  Node* definition(Operand value, Form form) const;
   // Returns the node that has exactly these two results, or null.
-  Node* source(Operand low, Operand high) const;
+  Node* definition(Operand low, Operand high) const;
 
   bool is(Operand value, uint32_t constant) const { return context_.valueOf(value) == constant; }
   // Returns a mask of the bits that are not known to be zero.

@@ -124,7 +124,7 @@ class Emitter {
         branch(node, edge == 0 ? node.guard : negated(node.guard), successors[edge]);
         return branch(node, kTrue, successors[1 - edge]);
       }
-      case NodeKind::Table:
+      case NodeKind::BranchTable:
         add(node, Intrinsic::BranchTable).offsets = {
             static_cast<int32_t>(program_.jumpTargets.size()),
             static_cast<int32_t>(successors.size())};
@@ -220,7 +220,7 @@ class Emitter {
     program_.info.push_back({node.machineOp, static_cast<uint32_t>(program_.origins.size()),
                              static_cast<uint32_t>(1 + node.absorbed.size())});
     addOrigin(node.origin);
-    for (const Place place : node.absorbed) addOrigin(place);
+    for (const PtxLocation place : node.absorbed) addOrigin(place);
     return program_.uops.emplace_back(Uop{
         .guard = node.guard,
         .offsets = node.offsets,
@@ -239,7 +239,7 @@ class Emitter {
     return Operand::constant(index);
   }
 
-  void addOrigin(Place place) {
+  void addOrigin(PtxLocation place) {
     Origin& origin = program_.origins.emplace_back(Origin{place.function, place.instruction});
     const isa::Instruction* instruction = context_.instructionAt(place);
     const isa::SourceRange range =

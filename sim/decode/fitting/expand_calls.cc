@@ -65,7 +65,7 @@ class CallExpander {
     routine_.forEachNode([&](const Node& node) { needed |= reenters(node); });
     if (!needed) return;
     const Liveness liveness(routine_);
-    IdSet live(routine_.idCount());
+    SparseSet live(routine_.idCount());
     for (size_t index = routine_.blocks.size(); index-- > 0;) {
       const auto& nodes = routine_.blocks[index].nodes;
       for (const uint32_t id : liveness.changesAfter(index)) {

@@ -12,13 +12,13 @@ namespace heddle::sim::decode {
 
 void markReconvergence(Context& context, Routine& routine) {
   auto& blocks = routine.blocks;
-  const std::vector<uint32_t> meetingPoints = findMeetingPoints(routine);
+  const std::vector<uint32_t> reconvergencePoints = findReconvergencePoints(routine);
   const Dominators dominators(routine);
   std::vector<bool> marked(blocks.size());
   Builder builder(context, routine);
   for (uint32_t index = 0; index < blocks.size(); ++index) {
     Node& branch = blocks[index].terminator();
-    if (branch.kind != NodeKind::Branch && branch.kind != NodeKind::Table) continue;
+    if (branch.kind != NodeKind::Branch && branch.kind != NodeKind::BranchTable) continue;
     const auto& successors = blocks[index].successors;
     const auto exits = [&](uint32_t to) { return onlyExits(blocks[to]); };
     // Lanes that leave need no barrier, and a forward branch to an exit is a predicated EXIT.
@@ -28,21 +28,23 @@ void markReconvergence(Context& context, Routine& routine) {
       }
       continue;
     }
-    const uint32_t meeting = meetingPoints[index];
-    if (!branch.diverges || meeting == blocks.size() || exits(meeting) || marked[meeting]) continue;
-    marked[meeting] = true;
+    const uint32_t reconvergence = reconvergencePoints[index];
+    if (!branch.diverges || reconvergence == blocks.size() || exits(reconvergence) ||
+        marked[reconvergence])
+      continue;
+    marked[reconvergence] = true;
 
     // If lanes leave a loop one by one, the BSSY goes in front of the loop.
     uint32_t start = index;
-    while (blocks[start].loopDepth > blocks[meeting].loopDepth) {
+    while (blocks[start].loopDepth > blocks[reconvergence].loopDepth) {
       start = dominators.parent(blocks[start].loop);
     }
     builder.origin = branch.origin;
     builder.delay(context.rules.named("converge_start"));
     builder.insertInto(blocks[start], blocks[start].nodes.size() - 1);
     builder.delay(context.rules.named("converge"));
-    for (Node* node : builder.nodes) node->isFence = true;
-    builder.insertInto(blocks[meeting], 0);
+    for (Node* node : builder.nodes) node->isSchedulingBarrier = true;
+    builder.insertInto(blocks[reconvergence], 0);
   }
 }
 

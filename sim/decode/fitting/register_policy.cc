@@ -44,24 +44,22 @@ uint32_t registerLimit(const SmConfig& sm, const isa::FunctionDirectives& kernel
 }  // namespace
 
 RegisterPolicy::RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives& kernel)
-    : sm_(sm),
-      limit_(registerLimit(sm, kernel)),
-      statesOccupancy_(blocksPerSm(kernel).has_value()) {}
+    : sm_(sm), limit_(registerLimit(sm, kernel)), hasMinBlocks_(blocksPerSm(kernel).has_value()) {}
 
 // ptxas aims at the best occupancy. If the kernel says how many blocks it wants on an SM, ptxas is
 // more generous, which is modelled as half as many registers again.
-uint32_t RegisterPolicy::allowance(uint32_t values) const {
-  const uint32_t wanted = statesOccupancy_ ? values * 3 / 2 : values;
+uint32_t RegisterPolicy::budget(uint32_t values) const {
+  const uint32_t wanted = hasMinBlocks_ ? values * 3 / 2 : values;
   return std::min(limit_, sameOccupancy(sm_, wanted + kOverheadRegisters));
 }
 
 // Where it costs no occupancy, ptxas keeps constants in registers, leaves gaps and rematerialises
 // nothing. kSlack stands for the constants and the gaps.
 uint32_t RegisterPolicy::estimate(Pressure peak, bool makesCalls) const {
-  constexpr uint32_t kGaps = 5;
+  constexpr uint32_t kSlack = 5;
   const uint32_t relaxed =
-      std::max(peak.all + kOverheadRegisters + kGaps, makesCalls ? kCallRegisters : 0);
-  return std::min(relaxed, allowance(peak.least));
+      std::max(peak.all + kOverheadRegisters + kSlack, makesCalls ? kCallRegisters : 0);
+  return std::min(relaxed, budget(peak.afterRemat));
 }
 
 }  // namespace heddle::sim::decode

@@ -21,13 +21,14 @@ constexpr uint32_t kLookAhead = 128;
 using Dependences = std::vector<std::vector<Dependence>>;
 
 bool endsRegion(const Node& node) {
-  return node.isFence || (node.behaviour() == Behaviour::Ordered &&
-                          node.kind != NodeKind::CountBlock && !node.isScalarAccess());
+  return node.isSchedulingBarrier ||
+         (node.behaviour() == Behaviour::Ordered && node.kind != NodeKind::CountBlock &&
+          !node.isLoadStoreOrAtomic());
 }
 
 // Returns the nodes' present order, except that each one marked in `waits` sinks to just before the
 // first node that depends on it. This is a depth-first topological sort.
-std::vector<uint32_t> deferring(const Dependences& dependences, const std::vector<bool>& waits) {
+std::vector<uint32_t> sinkToUses(const Dependences& dependences, const std::vector<bool>& waits) {
   std::vector<uint32_t> order;
   std::vector<bool> placed(waits.size());
   std::vector<std::pair<uint32_t, size_t>> path;
@@ -194,14 +195,14 @@ class Scheduler {
       tracker_.stepBack(liveness, index);
       findRegions(routine_.blocks[index].nodes);
     }
-    const uint32_t registers = policy.allowance(need_);
+    const uint32_t registers = policy.budget(fewestRegisters_);
     const uint32_t budget = registers - std::min(registers, kOverheadRegisters);
     for (Region& region : regions_) {
       region.reorder(ListScheduler(config_, region, finder_, budget).run());
       // A free node goes just before the instruction that it is fused into.
       std::vector<bool> waits;
       for (const Node* node : region.nodes) waits.push_back(node->isFree && !node->defs.empty());
-      region.reorder(deferring(region.dependences, waits));
+      region.reorder(sinkToUses(region.dependences, waits));
     }
   }
 
@@ -214,7 +215,7 @@ class Scheduler {
         addRegion(std::span(nodes).subspan(begin, end - begin));
       } else {
         begin = end - 1;
-        need_ = std::max(need_, tracker_.stepBack(*nodes[begin]).least);
+        fewestRegisters_ = std::max(fewestRegisters_, tracker_.stepBack(*nodes[begin]).afterRemat);
       }
       end = begin;
     }
@@ -228,7 +229,7 @@ class Scheduler {
 
     for (size_t i = order.size(); i-- > 0;) {
       const auto after = static_cast<int>(tracker_.pressure().all);
-      region.pressures[i] = tracker_.stepBack(*region.nodes[order[i]]).least;
+      region.pressures[i] = tracker_.stepBack(*region.nodes[order[i]]).afterRemat;
       region.growth[i] = after - static_cast<int>(tracker_.pressure().all);
     }
     return std::ranges::max(region.pressures);
@@ -247,14 +248,14 @@ class Scheduler {
       const Operands& defs = nodes[i]->defs;
       waits[i] = region.growth[i] > 0 && !defs.empty();
     }
-    const std::vector<uint32_t> lazy = deferring(region.dependences, waits);
+    const std::vector<uint32_t> lazy = sinkToUses(region.dependences, waits);
     const uint32_t lazyPeak = measure(region, lazy);
     if (lazyPeak < writtenPeak) {
       region.reorder(lazy);
     } else {
       measure(region, written);
     }
-    need_ = std::max(need_, std::min(lazyPeak, writtenPeak));
+    fewestRegisters_ = std::max(fewestRegisters_, std::min(lazyPeak, writtenPeak));
   }
 
   const GpuConfig& config_;
@@ -262,7 +263,7 @@ class Scheduler {
   DependenceFinder finder_;
   PressureTracker tracker_;
   std::vector<Region> regions_;
-  uint32_t need_ = 0;
+  uint32_t fewestRegisters_ = 0;
 };
 
 }  // namespace

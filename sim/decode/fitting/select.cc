@@ -72,7 +72,7 @@ class Selector {
       case NodeKind::Jump:
       case NodeKind::Branch:
         return ruleOfOpcode(node, isa::Opcode::Bra);
-      case NodeKind::Table:
+      case NodeKind::BranchTable:
         return ruleOfOpcode(node, isa::Opcode::BrxIdx);
       case NodeKind::Return:
         return ruleOfOpcode(node, isa::Opcode::Ret);
@@ -122,7 +122,7 @@ class Selector {
   // On the machine, the branch around the slow path's call ends the basic block, so nothing may be
   // scheduled across it.
   void addSlowPath(const InstructionRule& rule) {
-    builder_.nodes.back()->isFence = true;
+    builder_.nodes.back()->isSchedulingBarrier = true;
     builder_.addSlowPath(context_.rules.named("slow_call"));
     if (context_.listedSlowPaths.insert(&rule).second) builder_.addSlowPath(&rule);
   }

@@ -71,7 +71,7 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
   const Liveness liveness(routine);
   std::vector<int> excess(routine.nodeCount());
   forEachPressure(routine, liveness, [&](size_t place, const Node&, Pressure pressure) {
-    excess[place] = static_cast<int>(pressure.least) - static_cast<int>(room);
+    excess[place] = static_cast<int>(pressure.afterRemat) - static_cast<int>(room);
   });
   std::vector<double> costs(routine.idCount());
   for (const Block& block : routine.blocks) {
@@ -90,12 +90,13 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
     lifetime.eraseFrom(std::remove_if(lifetime.begin(), lifetime.end(), isEmpty));
   }
   // These prefix sums count the overfull nodes in any range.
-  std::vector<uint32_t> crowdedBefore{0};
-  for (const int over : excess) crowdedBefore.push_back(crowdedBefore.back() + (over > 0 ? 1 : 0));
+  std::vector<uint32_t> overfullBefore{0};
+  for (const int over : excess)
+    overfullBefore.push_back(overfullBefore.back() + (over > 0 ? 1 : 0));
   const auto relief = [&](uint32_t id) {
     uint32_t places = 0;
     for (const Range range : lifetimes[id]) {
-      places += crowdedBefore[range.end] - crowdedBefore[range.begin];
+      places += overfullBefore[range.end] - overfullBefore[range.begin];
     }
     return places;
   };
@@ -134,7 +135,7 @@ void spillRegisters(Context& context, Routine& routine, uint32_t limit) {
     const bool loads = intrinsic == Intrinsic::SpillLoad;
     Node* node = builder.add(NodeKind::Intrinsic, loads ? Operands{row} : Operands{},
                              loads ? Operands{} : Operands{row});
-    node->keeps = node->defs;
+    node->oldValues = node->defs;
     node->machineOp = (loads ? load : store)->machineOps.front();
     node->offsets = {static_cast<int32_t>(slots[row.index()]), static_cast<int32_t>(intrinsic)};
   };

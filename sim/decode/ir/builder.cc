@@ -15,7 +15,7 @@ Node* Builder::write(const OperationInfo* op, Operands defs, Operands uses) {
   Node* node = add(NodeKind::Operation, std::move(defs), std::move(uses));
   node->op = op;
   node->guard = guard;
-  if (node->isGuarded()) node->keeps = node->defs;
+  if (node->isGuarded()) node->oldValues = node->defs;
   return node;
 }
 

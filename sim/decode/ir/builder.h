@@ -16,7 +16,7 @@ class Builder {
   Context& context;
   Routine& routine;
   std::vector<Node*> nodes;
-  Place origin;
+  PtxLocation origin;
   Operand guard;
 
   Node* add(NodeKind kind, Operands defs = {}, Operands uses = {});

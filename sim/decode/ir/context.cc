@@ -31,12 +31,12 @@ std::optional<uint64_t> Context::valueOf(Operand low, Operand high) const {
   return uint64_t{*highValue} << 32 | *lowValue;
 }
 
-const isa::Instruction* Context::instructionAt(Place place) const {
+const isa::Instruction* Context::instructionAt(PtxLocation place) const {
   const auto& instructions = module.functions[place.function].body().instructions;
   return place.instruction < instructions.size() ? &instructions[place.instruction] : nullptr;
 }
 
-void Context::refuse(Place place, std::string_view reason) const {
+void Context::refuse(PtxLocation place, std::string_view reason) const {
   const isa::Instruction* instruction = instructionAt(place);
   const std::string where = instruction
                                 ? module.describe(*instruction)

@@ -42,9 +42,9 @@ class Context {
   std::optional<uint64_t> valueOf(Operand low, Operand high) const;
 
   // Returns null if the location is past the function's last instruction.
-  const isa::Instruction* instructionAt(Place place) const;
+  const isa::Instruction* instructionAt(PtxLocation place) const;
   // Throws InputError: the kernel cannot run, because of the instruction at `place`.
-  [[noreturn]] void refuse(Place place, std::string_view reason) const;
+  [[noreturn]] void refuse(PtxLocation place, std::string_view reason) const;
 
  private:
   std::vector<Constant> constants_;

@@ -16,12 +16,12 @@ constexpr uint32_t rowsOf(isa::Type type) { return (isa::bitsOf(type) + 31) / 32
 
 // Whether this is the last parameter of a variadic function, declared as `args[]`. The caller
 // copies the arguments to its stack and passes their local address.
-inline bool isOpenArray(const isa::Variable& parameter) {
+inline bool isVariadic(const isa::Variable& parameter) {
   return !parameter.dimensions.empty() && parameter.dimensions[0] == 0;
 }
 
 inline uint32_t rowsOf(const isa::Variable& parameter) {
-  if (isOpenArray(parameter)) return 1;
+  if (isVariadic(parameter)) return 1;
   if (parameter.space != isa::StateSpace::Reg) return (parameter.size + 3) / 4;
   return parameter.vectorWidth * rowsOf(parameter.type);
 }

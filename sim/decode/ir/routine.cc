@@ -24,7 +24,7 @@ bool Node::readsClock() const {
          which == Globaltimer || which == GlobaltimerLo || which == GlobaltimerHi;
 }
 
-bool Node::isScalarAccess() const {
+bool Node::isLoadStoreOrAtomic() const {
   using enum isa::Opcode;
   return is(Ld) || is(St) || is(Atom) || is(Red);
 }
@@ -48,17 +48,17 @@ Behaviour Node::behaviour() const {
 void Node::absorb(const Node& other) {
   // A long chain of folded instructions would otherwise make origins grow quadratically.
   constexpr size_t kMaxAbsorbed = 8;
-  const auto add = [&](Place place) {
+  const auto add = [&](PtxLocation place) {
     if (place != origin && absorbed.size() < kMaxAbsorbed &&
         std::ranges::count(absorbed, place) == 0) {
       absorbed.push_back(place);
     }
   };
   add(other.origin);
-  for (const Place place : other.absorbed) add(place);
+  for (const PtxLocation place : other.absorbed) add(place);
 }
 
-Node* Routine::newNode(NodeKind kind, Place origin) {
+Node* Routine::newNode(NodeKind kind, PtxLocation origin) {
   if (chunks_.empty() || chunks_.back().size() == chunks_.back().capacity()) {
     constexpr size_t kFirstChunk = 8;
     const size_t count = kFirstChunk << chunks_.size();

@@ -43,10 +43,10 @@ inline Operands joined(Operands first, const Operands& second) {
 }
 
 // A PTX instruction, by its function's index in the module and its own index in that function.
-struct Place {
+struct PtxLocation {
   uint32_t function = 0;
   uint32_t instruction = 0;
-  bool operator==(const Place&) const = default;
+  bool operator==(const PtxLocation&) const = default;
 };
 
 enum class NodeKind : uint8_t {
@@ -64,9 +64,9 @@ enum class NodeKind : uint8_t {
   WritePinned,
   // Each block ends in one of these.
   Jump,
-  Branch,  // It goes to the first successor where its guard holds, else to the second.
-  Table,   // It goes to the successor that its use selects.
-  Return,  // It uses the return address, the frame address and the results.
+  Branch,       // It goes to the first successor where its guard holds, else to the second.
+  BranchTable,  // It goes to the successor that its use selects.
+  Return,       // It uses the return address, the frame address and the results.
   Exit,
 };
 
@@ -80,10 +80,10 @@ struct CallLayout {
 
 struct Node {
   NodeKind kind = NodeKind::Operation;
-  bool isFree = false;      // It takes no time, since the machine has no instruction for it.
-  bool isUniform = false;   // It runs once for the warp, on the uniform datapath.
-  bool isFence = false;     // The scheduler moves nothing across it.
-  bool diverges = false;    // It is a branch that a warp's lanes may take differently.
+  bool isFree = false;     // It takes no time, since the machine has no instruction for it.
+  bool isUniform = false;  // It runs once for the warp, on the uniform datapath.
+  bool isSchedulingBarrier = false;  // The scheduler moves nothing across it.
+  bool diverges = false;             // It is a branch that a warp's lanes may take differently.
   uint8_t temporaries = 0;  // Its machine ops need this many registers for intermediate values.
   uint16_t machineOp = UopInfo::kFree;
   const OperationInfo* op = nullptr;
@@ -94,10 +94,10 @@ struct Node {
   // A guarded write leaves the other lanes as they were, so it also reads its destinations. This
   // holds that old value for each def, or is empty. Outside SSA form an entry is the def itself, or
   // kUndefined if the other lanes never read the register.
-  Operands keeps;
+  Operands oldValues;
   std::array<int32_t, 2> offsets{};
-  Place origin;
-  SmallVector<Place> absorbed;  // the further PTX instructions that were fused into it
+  PtxLocation origin;
+  SmallVector<PtxLocation> absorbed;  // the further PTX instructions that were fused into it
 
   bool isGuarded() const { return guard != kTrue; }
   bool isTerminator() const { return kind >= NodeKind::Jump; }
@@ -107,7 +107,7 @@ struct Node {
   }
   Behaviour behaviour() const;
   bool readsClock() const;
-  bool isScalarAccess() const;
+  bool isLoadStoreOrAtomic() const;
   // Records that this node now does the other's work too, for listings and profiles.
   void absorb(const Node& other);
 
@@ -115,7 +115,7 @@ struct Node {
   template <typename Visit>
   void forEachRead(Visit visit) {
     if (isRegister(guard)) visit(guard);
-    for (Operands* list : {&uses, &keeps}) {
+    for (Operands* list : {&uses, &oldValues}) {
       for (Operand& operand : *list) {
         if (isRegister(operand)) visit(operand);
       }
@@ -132,7 +132,7 @@ struct Block {
   // Its number in the last depth-first search of orderBlocks. The next search follows these
   // numbers, so that it picks the same header for a loop with several entries.
   uint32_t searchNumber = kNone;
-  bool keepsRolled = false;  // It is under a .pragma "nounroll".
+  bool noUnroll = false;  // It is under a .pragma "nounroll".
 
   Node& terminator() const { return *nodes.back(); }
 };
@@ -163,7 +163,7 @@ class Routine {
   void resetIds() { idCount_ = fixedRows + 1; }
   bool isFixed(Operand operand) const { return operand.index() <= fixedRows; }
 
-  Node* newNode(NodeKind kind, Place origin);
+  Node* newNode(NodeKind kind, PtxLocation origin);
   uint32_t newBlock();
 
   size_t nodeCount() const;

@@ -142,7 +142,7 @@ uint32_t CallGraph::addVertex(const void* key, uint32_t function) {
   return known->second;
 }
 
-uint32_t CallGraph::addFunction(Place call, uint32_t function) {
+uint32_t CallGraph::addFunction(PtxLocation call, uint32_t function) {
   function = resolveAlias(context_.module, function);
   const isa::Function& callee = context_.module.functions[function];
   if (!callee.hasBody()) {
@@ -152,7 +152,7 @@ uint32_t CallGraph::addFunction(Place call, uint32_t function) {
   return addVertex(&callee, function);
 }
 
-uint32_t CallGraph::addTargets(Place call) {
+uint32_t CallGraph::addTargets(PtxLocation call) {
   const isa::Function& caller = context_.module.functions[call.function];
   const isa::Operand& last = context_.instructionAt(call)->operands.back();
   const uint32_t vertex = addVertex(calleeOf(call), kNone);
@@ -179,7 +179,7 @@ uint32_t CallGraph::addTargets(Place call) {
 }
 
 // Returns the key of a call's vertex: the function that it names, or whatever lists its targets.
-const void* CallGraph::calleeOf(Place call) const {
+const void* CallGraph::calleeOf(PtxLocation call) const {
   const isa::Module& module = context_.module;
   const isa::Function& caller = module.functions[call.function];
   const auto& operands = context_.instructionAt(call)->operands;
@@ -216,11 +216,11 @@ void CallGraph::findComponents() {
   }
 }
 
-const isa::Signature* CallGraph::signatureOf(Place call) const {
+const isa::Signature* CallGraph::signatureOf(PtxLocation call) const {
   return vertices_[indices_.at(calleeOf(call))].signature;
 }
 
-bool CallGraph::reenters(Place call) const {
+bool CallGraph::reenters(PtxLocation call) const {
   return vertices_[indices_.at(calleeOf(call))].component == vertexOf(call.function).component;
 }
 

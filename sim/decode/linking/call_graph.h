@@ -35,9 +35,9 @@ class CallGraph {
   bool isIndirectTarget(uint32_t function) const { return vertexOf(function).isIndirectTarget; }
   // Returns the signature that an indirect call's operands must fit, or null if it can reach
   // nothing.
-  const isa::Signature* signatureOf(Place call) const;
+  const isa::Signature* signatureOf(PtxLocation call) const;
   // Whether the call can lead back into the function that makes it.
-  bool reenters(Place call) const;
+  bool reenters(PtxLocation call) const;
   bool hasRecursion() const { return hasRecursion_; }
   // How many rows the calling convention needs for the widest call.
   uint32_t fixedRows() const { return fixedRows_; }
@@ -65,9 +65,9 @@ class CallGraph {
   bool followPointers(uint32_t kernel);
   void scan(uint32_t vertex);
   uint32_t addVertex(const void* key, uint32_t function);
-  uint32_t addFunction(Place call, uint32_t function);
-  uint32_t addTargets(Place call);
-  const void* calleeOf(Place call) const;
+  uint32_t addFunction(PtxLocation call, uint32_t function);
+  uint32_t addTargets(PtxLocation call);
+  const void* calleeOf(PtxLocation call) const;
   const Vertex& vertexOf(uint32_t function) const;
   void findComponents();
 

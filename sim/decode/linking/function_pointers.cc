@@ -16,7 +16,7 @@ std::vector<uint32_t> sizesOf(const isa::Signature& signature) {
   std::vector<uint32_t> sizes{static_cast<uint32_t>(signature.params.size())};
   for (const auto* list : {&signature.params, &signature.returns}) {
     for (const isa::Variable& variable : *list) {
-      sizes.push_back(isOpenArray(variable) ? 0 : rowsOf(variable));
+      sizes.push_back(isVariadic(variable) ? 0 : rowsOf(variable));
     }
   }
   return sizes;
@@ -32,7 +32,7 @@ class CopyGraph {
     function_ = &module_.functions[reached.function];
     if (reached.isIndirectTarget || function_->isKernel) {
       for (const isa::Variable& parameter : function_->params)
-        holderOf(*function_, parameter).isOpen = true;
+        holderOf(*function_, parameter).isUnknown = true;
     }
     for (const isa::Instruction& instruction : function_->body().instructions) add(instruction);
   }
@@ -42,7 +42,7 @@ class CopyGraph {
     while (!called_.empty()) {
       Holder& holder = *called_.back();
       called_.pop_back();
-      if (holder.isOpen) return std::nullopt;
+      if (holder.isUnknown) return std::nullopt;
       for (Holder* source : std::exchange(holder.sources, {})) called_.push_back(source);
       for (const uint32_t function : std::exchange(holder.functions, {}))
         functions.insert(function);
@@ -53,7 +53,7 @@ class CopyGraph {
  private:
   // A register or a .param variable.
   struct Holder {
-    bool isOpen = false;  // It may get a value that the graph does not show.
+    bool isUnknown = false;  // It may get a value that the graph does not show.
     std::vector<Holder*> sources;
     std::vector<uint32_t> functions;
   };
@@ -64,7 +64,7 @@ class CopyGraph {
   Holder& holderOf(const isa::Function& function, const isa::Variable& parameter) {
     if (parameter.space != isa::StateSpace::Reg) return holders_[&parameter];
     for (uint32_t i = 1; i < parameter.vectorWidth; ++i) {
-      holderOf(function, parameter.firstRegister + i).isOpen = true;
+      holderOf(function, parameter.firstRegister + i).isUnknown = true;
     }
     return holderOf(function, parameter.firstRegister);
   }
@@ -84,23 +84,23 @@ class CopyGraph {
     } else if (from.kind == OperandKind::Function) {
       to.functions.push_back(resolveAlias(module_, from.id));
     } else if (from.kind != OperandKind::Immediate || from.value != 0) {
-      to.isOpen = true;
+      to.isUnknown = true;
     }
   }
 
   // Marks the registers that the operands write as unknown, and if asked their .param variables.
-  void open(const std::vector<isa::Operand>& operands, bool variablesToo) {
+  void markUnknown(const std::vector<isa::Operand>& operands, bool variablesToo) {
     forEachOperand(operands, [&](const isa::Operand& operand) {
       Holder* holder = nullptr;
       if (operand.kind == OperandKind::Register ? operand.isWritten() : variablesToo) {
         holder = holderOf(operand);
       }
-      if (holder) holder->isOpen = true;
+      if (holder) holder->isUnknown = true;
     });
   }
 
   void addCall(const std::vector<isa::Operand>& operands) {
-    open(operands[0].elements, true);
+    markUnknown(operands[0].elements, true);
     if (operands.back().kind == OperandKind::Prototype) {
       if (Holder* pointer = holderOf(operands[1])) called_.push_back(pointer);
     }
@@ -122,7 +122,7 @@ class CopyGraph {
     Holder* to = copies ? holderOf(operands[0]) : nullptr;
     // Anything may be written to a variable whose address is taken.
     if (!to || operands[1].kind == OperandKind::Variable) {
-      return open(operands, opcode != Opcode::Ld);
+      return markUnknown(operands, opcode != Opcode::Ld);
     }
     copy(*to, operands[1]);
     if (opcode == Opcode::Selp) copy(*to, operands[2]);

@@ -28,7 +28,7 @@ KernelMemory::KernelMemory(const Context& context, const CallGraph& calls,
 
 void KernelMemory::scan(const Context& context, uint32_t index) {
   const isa::Function& function = context.module.functions[index];
-  Place place{index, 0};
+  PtxLocation place{index, 0};
   for (const isa::Instruction& instruction : function.body().instructions) {
     usesAlloca |= instruction.operation.opcode == isa::Opcode::Alloca;
     usesMapa |= instruction.operation.opcode == isa::Opcode::Mapa;
@@ -49,7 +49,7 @@ void KernelMemory::scan(const Context& context, uint32_t index) {
   }
 }
 
-void KernelMemory::note(const Context& context, Place place, const isa::Variable& variable) {
+void KernelMemory::note(const Context& context, PtxLocation place, const isa::Variable& variable) {
   if (variable.space == StateSpace::Shared || variable.space == StateSpace::Local) {
     use(variable);
   } else if (const isa::Variable* missing = variables_.findUndefined(variable)) {
@@ -65,7 +65,7 @@ void KernelMemory::use(const isa::Variable& variable) {
   if (variable.space == StateSpace::Shared) ++sharedVariables;
 }
 
-void KernelMemory::layOut(const Context& context, Place kernel) {
+void KernelMemory::layOut(const Context& context, PtxLocation kernel) {
   std::ranges::stable_sort(used_, {}, [](const auto* variable) { return variable->range.offset; });
   // Every `.extern .shared` array starts at the launch's dynamic memory, after the static
   // variables.

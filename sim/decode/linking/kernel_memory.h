@@ -33,9 +33,9 @@ class KernelMemory {
 
  private:
   void scan(const Context& context, uint32_t index);
-  void note(const Context& context, Place place, const isa::Variable& variable);
+  void note(const Context& context, PtxLocation place, const isa::Variable& variable);
   void use(const isa::Variable& variable);
-  void layOut(const Context& context, Place kernel);
+  void layOut(const Context& context, PtxLocation kernel);
 
   const ModuleVariables& variables_;
   std::vector<const isa::Variable*> used_;

@@ -18,7 +18,7 @@ using isa::VariableScope;
 constexpr uint32_t kDeviceHighWord = kDeviceBase >> 32;
 
 // Whether an address in this space takes two rows.
-bool isWide(StateSpace space) {
+bool hasWideAddresses(StateSpace space) {
   return space == StateSpace::Generic || space == StateSpace::Global;
 }
 
@@ -42,9 +42,9 @@ FunctionScope::FunctionScope(Builder& builder, const KernelMemory& memory,
   for (const Type type : function.body().registerTypes) {
     firstIds_.push_back(builder.routine.newIds(rowsOf(type)));
   }
-  if (!function.params.empty() && isOpenArray(function.params.back())) {
-    openArray_ = &function.params.back();
-    openArrayAddress_ = builder.routine.newRow();
+  if (!function.params.empty() && isVariadic(function.params.back())) {
+    variadic_ = &function.params.back();
+    variadicAddress_ = builder.routine.newRow();
   }
   placeVariables();
   builder.move(stackTop, builder.plus(frame, frameBytes_));
@@ -89,16 +89,16 @@ void FunctionScope::placeVariables() {
 }
 
 bool FunctionScope::isInLocalMemory(const isa::Variable& variable) const {
-  return &variable == openArray_ || frameOffsets_.contains(&variable);
+  return &variable == variadic_ || frameOffsets_.contains(&variable);
 }
 
-Operand FunctionScope::pushOpenArgument(const Operands& words) {
+Operand FunctionScope::pushVariadicArguments(const Operands& words) {
   for (size_t i = 0; i < words.size(); ++i) {
     builder.write(Form::StoreLocal, {}, {stackTop, words[i]})->offsets[0] =
         static_cast<int32_t>(4 * i);
   }
   const uint32_t bytes = alignUp(4 * words.size(), memory.frameAlignment);
-  openArgumentBytes_ = std::max(openArgumentBytes_, bytes);
+  variadicBytes_ = std::max(variadicBytes_, bytes);
   return builder.plus(stackTop, bytes);
 }
 
@@ -207,8 +207,7 @@ Operands FunctionScope::plus(const Operands& value, int64_t offset) {
 Operands FunctionScope::variableAddress(const isa::Operand& operand, int64_t offset) {
   Context& context = builder.context;
   const isa::Variable& variable = variableOf(operand);
-  if (&variable == openArray_)
-    return {builder.plus(openArrayAddress_, offset), builder.immediate(0)};
+  if (&variable == variadic_) return {builder.plus(variadicAddress_, offset), builder.immediate(0)};
   if (const auto found = frameOffsets_.find(&variable); found != frameOffsets_.end()) {
     return {builder.plus(frame_, found->second + offset), builder.immediate(0)};
   }
@@ -234,12 +233,12 @@ Operands FunctionScope::indexed(const Operands& array, const isa::Operand& opera
 }
 
 Operands FunctionScope::widened(Operands address, StateSpace space) {
-  address.resize(2, builder.immediate(isWide(space) ? kDeviceHighWord : 0));
+  address.resize(2, builder.immediate(hasWideAddresses(space) ? kDeviceHighWord : 0));
   return address;
 }
 
 Operands FunctionScope::toGeneric(const Operands& address, StateSpace space) {
-  if (isWide(space) || space == StateSpace::Tex) return address;
+  if (hasWideAddresses(space) || space == StateSpace::Tex) return address;
   if (space == StateSpace::Const) {
     return builder.pair(Form::Add64, joined(widened(address, space),
                                             builder.context.immediate64(memory.constantBank())));
@@ -254,7 +253,7 @@ Operands FunctionScope::toGeneric(const Operands& address, StateSpace space) {
 }
 
 Operands FunctionScope::fromGeneric(const Operands& address, StateSpace space) {
-  if (isWide(space)) return address;
+  if (hasWideAddresses(space)) return address;
   const auto start =
       space == StateSpace::Const ? static_cast<uint32_t>(memory.constantBank()) : windowOf(space);
   return {builder.plus(address[0], 0U - start), builder.immediate(0)};
@@ -272,7 +271,7 @@ LoweredAddress FunctionScope::address(const isa::Operand& operand, StateSpace sp
     }
   }
   const auto offset = static_cast<int32_t>(operand.offset());
-  if (!isWide(space)) return {{rows[0]}, offset};
+  if (!hasWideAddresses(space)) return {{rows[0]}, offset};
   // A 32-bit address wraps before it is widened, so its offset cannot be left to the micro-op.
   if (rows.size() == 1) return {widened({builder.plus(rows[0], offset)}, space), 0};
   if (offset == operand.offset()) return {rows, offset};
@@ -346,8 +345,8 @@ Operands FunctionScope::readParameter(const isa::Variable& parameter) {
 void FunctionScope::writeParameter(const isa::Variable& parameter, const Operands& rows) {
   if (parameter.space == StateSpace::Reg) {
     assignFromRows(registersOf(parameter), rows);
-  } else if (&parameter == openArray_) {
-    builder.move(openArrayAddress_, rows[0]);
+  } else if (&parameter == variadic_) {
+    builder.move(variadicAddress_, rows[0]);
   } else if (const Operands* words = wordsOf(parameter)) {
     assignFromRows(*words, rows);
   } else {

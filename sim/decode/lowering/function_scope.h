@@ -29,10 +29,10 @@ class FunctionScope {
   const Operand stackTop;  // where a callee's frame or the next alloca starts
 
   // The frame's size, plus the most variadic arguments that a call puts after it.
-  uint32_t stackBytes() const { return frameBytes_ + openArgumentBytes_; }
+  uint32_t stackBytes() const { return frameBytes_ + variadicBytes_; }
   // Copies a variadic call's words to the top of the stack. Returns where the callee's frame then
   // starts.
-  Operand pushOpenArgument(const Operands& words);
+  Operand pushVariadicArguments(const Operands& words);
 
   const isa::Variable& variableOf(const isa::Operand& operand) const;
 
@@ -78,9 +78,9 @@ class FunctionScope {
 
   Operand frame_;
   uint32_t frameBytes_ = 0;
-  uint32_t openArgumentBytes_ = 0;
-  const isa::Variable* openArray_ = nullptr;  // a variadic function's last parameter
-  Operand openArrayAddress_;
+  uint32_t variadicBytes_ = 0;
+  const isa::Variable* variadic_ = nullptr;  // a variadic function's last parameter
+  Operand variadicAddress_;
   bool takesParameterAddress_ = false;
   std::vector<uint32_t> firstIds_;  // for each PTX register
   std::unordered_map<const isa::Variable*, uint32_t> frameOffsets_;

@@ -23,8 +23,8 @@ Operands passArguments(FunctionScope& scope, std::vector<Operands> arguments,
   if (!callee) return rows;
   arguments.resize(callee->params.size());
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (isOpenArray(callee->params[i])) {
-      rows[0] = scope.pushOpenArgument(std::exchange(arguments[i], {scope.stackTop}));
+    if (isVariadic(callee->params[i])) {
+      rows[0] = scope.pushVariadicArguments(std::exchange(arguments[i], {scope.stackTop}));
     }
     arguments[i].resize(rowsOf(callee->params[i]), scope.builder.immediate(0));
     rows = joined(std::move(rows), arguments[i]);

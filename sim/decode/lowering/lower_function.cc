@@ -157,7 +157,7 @@ class FunctionLowering {
         current_ = blockAt[i];
       }
       if (i == body.instructions.size()) break;
-      routine_.blocks[current_].keepsRolled |= rolled[i];
+      routine_.blocks[current_].noUnroll |= rolled[i];
       builder_.origin.instruction = i;
       if (leads[i]) countBlock(leads);
       const isa::Instruction& instruction = body.instructions[i];
@@ -200,7 +200,7 @@ class FunctionLowering {
     const auto& labels = body.branchTargets[instruction.operands[1].id].targets;
     BlockList entries(labels.size());
     for (uint32_t& entry : entries) entry = routine_.newBlock();
-    close(NodeKind::Table, entries, scope.read(instruction.operands[0]));
+    close(NodeKind::BranchTable, entries, scope.read(instruction.operands[0]));
     for (size_t i = 0; i < labels.size(); ++i) {
       current_ = entries[i];
       jump(blockAt[body.labels[labels[i]].instruction]);

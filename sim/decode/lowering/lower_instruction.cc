@@ -47,9 +47,9 @@ void refuseMappedDoubles(const InstructionScope& in) {
 }
 
 // Lowers an instruction that has no Form to one node, whose handler does all that the PTX says.
-class WrittenInstruction {
+class OpaqueInstruction {
  public:
-  explicit WrittenInstruction(const InstructionScope& in)
+  explicit OpaqueInstruction(const InstructionScope& in)
       : scope_(in.scope), builder_(in.builder), operation_(in.operation), operands_(in.operands) {}
 
   void lower(const std::vector<StateSpace>& pointerSpaces) {
@@ -133,7 +133,7 @@ class WrittenInstruction {
     Node* node = builder_.write(builder_.context.operations.intern(operation_, shape),
                                 std::move(defs), std::move(uses));
     node->offsets = offsets;
-    if (updatesInPlace) node->keeps = node->defs;
+    if (updatesInPlace) node->oldValues = node->defs;
   }
 
   FunctionScope& scope_;
@@ -155,7 +155,7 @@ void lowerInstruction(FunctionScope& scope, const isa::Instruction& instruction,
   if (opcode != Opcode::Ld && opcode != Opcode::St && opcode != Opcode::Mov)
     refuseMappedDoubles(in);
   if (!lowerAddressing(in) && !lowerParameterAccess(in) && !lowerIntegers(in)) {
-    WrittenInstruction(in).lower(pointerSpaces);
+    OpaqueInstruction(in).lower(pointerSpaces);
   }
   if (!in.operands.empty() && in.operands[0].isWritten()) scope.extendDestination(in.operands[0]);
 }

@@ -98,7 +98,7 @@ void turnIntoReduction(Context& context, Node& node) {
   shape.widths.erase(shape.widths.begin());
   node.op = context.operations.intern(operation, shape);
   node.defs.clear();
-  node.keeps.clear();
+  node.oldValues.clear();
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace {
 // hundreds deep, or where hundreds of branches meet that each change another register. Past these
 // limits a register is pinned. It then gets no phis and is treated like a variable in memory, which
 // a block reads with ReadPinned and writes with WritePinned.
-constexpr int64_t kLeastAllowed = 1 << 14;
+constexpr int64_t kBaseBudget = 1 << 14;
 constexpr int64_t kFrontierEntriesPerNode = 16;
 constexpr int64_t kPhiUsesPerNode = 4;
 constexpr int64_t kPhiUsesPerWrite = 8;
@@ -71,13 +71,13 @@ class SsaBuilder {
     uint32_t writtenIn = 0;  // the last block that wrote it; the entry writes them all
   };
 
-  int64_t allowance(int64_t perNode) const {
-    return kLeastAllowed + perNode * static_cast<int64_t>(routine_.nodeCount());
+  int64_t budget(int64_t perNode) const {
+    return kBaseBudget + perNode * static_cast<int64_t>(routine_.nodeCount());
   }
 
   // This is the method of Cooper, Harvey and Kennedy. It returns nothing if it passes the limit.
   std::optional<Frontiers> findFrontiers() const {
-    int64_t room = allowance(kFrontierEntriesPerNode);
+    int64_t room = budget(kFrontierEntriesPerNode);
     Frontiers frontiers(routine_.blocks.size());
     for (uint32_t block = 1; block < routine_.blocks.size(); ++block) {
       for (uint32_t runner : routine_.blocks[block].predecessors) {
@@ -93,7 +93,7 @@ class SsaBuilder {
 
   // Returns the writes of the registers that may need phis, sorted by register. A register needs
   // none if it is never live into a block, or if one block writes it and dominates its reads.
-  std::vector<Write> findWritesThatMeet() const {
+  std::vector<Write> findWritesNeedingPhis() const {
     std::vector<Write> writes;
     std::vector<uint32_t> lastWrite(current_.size(), kNone);
     std::vector<uint32_t> writingBlocks(current_.size());
@@ -123,11 +123,11 @@ class SsaBuilder {
   }
 
   void placePhis() {
-    const std::vector<Write> writes = findWritesThatMeet();
+    const std::vector<Write> writes = findWritesNeedingPhis();
     const std::optional<Frontiers> frontiers = findFrontiers();
     phis_.resize(routine_.blocks.size());
     lastPhi_.assign(routine_.blocks.size(), kNone);
-    phiRoom_ = allowance(kPhiUsesPerNode);
+    phiRoom_ = budget(kPhiUsesPerNode);
     for (auto first = writes.begin(); first != writes.end();) {
       const Operand target = first->target;
       const auto end = std::find_if(first, writes.end(), [&](const Write& write) {
@@ -182,7 +182,7 @@ class SsaBuilder {
     if (std::exchange(pinned_[index].writtenIn, block_) != block_) toWrite_.push_back(index);
   }
 
-  Node& addPinnedAccess(NodeKind kind, uint32_t index, Place origin) {
+  Node& addPinnedAccess(NodeKind kind, uint32_t index, PtxLocation origin) {
     Node& node = *nodes_.emplace_back(routine_.newNode(kind, origin));
     node.offsets[0] = static_cast<int32_t>(index);
     return node;
@@ -198,7 +198,7 @@ class SsaBuilder {
     });
   }
 
-  void writePinned(Place origin) {
+  void writePinned(PtxLocation origin) {
     for (const uint32_t index : std::exchange(toWrite_, {})) {
       Operand value = pinned_[index].target;
       resolve(value);
@@ -227,10 +227,10 @@ class SsaBuilder {
       if (node->isTerminator()) writePinned(node->origin);
       if (node->isGuarded()) {
         resolve(node->guard);
-        if (!node->isGuarded()) node->keeps.clear();
+        if (!node->isGuarded()) node->oldValues.clear();
       }
       for (Operand& use : node->uses) resolve(use);
-      for (Operand& keep : node->keeps) keep = current_[keep.index()];
+      for (Operand& keep : node->oldValues) keep = current_[keep.index()];
       if (node->kind == NodeKind::Move && !node->isGuarded()) {
         define(node->defs[0], node->uses[0]);
         continue;

@@ -23,7 +23,7 @@ constexpr int64_t kOffsetLimit = 1 << 23;
 constexpr unsigned kLongestChain = 8;
 
 // Whether the node would give the same results again, so that an earlier one can stand in for it.
-bool isRepeatable(const Node& node) {
+bool isReusable(const Node& node) {
   if (node.isGuarded() || node.defs.empty()) return false;
   if (node.kind == NodeKind::Special) return !node.readsClock();
   if (node.kind != NodeKind::Operation || node.op->convergent || node.op->needsOperands)
@@ -102,14 +102,14 @@ class Folder {
 
   void visit(Node& node) {
     substitute(node);
-    if (node.guard == kFalse && !node.isTerminator()) return replace(node, node.keeps);
+    if (node.guard == kFalse && !node.isTerminator()) return replace(node, node.oldValues);
     if (node.kind == NodeKind::Move && !node.isGuarded()) return replace(node, node.uses);
     if (node.kind == NodeKind::Phi) {
       if (const auto only = onlyValueOf(node)) return replace(node, {*only});
     } else if (node.kind == NodeKind::Operation) {
       foldAddresses(node);
       if (!node.isGuarded() && node.op->behaviour != Behaviour::Ordered) {
-        node.keeps.clear();
+        node.oldValues.clear();
         if (node.form() == Form::Add64) reuseSum(node);
         builder_.origin = node.origin;
         const auto results = simplify(builder_, values_, node);
@@ -117,7 +117,7 @@ class Folder {
         if (results) return replace(node, *results);
       }
     }
-    if (isRepeatable(node)) {
+    if (isReusable(node)) {
       auto& [earlier, block] = computations_[&node];
       if (earlier && dominators_.dominates(block, block_)) {
         earlier->isFree &= node.isFree;
@@ -138,7 +138,7 @@ class Folder {
       Operand* x = &probe.uses[stepped];
       uint64_t constant = 0;
       for (unsigned step = 0; step < kLongestChain; ++step) {
-        const Node* inner = values_.source(x[0], x[1]);
+        const Node* inner = values_.definition(x[0], x[1]);
         if (!inner || inner->form() != Form::Add64) break;
         const auto addend = context_.valueOf(inner->uses[2], inner->uses[3]);
         if (!addend) break;
@@ -166,7 +166,7 @@ class Folder {
   // Whether the value feeds a phi, as a loop's advanced pointer does. Such an address is not
   // folded, since keeping the old pointer alive past its update would cost a move in every
   // iteration.
-  bool stepsLoop(Operand value) const {
+  bool feedsPhi(Operand value) const {
     return value.isRow() && value.index() < feedsPhi_.size() && feedsPhi_[value.index()];
   }
 
@@ -197,14 +197,14 @@ class Folder {
   };
 
   std::optional<Step> stepBack(const Operand* address, unsigned rows) const {
-    if (stepsLoop(*address)) return std::nullopt;
+    if (feedsPhi(*address)) return std::nullopt;
     Step step;
     if (rows == 1) {
       const auto sum = values_.asSum(*address);
       if (!sum) return std::nullopt;
       step = {{sum->base}, sum->addend};
     } else {
-      const Node* sum = values_.source(address[0], address[1]);
+      const Node* sum = values_.definition(address[0], address[1]);
       if (!sum || sum->form() != Form::Add64) return std::nullopt;
       const auto addend = context_.valueOf(sum->uses[2], sum->uses[3]);
       if (!addend) return std::nullopt;

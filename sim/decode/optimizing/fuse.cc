@@ -59,17 +59,17 @@ class Fuser {
     return std::ranges::all_of(node.defs,
                                [&](Operand def) { return useCounts_[def.index()] <= 1; });
   }
-  bool isNear(const Node& node) const { return blockOf_[node.defs[0].index()] == block_; }
-  bool canVanish(const Node* node) const {
-    return node && !node->isFree && isUsedOnce(*node) && isNear(*node);
+  bool isInThisBlock(const Node& node) const { return blockOf_[node.defs[0].index()] == block_; }
+  bool canFuse(const Node* node) const {
+    return node && !node->isFree && isUsedOnce(*node) && isInThisBlock(*node);
   }
   // Whether a sum may take this product even if others use it too. Repeating a product with a
   // constant costs nothing, and keeps no more registers alive. It does not move into or out of a
   // loop, unless it is a wide product, which also saves an instruction.
-  bool canRepeat(const Node& node) const {
+  bool canDuplicate(const Node& node) const {
     const uint32_t loop = routine_.blocks[blockOf_[node.defs[0].index()]].loop;
     const bool isWide = node.form() == Form::MulWideS || node.form() == Form::MulWideU;
-    return canVanish(&node) ||
+    return canFuse(&node) ||
            (node.uses.back().isConstant() && (isWide || loop == routine_.blocks[block_].loop));
   }
 
@@ -84,7 +84,7 @@ class Fuser {
     node.absorb(inner);
   }
 
-  static void takeIn(Node& outer, Node& inner) {
+  static void fuseAsFree(Node& outer, Node& inner) {
     inner.isFree = true;
     outer.absorb(inner);
   }
@@ -105,14 +105,14 @@ class Fuser {
   }
 
   Node* operandSource(const Node& node, size_t index) const {
-    if (node.defs.size() == 1) return values_.source(node.uses[index]);
-    return values_.source(node.uses[2 * index], node.uses[2 * index + 1]);
+    if (node.defs.size() == 1) return values_.definition(node.uses[index]);
+    return values_.definition(node.uses[2 * index], node.uses[2 * index + 1]);
   }
 
   // Turns (x + c) + d into x + (c + d).
   void joinConstants(Node& node) {
     const Node* inner = operandSource(node, 0);
-    if (!canVanish(inner) || inner->form() != node.form()) return;
+    if (!canFuse(inner) || inner->form() != node.form()) return;
     const size_t rows = node.defs.size();
     const auto addend = [&](const Node& sum) -> std::optional<uint64_t> {
       if (rows == 1) return context_.valueOf(sum.uses[1]);
@@ -129,7 +129,7 @@ class Fuser {
     for (const size_t index : {0, 1}) {
       const Node* inner = operandSource(node, index);
       if (!inner || (inner->form() != Form::Mul && inner->form() != Form::Shl)) continue;
-      if (!canRepeat(*inner)) continue;
+      if (!canDuplicate(*inner)) continue;
       Operand factor = inner->uses[1];
       if (inner->form() == Form::Shl) {
         const uint32_t count = context_.valueOf(factor).value_or(32);
@@ -152,12 +152,12 @@ class Fuser {
       if (isRegister(low) && values_.isExtension(low, high, true)) {
         node.timedAs = context_.rules.named("shift_add64");
         rewrite(node, Form::MadWideS, joined({low, context_.immediate(1)}, addend),
-                *values_.source(high));
+                *values_.definition(high));
         return true;
       }
       const Node* inner = operandSource(node, index);
       if (!inner || inner->kind != NodeKind::Operation || inner->uses.empty() ||
-          !canRepeat(*inner)) {
+          !canDuplicate(*inner)) {
         continue;
       }
       Operands factors = inner->uses;
@@ -168,7 +168,7 @@ class Fuser {
         factors = {factors[0], factors[1], context_.immediate(1U << *context_.valueOf(factors[2])),
                    context_.immediate(0)};
         node.timedAs = context_.rules.named("shift_add64");
-      } else if (inner->form() != Form::Mul64 || !canVanish(inner)) {
+      } else if (inner->form() != Form::Mul64 || !canFuse(inner)) {
         continue;
       }
       rewrite(node, form, joined(factors, addend), *inner);
@@ -182,7 +182,7 @@ class Fuser {
   void fuseSum(Node& node) {
     for (const size_t index : {0, 1}) {
       Node* inner = operandSource(node, index);
-      if (!canVanish(inner) || inner->defs.size() != node.defs.size() || takesThree(*inner))
+      if (!canFuse(inner) || inner->defs.size() != node.defs.size() || hasThreeInputs(*inner))
         continue;
       const Form form = inner->form();
       const bool scales = form == Form::Mul || (form == Form::Shl && inner->uses[1].isConstant());
@@ -192,14 +192,14 @@ class Fuser {
           !scales && !shifts) {
         continue;
       }
-      takeIn(node, *inner);
+      fuseAsFree(node, *inner);
       if (form == Form::Mul) node.timedAs = context_.operations.of(Form::Mad)->rule;
       // Only the count matters for a sum. It has no input to spare for a further fusion.
       inputs_[node.defs[0].index()].resize(3);
       return;
     }
   }
-  bool takesThree(const Node& node) const { return inputs_[node.defs[0].index()].size() >= 3; }
+  bool hasThreeInputs(const Node& node) const { return inputs_[node.defs[0].index()].size() >= 3; }
 
   // LOP3 computes any function of three inputs, of which one may be a constant. An input of all
   // ones does not count, since that is how `not` was lowered. A comparison can also combine its
@@ -215,12 +215,12 @@ class Fuser {
     };
     Operands inputs = distinct(node.uses);
     for (const Operand use : {node.uses[1], node.uses[0]}) {
-      Node* inner = values_.source(use);
-      if (!canVanish(inner)) continue;
+      Node* inner = values_.definition(use);
+      if (!canFuse(inner)) continue;
       if (onPredicates && inner->is(Opcode::Setp) && inner->defs.size() == 1 &&
           !inner->uses.back().isPredicate() && !node.timedAs && inputs.size() == 2) {
         node.timedAs = inner->timedAs ? inner->timedAs : inner->op->rule;
-        return takeIn(node, *inner);
+        return fuseAsFree(node, *inner);
       }
       const Operands& innerInputs = inputs_[use.index()];
       if (innerInputs.empty() || !(isLogic(inner->form()) || isPredicateLogic(inner->form())))
@@ -229,7 +229,7 @@ class Fuser {
       merged.eraseFrom(std::remove(merged.begin(), merged.end(), use));
       merged = distinct(joined(merged, innerInputs));
       if (merged.size() > 3 || std::ranges::count_if(merged, &Operand::isConstant) > 1) continue;
-      takeIn(node, *inner);
+      fuseAsFree(node, *inner);
       inputs = merged;
     }
     inputs_[node.defs[0].index()] = inputs;
@@ -241,8 +241,8 @@ class Fuser {
         !node.op->operation.modifiers.hasAny({isa::Modifier::Eq, isa::Modifier::Ne})) {
       return;
     }
-    Node* inner = values_.source(node.uses[0]);
-    if (!inner || !isLogic(inner->form()) || inner->isFree || !isNear(*inner)) return;
+    Node* inner = values_.definition(node.uses[0]);
+    if (!inner || !isLogic(inner->form()) || inner->isFree || !isInThisBlock(*inner)) return;
     node.isFree = true;
     inner->absorb(node);
   }

@@ -47,8 +47,8 @@ class SsaRemover {
   }
 
   void run() {
-    joinKeptValues();
-    joinPhis();
+    coalesceOldValues();
+    coalescePhis();
     routine_.forEachNode([&](Node& node) {
       node.forEachRead([&](Operand& use) { use = renumbered(use, find(use.index())); });
       for (Operand& def : node.defs) def = renumbered(def, find(def.index()));
@@ -69,19 +69,19 @@ class SsaRemover {
 
   // Puts both values in one register, unless they interfere. The shorter list of ranges is merged
   // into the longer, which bounds the total work.
-  bool join(Operand def, Operand value) {
+  bool coalesce(Operand def, Operand value) {
     if (!isRegister(value) || value.isNegated()) return false;
     uint32_t shorter = find(def.index());
     uint32_t longer = find(value.index());
     if (shorter == longer) return true;
     if (rangesOf(shorter).size() > rangesOf(longer).size()) std::swap(shorter, longer);
     Ranges& merged = rangesOf(longer);
-    const auto conflicts = [&](const auto& range) {
+    const auto interferes = [&](const auto& range) {
       return overlap(merged, range.second, range.first);
     };
-    if (conflicts_.contains({shorter, longer}) ||
-        std::ranges::any_of(rangesOf(shorter), conflicts)) {
-      conflicts_.emplace(shorter, longer);
+    if (interferences_.contains({shorter, longer}) ||
+        std::ranges::any_of(rangesOf(shorter), interferes)) {
+      interferences_.emplace(shorter, longer);
       return false;
     }
     merged.merge(ranges_.extract(shorter).mapped());
@@ -91,11 +91,11 @@ class SsaRemover {
 
   // Where coalescing fails, a move will copy the old value just before the node. The result's
   // lifetime then starts one position earlier, and overlaps the node's uses.
-  void joinKeptValues() {
+  void coalesceOldValues() {
     uint32_t position = 0;
     routine_.forEachNode([&](Node& node) {
-      for (size_t i = 0; i < node.keeps.size(); ++i) {
-        if (join(node.defs[i], node.keeps[i])) continue;
+      for (size_t i = 0; i < node.oldValues.size(); ++i) {
+        if (coalesce(node.defs[i], node.oldValues[i])) continue;
         uint32_t& begin = rangesOf(find(node.defs[i].index())).upper_bound(position + 1)->second;
         begin = std::min(begin, position);
       }
@@ -104,7 +104,7 @@ class SsaRemover {
   }
 
   // The copies in the deepest loops would run most often, so they are coalesced first.
-  void joinPhis() {
+  void coalescePhis() {
     std::vector<std::pair<uint32_t, Copy>> copies;
     for (uint32_t index = 0; index < routine_.blocks.size(); ++index) {
       const Block& block = routine_.blocks[index];
@@ -118,7 +118,7 @@ class SsaRemover {
       }
     }
     std::ranges::stable_sort(copies, std::greater(), [](const auto& copy) { return copy.first; });
-    for (const auto& [depth, copy] : copies) join(copy.to, copy.from);
+    for (const auto& [depth, copy] : copies) coalesce(copy.to, copy.from);
   }
 
   void move(Operand to, Operand from) {
@@ -144,9 +144,9 @@ class SsaRemover {
         accessPinned(*node);
         continue;
       }
-      for (size_t i = 0; i < node->keeps.size(); ++i) {
-        if (node->keeps[i] != node->defs[i]) move(node->defs[i], node->keeps[i]);
-        node->keeps[i] = node->defs[i];
+      for (size_t i = 0; i < node->oldValues.size(); ++i) {
+        if (node->oldValues[i] != node->defs[i]) move(node->defs[i], node->oldValues[i]);
+        node->oldValues[i] = node->defs[i];
       }
       if (node->kind == NodeKind::Jump) copyInParallel(copiesOn(index, block.successors[0]), kTrue);
       if (node->kind == NodeKind::Branch) copyBeforeBranch(index, *node);
@@ -259,11 +259,11 @@ class SsaRemover {
   std::vector<Lifetime> lifetimes_;  // until they move to `ranges_`
   std::unordered_map<uint32_t, Ranges> ranges_;
   DisjointSets registers_;
-  std::set<std::pair<uint32_t, uint32_t>> conflicts_;  // registers that are known to overlap
-  std::vector<uint32_t> starts_{0};                    // each block's position in lifetimes
+  std::set<std::pair<uint32_t, uint32_t>> interferences_;  // registers that are known to overlap
+  std::vector<uint32_t> starts_{0};                        // each block's position in lifetimes
   std::unordered_map<int32_t, Operand> pinned_;
   std::vector<SmallVector<Node*>> phis_;
-  IdSet needed_;  // the registers that the lanes on a branch's other edge need
+  SparseSet needed_;  // the registers that the lanes on a branch's other edge need
 };
 
 }  // namespace

@@ -166,7 +166,7 @@ class BlockSorter {
       return;
     }
     const uint32_t latch = routine_.newBlock();
-    const Place origin = routine_.blocks[std::ranges::max(latches)].terminator().origin;
+    const PtxLocation origin = routine_.blocks[std::ranges::max(latches)].terminator().origin;
     routine_.blocks[latch].nodes = {routine_.newNode(NodeKind::Jump, origin)};
     routine_.blocks[latch].successors = {header};
     for (const uint32_t old : latches) {

@@ -155,7 +155,7 @@ class Simplifier {
     const uint32_t bits = values_.possibleBits(in_[0]);
     if ((bits & *mask) == 0) return Operands{immediate(0)};
     if ((bits & ~*mask) == 0) return Operands{in_[0]};
-    const Node* inner = values_.source(in_[0], Form::And);
+    const Node* inner = values_.definition(in_[0], Form::And);
     const auto innerMask = inner ? context_.valueOf(inner->uses[1]) : std::nullopt;
     return innerMask ? become(Form::And, {inner->uses[0], immediate(*mask & *innerMask)})
                      : std::nullopt;
@@ -169,7 +169,7 @@ class Simplifier {
   // Repacking a word's two halves gives the word. The selector 0x5410 takes the low two bytes of
   // each source, and here the second source is the first shifted right by 16.
   Result simplifyPermute() {
-    const Node* high = values_.source(in_[1], Form::ShrU);
+    const Node* high = values_.definition(in_[1], Form::ShrU);
     return firstIf(is(2, 0x5410) && high && high->uses[0] == in_[0] &&
                    values_.is(high->uses[1], 16));
   }

@@ -25,18 +25,18 @@ class BranchSimplifier {
         blocks_(routine.blocks),
         liveness_(routine),
         nextKept_(blocks_.size() + 1) {
-    for (const Block& block : blocks_) entries_.push_back(block.predecessors.size());
+    for (const Block& block : blocks_) predecessorCounts_.push_back(block.predecessors.size());
   }
 
   // The walk goes backward, so that inner branches are gone before those around them are judged.
   void run() {
     for (uint32_t index = blocks_.size(); index-- > 0;) {
-      while (absorbNext(index, kMaxArmNodes) || predicateArms(index) || skipDetour(index)) {
+      while (mergeWithNext(index, kMaxArmNodes) || predicateArms(index) || threadJump(index)) {
       }
     }
     // Long blocks are joined forward, so that each node is copied once.
     for (uint32_t index = 0; index < blocks_.size(); ++index) {
-      while (!blocks_[index].nodes.empty() && absorbNext(index, kNone)) {
+      while (!blocks_[index].nodes.empty() && mergeWithNext(index, kNone)) {
       }
     }
     removeEmptyBlocks(routine_);
@@ -45,7 +45,7 @@ class BranchSimplifier {
  private:
   // Whether only `from` leads to the block, and no other lies between them.
   bool follows(uint32_t from, uint32_t block) {
-    return entries_[block] == 1 && nextKept_.find(from + 1) == block;
+    return predecessorCounts_[block] == 1 && nextKept_.find(from + 1) == block;
   }
 
   std::vector<Node*> takeNodes(uint32_t block) {
@@ -53,7 +53,7 @@ class BranchSimplifier {
     return std::exchange(blocks_[block].nodes, {});
   }
 
-  bool absorbNext(uint32_t index, size_t maxNodes) {
+  bool mergeWithNext(uint32_t index, size_t maxNodes) {
     Block& block = blocks_[index];
     if (block.terminator().kind != NodeKind::Jump) return false;
     const uint32_t next = block.successors[0];
@@ -70,7 +70,7 @@ class BranchSimplifier {
   // Returns how many machine instructions the arm has, or kNone if it cannot be predicated.
   uint32_t costOf(uint32_t from, uint32_t arm) const {
     const Block& block = blocks_[arm];
-    if (arm <= from || entries_[arm] != 1 || block.terminator().kind != NodeKind::Jump ||
+    if (arm <= from || predecessorCounts_[arm] != 1 || block.terminator().kind != NodeKind::Jump ||
         block.nodes.size() > kMaxArmNodes) {
       return kNone;
     }
@@ -93,7 +93,7 @@ class BranchSimplifier {
       return true;
     }
     return node.kind == NodeKind::Operation && !node.op->convergent && !node.op->slowPath &&
-           (node.op->behaviour != Behaviour::Ordered || node.isScalarAccess());
+           (node.op->behaviour != Behaviour::Ordered || node.isLoadStoreOrAtomic());
   }
 
   // An arm with a global or generic load may be 2.5 times as long, since predication lets its load
@@ -136,10 +136,10 @@ class BranchSimplifier {
       } else {
         node->guard = condition;
       }
-      node->keeps.resize(node->defs.size(), kUndefined);
+      node->oldValues.resize(node->defs.size(), kUndefined);
       for (size_t i = 0; i < node->defs.size(); ++i) {
         const Operand def = node->defs[i];
-        if (liveness_.isLiveIn(other, def)) node->keeps[i] = def;
+        if (liveness_.isLiveIn(other, def)) node->oldValues[i] = def;
         if (!def.isPredicate()) continue;
         std::erase_if(conjunctions,
                       [&](auto& known) { return known.first.index() == def.index(); });
@@ -167,13 +167,13 @@ class BranchSimplifier {
     block.terminator().kind = NodeKind::Jump;
     block.terminator().guard = kTrue;
     block.successors = {join};
-    --entries_[join];
+    --predecessorCounts_[join];
     return true;
   }
 
   // Jump threading: `@p bra A; bra B` becomes one branch with two targets. A back edge must stay at
   // its loop's end, where the lanes reconverge.
-  bool skipDetour(uint32_t index) {
+  bool threadJump(uint32_t index) {
     Block& block = blocks_[index];
     if (block.terminator().kind != NodeKind::Branch) return false;
     for (const size_t edge : {0, 1}) {
@@ -195,7 +195,7 @@ class BranchSimplifier {
   std::vector<Block>& blocks_;
   Liveness liveness_;
   DisjointSets nextKept_;  // finds the first block from a given one that still exists
-  std::vector<uint32_t> entries_;
+  std::vector<uint32_t> predecessorCounts_;
 };
 
 }  // namespace

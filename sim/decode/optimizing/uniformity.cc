@@ -31,7 +31,7 @@ bool differsByLane(isa::SpecialRegister which) {
 }
 
 // Whether the node's results may differ between lanes even if its operands do not.
-bool makesLanesDiffer(const Node& node) {
+bool isSourceOfDivergence(const Node& node) {
   switch (node.kind) {
     case NodeKind::Special:
       return differsByLane(static_cast<isa::SpecialRegister>(node.offsets[0]));
@@ -53,7 +53,7 @@ bool makesLanesDiffer(const Node& node) {
 }
 
 // Whether the node gives every lane the same result even if its operands differ.
-bool makesLanesAgree(const Node& node) {
+bool isAlwaysUniform(const Node& node) {
   return node.is(Opcode::Vote) || node.is(Opcode::Redux) || node.is(Opcode::Activemask) ||
          node.is(Opcode::Bar) || node.is(Opcode::Barrier);
 }
@@ -77,14 +77,14 @@ class Uniformity {
       : context_(context),
         routine_(routine),
         users_(routine),
-        meetingPoints_(findMeetingPoints(routine)),
+        reconvergencePoints_(findReconvergencePoints(routine)),
         varies_(routine.idCount()),
-        splitUntil_(routine.blocks.size()),
+        divergentUntil_(routine.blocks.size()),
         isJoin_(routine.blocks.size()),
         steps_(kStepsPerRoutine + kStepsPerNode * static_cast<int64_t>(routine.nodeCount())) {
     for (uint32_t block = 0; block < routine.blocks.size(); ++block) {
       for (Node* node : routine.blocks[block].nodes) {
-        if (makesLanesDiffer(*node)) markVarying(*node, block);
+        if (isSourceOfDivergence(*node)) markVarying(*node, block);
       }
     }
     users_.follow(pending_,
@@ -102,7 +102,8 @@ class Uniformity {
     };
     for (uint32_t block = 0; block < routine_.blocks.size(); ++block) {
       for (Node* node : routine_.blocks[block].nodes) {
-        node->isUniform = !isSplit(block) && suitsUniformDatapath(*node) && !varies(node->defs[0]);
+        node->isUniform =
+            !isDivergent(block) && suitsUniformDatapath(*node) && !varies(node->defs[0]);
         if (!node->isUniform) useVectorRegisters(*node);
       }
     }
@@ -122,10 +123,10 @@ class Uniformity {
         builder.origin = node->origin;
         const bool synchronises =
             node->behaviour() == Behaviour::Collective && node->op->has(isa::Modifier::Sync);
-        if (synchronises && isSplit(block)) {
+        if (synchronises && isDivergent(block)) {
           if (!std::exchange(checked, true)) builder.delay(context.rules.named("check_lanes"));
           builder.addSlowPath(context.rules.named("split_collective"));
-        } else if (node->is(Opcode::BarWarpSync) && !isSplit(block)) {
+        } else if (node->is(Opcode::BarWarpSync) && !isDivergent(block)) {
           node->timedAs = context.rules.named("gathered");
         } else if (readsConstantBank(*node) && !varies(node->uses[0]) &&
                    context.config.decoder.uniform) {
@@ -149,14 +150,14 @@ class Uniformity {
   }
 
   // Whether part of a warp may run the block alone.
-  bool isSplit(uint32_t block) const { return splitUntil_[block] != 0; }
+  bool isDivergent(uint32_t block) const { return divergentUntil_[block] != 0; }
 
   void markVarying(Node& node, uint32_t block) {
     if (node.isTerminator()) {
       if (routine_.blocks[block].successors.size() > 1 && !std::exchange(node.diverges, true)) {
-        split(block);
+        markDivergentRegion(block);
       }
-    } else if (!node.defs.empty() && !varies(node.defs[0]) && !makesLanesAgree(node) &&
+    } else if (!node.defs.empty() && !varies(node.defs[0]) && !isAlwaysUniform(node) &&
                !broadcasts(node)) {
       for (const Operand def : node.defs) varies_[def.index()] = true;
       pending_.insert(pending_.end(), node.defs.begin(), node.defs.end());
@@ -174,25 +175,25 @@ class Uniformity {
 
   // Marks the blocks between a divergent branch and its reconvergence point. If lanes may leave a
   // loop at the branch, they diverge for all of that loop, and its header's phis vary too.
-  void split(uint32_t from) {
+  void markDivergentRegion(uint32_t from) {
     const auto& blocks = routine_.blocks;
     const auto exits = [&](uint32_t to) { return onlyExits(blocks[to]); };
     if (steps_ < 0 || std::ranges::any_of(blocks[from].successors, exits)) return;
-    const uint32_t meeting = meetingPoints_[from];
+    const uint32_t reconvergence = reconvergencePoints_[from];
     const uint32_t loop = blocks[from].loop;
-    markJoin(meeting);
-    if (loop != kNone && blocks[loop].predecessors.back() < meeting) markJoin(loop);
+    markJoin(reconvergence);
+    if (loop != kNone && blocks[loop].predecessors.back() < reconvergence) markJoin(loop);
     for (BlockList pending = blocks[from].successors; !pending.empty(); --steps_) {
       const uint32_t index = pending.back();
       pending.pop_back();
-      if (index >= meeting || splitUntil_[index] >= meeting) continue;
-      splitUntil_[index] = meeting;
+      if (index >= reconvergence || divergentUntil_[index] >= reconvergence) continue;
+      divergentUntil_[index] = reconvergence;
       if (blocks[index].loop != index) markJoin(index);
       pending.insert(pending.end(), blocks[index].successors.begin(),
                      blocks[index].successors.end());
     }
     for (uint32_t index = 1; steps_ < 0 && index < blocks.size(); ++index) {
-      splitUntil_[index] = blocks.size();
+      divergentUntil_[index] = blocks.size();
       markJoin(index);
     }
   }
@@ -201,10 +202,10 @@ class Uniformity {
   Routine& routine_;
   Users users_;
   Operands pending_;  // values whose users have yet to learn of a change
-  std::vector<uint32_t> meetingPoints_;
+  std::vector<uint32_t> reconvergencePoints_;
   std::vector<bool> varies_;  // values that may differ between a warp's lanes
   std::vector<uint32_t>
-      splitUntil_;            // the latest point at which each block's lanes reconverge, or 0
+      divergentUntil_;        // the latest point at which each block's lanes reconverge, or 0
   std::vector<bool> isJoin_;  // blocks where lanes may arrive by different edges
   int64_t steps_;
 };

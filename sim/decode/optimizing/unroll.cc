@@ -24,7 +24,7 @@ struct Counter {
 // A candidate is a loop of one small block with no barrier, atomic, collective, call, clock read or
 // slow path. Its size is counted in machine ops, before fusion.
 bool isCandidate(const Context& context, const Block& block, uint32_t index) {
-  if (block.keepsRolled || block.terminator().kind != NodeKind::Branch ||
+  if (block.noUnroll || block.terminator().kind != NodeKind::Branch ||
       std::ranges::count(block.successors, index) == 0) {
     return false;
   }
@@ -91,7 +91,7 @@ class Unroller {
         counter_(counter),
         body_(routine.blocks[loop].nodes) {
     const auto& successors = routine.blocks[loop].successors;
-    goesOn_ = successors[0] == loop ? body_.back()->guard : negated(body_.back()->guard);
+    continues_ = successors[0] == loop ? body_.back()->guard : negated(body_.back()->guard);
     exit_ = successors[successors[0] == loop ? 1 : 0];
     builder_.origin = body_.back()->origin;
     body_.pop_back();
@@ -110,11 +110,11 @@ class Unroller {
     }
     branch(tryFour, allHaveTrips(4, kTrue), four, tryTwo);
     copyBody(4);
-    branch(four, allHaveTrips(4, goesOn_), four, afterFour);
-    branch(afterFour, goesOn_, tryTwo, exit_);
+    branch(four, allHaveTrips(4, continues_), four, afterFour);
+    branch(afterFour, continues_, tryTwo, exit_);
     branch(tryTwo, allHaveTrips(2, kTrue), two, loop_);
     copyBody(2);
-    branch(two, goesOn_, loop_, exit_);
+    branch(two, continues_, loop_, exit_);
     routine_.blocks[exit_].predecessors.push_back(afterFour);
     routine_.blocks[exit_].predecessors.push_back(two);
   }
@@ -143,7 +143,7 @@ class Unroller {
       for (size_t i = 0; i < counter.size(); ++i) std::ranges::replace(uses, counter[i], value[i]);
       const Operand holds = routine_.newPredicate();
       builder_.write(counter_.test->op, {holds}, uses);
-      all = builder_.predicate(Form::PredicateAnd, {all, substituted(goesOn_, holds)});
+      all = builder_.predicate(Form::PredicateAnd, {all, substituted(continues_, holds)});
     }
     for (size_t i = first; i < builder_.nodes.size(); ++i) builder_.nodes[i]->isFree = true;
     const Operand result = builder_.predicate(Form::VoteAll, {all});
@@ -162,7 +162,7 @@ class Unroller {
   uint32_t loop_;
   uint32_t exit_ = 0;
   Counter counter_;
-  Operand goesOn_;
+  Operand continues_;
   std::vector<Node*> body_;
 };
 
