@@ -45,7 +45,7 @@ MemoryOrder::Access DependenceFinder::describe(const Node& node, uint32_t index)
   if (node.op->shape.addresses[1].rows == 0) access.space = operation.space();
   if (access.space == StateSpace::SharedCluster) access.space = StateSpace::Shared;
   if (node.op->behaviour == Behaviour::Ordered || operation.space() == StateSpace::SharedCluster ||
-      (!node.is(isa::Opcode::Ld) && !node.is(isa::Opcode::St))) {
+      !node.isLoadOrStore()) {
     return access;
   }
   for (size_t i = 0; i < node.op->shape.addresses[0].rows; ++i) {

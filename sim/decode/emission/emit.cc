@@ -162,7 +162,7 @@ class Emitter {
   }
 
   void emitOperation(const Node& node) {
-    if (node.is(isa::Opcode::Bar) || node.is(isa::Opcode::Barrier)) {
+    if (node.isNumberedBarrier()) {
       // As in ptxas, a barrier whose number is in a register counts as using every barrier.
       const uint32_t number = context_.valueOf(node.uses[0]).value_or(kBarriersPerBlock);
       program_.barriers = std::max(program_.barriers, std::min(number, kBarriersPerBlock - 1) + 1);

@@ -34,7 +34,7 @@ class ConstantLoader {
       for (Node* node : routine_.blocks[block_].nodes) {
         builder_.origin = node->origin;
         if (node->kind == NodeKind::Operation && !node->op->convergent) loadOperands(*node);
-        usesGlobal |= accessesMemory(*node) && node->op->shape.addresses[0].rows == 2;
+        usesGlobal |= accessesMemory(*node) && node->op->hasWideAddress();
         for (Node* added : std::exchange(builder_.nodes, {})) nodes.push_back(added);
         nodes.push_back(node);
       }

@@ -82,10 +82,9 @@ OperationInfo* OperationTable::add(const isa::Operation& operation, const Operan
   const isa::OpcodeTraits& traits = info.traits();
   info.behaviour = behaviourOf(operation);
   info.convergent = traits.convergent;
-  info.readOnly =
-      info.behaviour == Behaviour::Load &&
-      (operation.has(Modifier::Nc) || operation.space() == StateSpace::Const ||
-       operation.space() == StateSpace::Param || traits.family == isa::Family::TextureLookup);
+  info.readOnly = info.behaviour == Behaviour::Load &&
+                  (operation.has(Modifier::Nc) || info.isInConstantBank() ||
+                   traits.family == isa::Family::TextureLookup);
   info.mayWait = traits.mayWait || canPoll(operation);
   info.needsOperands = traits.family == isa::Family::Video || traits.takesHandle;
   info.rule = rules_.find(operation);

@@ -93,6 +93,13 @@ struct OperationInfo {
   const isa::OpcodeTraits& traits() const { return isa::traitsOf(operation.opcode); }
   isa::Type type() const { return operation.type(); }
   bool has(isa::Modifier modifier) const { return operation.has(modifier); }
+  // Whether its first address is global or generic, and so takes two rows.
+  bool hasWideAddress() const { return shape.addresses[0].rows == 2; }
+  // Whether its state space is one that the machine keeps in a constant bank.
+  bool isInConstantBank() const {
+    return operation.space() == isa::StateSpace::Const ||
+           operation.space() == isa::StateSpace::Param;
+  }
 };
 
 // Interns operations, so that two equal ones have the same OperationInfo and compare by address.

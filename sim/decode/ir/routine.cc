@@ -24,11 +24,6 @@ bool Node::readsClock() const {
          which == Globaltimer || which == GlobaltimerLo || which == GlobaltimerHi;
 }
 
-bool Node::isLoadStoreOrAtomic() const {
-  using enum isa::Opcode;
-  return is(Ld) || is(St) || is(Atom) || is(Red);
-}
-
 Behaviour Node::behaviour() const {
   switch (kind) {
     case NodeKind::Operation:

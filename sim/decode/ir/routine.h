@@ -107,7 +107,13 @@ struct Node {
   }
   Behaviour behaviour() const;
   bool readsClock() const;
-  bool isLoadStoreOrAtomic() const;
+  bool isLoadOrStore() const { return is(isa::Opcode::Ld) || is(isa::Opcode::St); }
+  bool isAtomic() const {
+    return kind == NodeKind::Operation && op->traits().family == isa::Family::Atomic;
+  }
+  bool isLoadStoreOrAtomic() const { return isLoadOrStore() || isAtomic(); }
+  // `bar` and `barrier` are two spellings of a thread block's numbered barriers.
+  bool isNumberedBarrier() const { return is(isa::Opcode::Bar) || is(isa::Opcode::Barrier); }
   // Records that this node now does the other's work too, for listings and profiles.
   void absorb(const Node& other);
 

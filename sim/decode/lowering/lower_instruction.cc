@@ -62,7 +62,7 @@ class OpaqueInstruction {
   // in.
   void specializeSpace(const std::vector<StateSpace>& pointerSpaces) {
     const Opcode opcode = operation_.opcode;
-    const bool atomic = opcode == Opcode::Atom || opcode == Opcode::Red;
+    const bool atomic = traitsOf(opcode).family == isa::Family::Atomic;
     if (operation_.space() != StateSpace::Generic) return;
     if (!atomic && opcode != Opcode::Ld && opcode != Opcode::St) return;
     const isa::Operand& address = operands_[opcode == Opcode::Ld || opcode == Opcode::Atom ? 1 : 0];

@@ -17,9 +17,7 @@ namespace {
 using isa::Modifier;
 using isa::Opcode;
 
-bool isIntegerAtomic(const Node& node) {
-  return (node.is(Opcode::Atom) || node.is(Opcode::Red)) && !isa::isFloat(node.op->type());
-}
+bool isIntegerAtomic(const Node& node) { return node.isAtomic() && !isa::isFloat(node.op->type()); }
 
 class Aggregator {
  public:

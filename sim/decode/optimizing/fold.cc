@@ -28,10 +28,8 @@ bool isReusable(const Node& node) {
   if (node.kind == NodeKind::Special) return !node.readsClock();
   if (node.kind != NodeKind::Operation || node.op->convergent || node.op->needsOperands)
     return false;
-  const isa::StateSpace space = node.op->operation.space();
   return node.op->behaviour == Behaviour::Pure ||
-         (node.op->readOnly &&
-          (space == isa::StateSpace::Const || space == isa::StateSpace::Param));
+         (node.op->readOnly && node.op->isInConstantBank());
 }
 
 // The hash and the equality of the value-numbering table. The multipliers only spread the bits.

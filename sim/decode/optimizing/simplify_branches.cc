@@ -104,7 +104,7 @@ class BranchSimplifier {
     const uint32_t limit = decoder.ifConvert ? decoder.maxPredicated : 0;
     if (cost <= limit) return true;
     return cost <= limit * 5 / 2 && std::ranges::any_of(blocks_[arm].nodes, [](const Node* node) {
-             return node->behaviour() == Behaviour::Load && node->op->shape.addresses[0].rows == 2;
+             return node->behaviour() == Behaviour::Load && node->op->hasWideAddress();
            });
   }
 

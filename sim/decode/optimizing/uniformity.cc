@@ -55,7 +55,7 @@ bool isSourceOfDivergence(const Node& node) {
 // Whether the node gives every lane the same result even if its operands differ.
 bool isAlwaysUniform(const Node& node) {
   return node.is(Opcode::Vote) || node.is(Opcode::Redux) || node.is(Opcode::Activemask) ||
-         node.is(Opcode::Bar) || node.is(Opcode::Barrier);
+         node.isNumberedBarrier();
 }
 
 // The uniform datapath has integer arithmetic and logic only.
@@ -66,9 +66,7 @@ bool suitsUniformDatapath(const Node& node) {
 }
 
 bool readsConstantBank(const Node& node) {
-  if (!node.is(Opcode::Ld)) return false;
-  const isa::StateSpace space = node.op->operation.space();
-  return space == isa::StateSpace::Const || space == isa::StateSpace::Param;
+  return node.is(Opcode::Ld) && node.op->isInConstantBank();
 }
 
 class Uniformity {

@@ -31,8 +31,8 @@ bool isCandidate(const Context& context, const Block& block, uint32_t index) {
   size_t size = 0;
   for (const Node* node : block.nodes) {
     if (node->kind == NodeKind::Operation) {
-      const bool accesses = node->is(Opcode::Ld) || node->is(Opcode::St);
-      if ((node->op->behaviour >= Behaviour::Collective && !accesses) || node->op->slowPath) {
+      if ((node->op->behaviour >= Behaviour::Collective && !node->isLoadOrStore()) ||
+          node->op->slowPath) {
         return false;
       }
       size += node->op->rule ? node->op->rule->machineOps.size() : 1;

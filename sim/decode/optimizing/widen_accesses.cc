@@ -83,8 +83,7 @@ class Alignments {
 };
 
 bool isPlainSharedAccess(const Node& node) {
-  return (node.is(Opcode::Ld) || node.is(Opcode::St)) && !node.isGuarded() &&
-         node.op->behaviour != Behaviour::Ordered &&
+  return node.isLoadOrStore() && !node.isGuarded() && node.op->behaviour != Behaviour::Ordered &&
          node.op->operation.space() == StateSpace::Shared && isa::bitsOf(node.op->type()) >= 32;
 }
 
