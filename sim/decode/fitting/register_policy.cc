@@ -48,7 +48,7 @@ RegisterPolicy::RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives
 
 // ptxas aims at the best occupancy. If the kernel says how many blocks it wants on an SM, ptxas is
 // more generous, which is modelled as half as many registers again.
-uint32_t RegisterPolicy::budget(uint32_t values) const {
+uint32_t RegisterPolicy::registersFor(uint32_t values) const {
   const uint32_t wanted = hasMinBlocks_ ? values * 3 / 2 : values;
   return std::min(limit_, sameOccupancy(sm_, wanted + kOverheadRegisters));
 }
@@ -59,7 +59,7 @@ uint32_t RegisterPolicy::estimate(Pressure peak, bool makesCalls) const {
   constexpr uint32_t kSlack = 5;
   const uint32_t relaxed =
       std::max(peak.all + kOverheadRegisters + kSlack, makesCalls ? kCallRegisters : 0);
-  return std::min(relaxed, budget(peak.afterRemat));
+  return std::min(relaxed, registersFor(peak.afterRemat));
 }
 
 }  // namespace heddle::sim::decode

@@ -18,7 +18,7 @@ class RegisterPolicy {
   // The hard limit, which follows from .maxnreg, the launch bounds and the GPU.
   uint32_t limit() const { return limit_; }
   // Returns how many registers code may use that needs at least this many live values.
-  uint32_t budget(uint32_t values) const;
+  uint32_t registersFor(uint32_t values) const;
   // Returns the registers that ptxas would report for a kernel with this peak pressure.
   uint32_t estimate(Pressure peak, bool makesCalls) const;
   // Policies with the same key give the same code, so their kernels can share callee summaries.

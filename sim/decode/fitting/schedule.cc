@@ -195,7 +195,7 @@ class Scheduler {
       tracker_.stepBack(liveness, index);
       findRegions(routine_.blocks[index].nodes);
     }
-    const uint32_t registers = policy.budget(fewestRegisters_);
+    const uint32_t registers = policy.registersFor(fewestRegisters_);
     const uint32_t budget = registers - std::min(registers, kOverheadRegisters);
     for (Region& region : regions_) {
       region.reorder(ListScheduler(config_, region, finder_, budget).run());

@@ -58,7 +58,7 @@ class OpaqueInstruction {
   }
 
  private:
-  // Like ptxas, turns a generic access into one of the state space that its pointer is known to be
+  // Turns a generic access into one of the state space that its pointer is known to be
   // in.
   void specializeSpace(const std::vector<StateSpace>& pointerSpaces) {
     const Opcode opcode = operation_.opcode;
