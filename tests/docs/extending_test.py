@@ -30,8 +30,8 @@ def build_patched_command(patch, folder):
     ahead of the built libraries. A new last opcode leaves the other files as they were."""
     patched = re.findall(r"^\+\+\+ b/(\S+)", patch.read_text(), re.MULTILINE)
     sources = {name for name in patched if name.endswith(".cc")}
-    listing = ["grep", "-rlE", "--include=*.cc", "kOpcode(Count|Names)", "isa", "frontend", "sim"]
-    sources |= set(output_of(*listing, cwd=ROOT).split())
+    listing = ["grep", "-rlE", "--include=*.cc", "kOpcode(Count|Names|Traits)"]
+    sources |= set(output_of(*listing, "isa", "frontend", "sim", cwd=ROOT).split())
     for name in {*patched, *sources}:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
@@ -80,19 +80,39 @@ class Extending(unittest.TestCase):
         self.assertEqual(counts["footprint"], 2 * 4 * 1024**2)
         self.assertEqual(counts["BAR"], 32 * 32 * 8)
 
-    def test_a_new_instruction_computes_and_takes_its_latency(self):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            heddle = build_patched_command(EXAMPLES / "clmul/clmul.patch", folder)
 
-            def cycles(latency):
-                stats = folder / "stats.json"
-                options = ["--config", "gpu.yaml", "--stats", stats]
-                options += ["--set", f"machine_ops.CLMUL.latency={latency}"]
-                output_of(heddle, "run", *options, "power.yaml", cwd=EXAMPLES / "clmul")
-                return json.loads(stats.read_text())["total"]["cycles"]
+class NewInstruction(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        cls.heddle = build_patched_command(EXAMPLES / "clmul/clmul.patch", cls.folder)
 
-            self.assertEqual(cycles(30) - cycles(20), 4 * 10)
+    def test_it_computes_and_takes_its_latency(self):
+        def cycles(latency):
+            stats = self.folder / "stats.json"
+            options = ["--config", "gpu.yaml", "--stats", stats]
+            options += ["--set", f"machine_ops.CLMUL.latency={latency}"]
+            output_of(self.heddle, "run", *options, "power.yaml", cwd=EXAMPLES / "clmul")
+            return json.loads(stats.read_text())["total"]["cycles"]
+
+        self.assertEqual(cycles(30) - cycles(20), 4 * 10)
+
+    def test_it_is_scheduled_and_dropped_like_a_shift(self):
+        def schedule(ptx):
+            """Each micro-op's machine instruction and PTX line, in order of issue."""
+            dump = ["dump", "--stage", "uops", "--config", EXAMPLES / "clmul/gpu.yaml", "-"]
+            listing = output_of(self.heddle, *dump, input=ptx)
+            return re.findall(r"^ +\d+ +(\w+) .*// line (\d+)", listing, re.MULTILINE)
+
+        ptx = (ROOT / "tests/docs/clmul_scheduled.ptx").read_text()
+        products = schedule(ptx)
+        shifts = schedule(ptx.replace("clmul.b32", "shl.b32"))
+        self.assertEqual(products, [(op.replace("SHF", "CLMUL"), line) for op, line in shifts])
+        self.assertEqual(
+            [op for op, _ in products][-6:], ["LDG", "LDG", "CLMUL", "CLMUL", "STG", "EXIT"]
+        )
 
 
 unittest.main()

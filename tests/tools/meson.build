@@ -29,5 +29,7 @@ foreach name : ['outputs', 'profile']
   )
 endforeach
 
+test('layers', python, args: files('dev/layers_test.py'))
+
 subdir('experiments')
 subdir('report')
