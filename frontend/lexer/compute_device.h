@@ -15,7 +15,7 @@ struct KernelLaunch {
   uint32_t blocks = 1;
   uint32_t threads = 1;
   uint32_t sharedBytes = 0;               // Dynamic shared memory.
-  std::span<const std::byte> parameters;  // Each kernel takes one structure by value: its bytes.
+  std::span<const std::byte> parameters;  // The bytes of the one structure that a kernel takes.
 };
 
 // What the lexer's host code needs of a GPU, real or simulated. Calls take effect in order, and
@@ -26,7 +26,7 @@ class ComputeDevice {
 
   // Adds a module, whose kernels can then be launched by name. The text outlives the device.
   virtual void loadModule(std::string_view ptx) = 0;
-  // Aligned to 256 bytes; the contents are unspecified.
+  // The memory is aligned to 256 bytes, and its contents are unspecified.
   virtual DeviceAddress allocate(size_t bytes) = 0;
   virtual void release(DeviceAddress address) = 0;
   virtual void copyToDevice(DeviceAddress to, const void* from, size_t bytes) = 0;

@@ -22,6 +22,8 @@ void lexText(Engine& engine, std::string_view text, Tokens& tokens, NameTable* n
     throw InputError("a text of 4 GiB or more must be lexed as a stream");
   const Tables& tables = engine.tables();
   const size_t step = engine.windowBytes();
+  // The windows are set up from right to left, since each one's backward state depends on the text
+  // after it. The last is never full, and may be empty.
   std::vector<Window> windows(text.size() / step + 1);
   for (size_t i = windows.size(); i-- > 0;) {
     Window& window = windows[i];
@@ -56,6 +58,7 @@ void lexText(Engine& engine, std::string_view text, Tokens& tokens, NameTable* n
     if (names == nullptr) continue;
     tokens.payload.resize(tokens.size());
     tokens.tag.resize(tokens.size());
+    // The engine sees only this window's text, so a token that began earlier is converted here.
     if (first < tokens.size() && tokens.offset[first] < window.origin) {
       payloads.fill(tokens, first, tokens.spelling(first, text), *names);
       ++first;

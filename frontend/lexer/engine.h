@@ -10,22 +10,23 @@ namespace heddle::frontend {
 
 class NameTable;
 
-// All that one window passes to the next.
+// This is all that one window passes on to the next.
 struct Carry {
-  uint32_t state = 0;       // The forward transducer's.
+  uint32_t state = 0;       // The forward transducer's state.
   uint32_t tokenStart = 0;  // The offset of the unfinished token.
 };
 
-// A stretch of input. It yields the tokens whose ends it reveals, so one that reaches the end of a
-// window comes out of the next. Offsets and lengths wrap around at 2^32.
+// The part of the input that an engine takes at one time. A token is known to end only at the byte
+// after it, so one that reaches the end of a window comes out of the next. Offsets and lengths wrap
+// around at 2^32.
 struct Window {
   std::string_view text;  // Engine::windowBytes() long, except that the last is shorter.
   bool isLast = false;
   uint32_t origin = 0;  // The offset to report for text[0].
   Carry carry;
-  uint32_t backwardState = 0;  // The backward transducer's, at the window's right edge.
+  uint32_t backwardState = 0;  // The backward transducer's state at the right edge.
 
-  // For a token that lies wholly inside.
+  // Returns the text of a token that lies wholly inside the window.
   std::string_view spelling(const Tokens& tokens, size_t index) const {
     return text.substr(tokens.offset[index] - origin, tokens.length[index]);
   }
@@ -43,20 +44,23 @@ class Engine {
   const Tables& tables() const { return tables_; }
   virtual size_t windowBytes() const = 0;
 
-  // The backward transducer's state at the window's left edge.
+  // Runs only the backward transducer, and returns its state at the window's left edge.
   virtual uint32_t sweepBackward(const Window& window) = 0;
-  // Appends the kinds, offsets and lengths of the window's tokens.
+  // Appends the kinds, offsets and lengths of the window's tokens, and returns the next one's
+  // carry.
   virtual Carry lexWindow(const Window& window, Tokens& tokens) = 0;
   // Fills in the payloads from token `first` on. These lie wholly inside the window just lexed.
   virtual void fillPayloads(const Window& window, size_t first, Tokens& tokens,
                             NameTable& names) = 0;
+  // Pairs the brackets and finds the statements, given all the tokens of a text.
   virtual Structure findStructure(const Tokens& tokens) = 0;
 
  private:
   const Tables& tables_;
 };
 
-// Lexes a text under 4 GiB into `tokens`, reusing their memory. Given `names`, with payloads.
+// Lexes a text under 4 GiB into `tokens`, reusing their memory. If `names` is given, the tokens get
+// payloads too.
 void lexText(Engine& engine, std::string_view text, Tokens& tokens, NameTable* names = nullptr);
 
 inline Tokens lexText(Engine& engine, std::string_view text, NameTable* names = nullptr) {
@@ -65,8 +69,8 @@ inline Tokens lexText(Engine& engine, std::string_view text, NameTable* names = 
   return tokens;
 }
 
-// The backward transducer's state before `following`, the text after a window. It needs
-// Tables::lookahead bytes of that, or all there is.
+// Returns the backward transducer's state at a window's right edge, for a spec with bounded
+// lookahead. `following` is the text after the window: Tables::lookahead bytes, or all there is.
 uint32_t backwardStateBefore(const Tables& tables, std::string_view following);
 
 }  // namespace heddle::frontend

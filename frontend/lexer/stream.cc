@@ -22,21 +22,21 @@ struct CloseFile {
 class WindowReader {
  public:
   WindowReader(Engine& engine, std::FILE* file, const std::string& fileName)
-      : engine_(engine), file_(file), fileName_(fileName), step_(engine.windowBytes()) {
+      : engine_(engine), file_(file), fileName_(fileName), windowBytes_(engine.windowBytes()) {
     const uint32_t lookahead = engine.tables().lookahead;
-    buffer_.resize(step_ + (lookahead == kUnboundedLookahead ? 0 : lookahead));
+    buffer_.resize(windowBytes_ + (lookahead == kUnboundedLookahead ? 0 : lookahead));
     if (lookahead == kUnboundedLookahead) sweepRightToLeft();
   }
 
   Window next() {
     // What was read as the last window's lookahead starts this one.
-    const size_t kept = filled_ > step_ ? filled_ - step_ : 0;
-    std::memmove(buffer_.data(), buffer_.data() + step_, kept);
+    const size_t kept = filled_ > windowBytes_ ? filled_ - windowBytes_ : 0;
+    std::memmove(buffer_.data(), buffer_.data() + windowBytes_, kept);
     filled_ = kept + read(buffer_.data() + kept, buffer_.size() - kept);
     const std::string_view text(buffer_.data(), filled_);
     Window window;
-    window.text = text.substr(0, step_);
-    window.isLast = filled_ < step_;
+    window.text = text.substr(0, windowBytes_);
+    window.isLast = filled_ < windowBytes_;
     if (engine_.tables().lookahead != kUnboundedLookahead) {
       window.backwardState = backwardStateBefore(engine_.tables(), text.substr(window.text.size()));
       return window;
@@ -76,16 +76,19 @@ class WindowReader {
     seek(0, SEEK_SET);
   }
 
+  // With unbounded lookahead, a window's tokens can depend on all the rest of the file. So this
+  // first pass runs the backward transducer from the file's end, and keeps its state at each
+  // window's edge.
   void sweepRightToLeft() {
     spoolUnlessSeekable();
     const off_t start = ftello(file_);
     seek(0, SEEK_END);
     edgeStates_.push_back(0);
-    for (size_t index = (ftello(file_) - start) / step_; index > 0; --index) {
-      seek(start + off_t(index * step_), SEEK_SET);
+    for (size_t index = (ftello(file_) - start) / windowBytes_; index > 0; --index) {
+      seek(start + off_t(index * windowBytes_), SEEK_SET);
       Window window;
-      window.text = {buffer_.data(), read(buffer_.data(), step_)};
-      window.isLast = window.text.size() < step_;
+      window.text = {buffer_.data(), read(buffer_.data(), windowBytes_)};
+      window.isLast = window.text.size() < windowBytes_;
       window.backwardState = edgeStates_.back();
       edgeStates_.push_back(engine_.sweepBackward(window));
     }
@@ -95,11 +98,11 @@ class WindowReader {
   Engine& engine_;
   std::FILE* file_;
   const std::string& fileName_;
-  size_t step_;
+  size_t windowBytes_;
   std::unique_ptr<std::FILE, CloseFile> spool_;
   Column<char> buffer_;
   size_t filled_ = 0;
-  std::vector<uint16_t> edgeStates_;  // The last window's comes first.
+  std::vector<uint16_t> edgeStates_;  // A stack, with the next window's backward state on top.
 };
 
 }  // namespace
@@ -138,6 +141,7 @@ void lexStream(Engine& engine, std::FILE* file, const std::string& fileName, Nam
   TokenBatch::Start windowStart;
   TokenBatch::Start carriedStart;
   std::string carriedText;
+  // The text of a token that spans windows is kept whole only while a payload may need it.
   const auto carryText = [&](std::string_view more, uint32_t state) {
     const bool whole = names != nullptr && engine.tables().needsText[state];
     carriedText +=
@@ -164,6 +168,7 @@ void lexStream(Engine& engine, std::FILE* file, const std::string& fileName, Nam
     consume(batch);
     if (window.isLast) return;
 
+    // Note where the unfinished token starts, unless it began before this window too.
     std::string_view unfinished = window.text;
     if (carry.tokenStart != TokenBatch::kCarried) {
       windowStart.position.advanceOver(unfinished.substr(0, carry.tokenStart));

@@ -18,13 +18,15 @@ struct TextPosition {
   void advanceOver(std::string_view text);
 };
 
-// Of a token that began in an earlier window, at least this many bytes of text are kept.
+// If a token began in an earlier window, at least this many of its first bytes are still there.
 inline constexpr size_t kKeptTokenBytes = 256;
 
-// One window's tokens, with their places in the whole stream. Valid during the call that gets it.
+// One window's tokens, with their places in the whole stream. A batch is valid only during the call
+// that receives it.
 class TokenBatch {
  public:
-  // The stored offset of a token that began in an earlier window. Only the first can have.
+  // The stored offset of a token that began in an earlier window, which only the first can have
+  // done. As it is -1 modulo 2^32, that token's stored length is its end in this window plus one.
   static constexpr uint32_t kCarried = UINT32_MAX;
 
   struct Start {
@@ -40,7 +42,7 @@ class TokenBatch {
         carriedText_(carriedText),
         carriedStart_(carriedStart) {}
 
-  // For kinds and payloads. Its offsets and lengths only make sense through the functions below.
+  // Use this for kinds and payloads. For offsets and lengths, use the functions below.
   const Tokens& tokens() const { return tokens_; }
 
   uint64_t offset(size_t i) const {
@@ -52,7 +54,7 @@ class TokenBatch {
   std::string_view text(size_t i) const {
     return isCarried(i) ? carriedText_ : tokens_.spelling(i, window_);
   }
-  // Found on demand. Asking in rising order costs one pass over the window in all.
+  // Counts lines on demand. Asking in rising order costs one pass over the window in all.
   TextPosition position(size_t i);
 
  private:
@@ -67,9 +69,9 @@ class TokenBatch {
   TextPosition cursorPosition_ = windowStart_.position;
 };
 
-// Lexes all the rest of `file`, however long, a window at a time. Given `names`, with payloads.
-// If the spec's lookahead is unbounded the input is read twice, and a pipe is first copied to a
-// temporary file. Throws InputError, naming `fileName`, if it cannot be read.
+// Lexes the rest of `file`, however long, a window at a time. If `names` is given, the tokens get
+// payloads too. If the spec's lookahead is unbounded, the input is read twice, and a pipe is first
+// copied to a temporary file. Throws InputError, naming `fileName`, if it cannot be read.
 void lexStream(Engine& engine, std::FILE* file, const std::string& fileName, NameTable* names,
                const std::function<void(TokenBatch&)>& consume);
 

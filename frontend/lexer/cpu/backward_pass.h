@@ -10,25 +10,26 @@
 
 namespace heddle::frontend {
 
-// Runs a backward transducer over a text, right to left. One with few states takes two bytes in a
-// step, which is a shift as in ShiftTables.
+// Runs a backward transducer over a text, from right to left. If it has at most eight states, it
+// runs as a shift-based DFA (see vector_passes.h) that takes two bytes in a step. Otherwise, and
+// until that pays off, it walks a RowTable.
 template <class Cell>
 class BackwardPass {
  public:
   explicit BackwardPass(const Transducer& machine) : machine_(machine), rows_(machine) {}
 
-  // Both take the state at the text's right edge. This returns that at its left.
+  // Takes the state at the text's right edge, and returns the state at its left edge.
   uint32_t sweep(std::string_view text, uint32_t state) { return run<false>(text, state, nullptr); }
-  // Writes an output for each byte.
+  // Takes the state at the text's right edge, and writes an output for each byte.
   void annotate(std::string_view text, uint32_t state, Cell* cells) {
     run<true>(text, state, cells);
   }
 
  private:
-  // For two symbols in a row.
+  // The step over two adjacent symbols, from each state.
   struct alignas(8) PairStep {
-    uint64_t shifts = 0;
-    Cell outputs[kNarrowWidth][2] = {};  // By state.
+    uint64_t shifts = 0;                 // Byte s is 8 times the state that follows state s.
+    Cell outputs[kNarrowWidth][2] = {};  // [state][left or right byte]
   };
 
   template <bool kWrites>
@@ -39,6 +40,7 @@ class BackwardPass {
       buildPairSteps();
     const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
     const size_t paired = pairSteps_.empty() ? 0 : text.size() / 2 * 2;
+    // Loads take the bytes that shifts do not: an odd one at the right edge, or all of them.
     state = byLoads<kWrites>(bytes, paired, text.size(), state, cells);
     return paired == 0 ? state : byShifts<kWrites>(bytes, paired, state, cells);
   }

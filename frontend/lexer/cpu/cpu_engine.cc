@@ -22,7 +22,16 @@ TokenCursor cursorAt(Tokens& tokens, size_t index) {
   return {&tokens.kind[index], &tokens.offset[index], &tokens.length[index]};
 }
 
-// The forward transducer reads "cells": the text's bytes, or the backward transducer's outputs.
+// Lexes on one thread, which always knows its state and so needs none of the GPU's summaries. The
+// forward transducer reads cells: the text's bytes, or the backward transducer's outputs if the
+// spec has lookahead. It runs in one of three ways, all with the same result:
+//
+//   by loads          any transducer                    row_table.h
+//   by shifts         a narrow one                      vector_passes.h
+//   by double steps   a narrow one, on AVX-512 VBMI2    double_steps.h
+//
+// The first two list the boundaries in a stretch of cells, which appendTokens turns into tokens.
+// The third writes the tokens itself.
 template <class Cell>
 class CpuEngine final : public Engine {
  public:
@@ -61,7 +70,8 @@ class CpuEngine final : public Engine {
 
     Carry carry = window.carry;
     for (size_t at = 0; at < size;) {
-      // Shifts need the cell before, and whole vectors; loads take the ragged ends.
+      // The fast paths need a cell before their first, and whole vectors. So the start and the end
+      // of a window go by loads.
       const size_t vectors = at == 0 ? 0 : (size - at) / kVectorSlack * kVectorSlack;
       const uint32_t origin = window.origin + at;
       if (vectors > 0 && doubleSteps_) {
@@ -101,10 +111,11 @@ class CpuEngine final : public Engine {
     if (!doubleSteps_) buildShifts();
   }
 
+  // Builds the ShiftTables. They are indexed by cells and not by symbols, which saves a lookup.
   void buildShifts() {
     const size_t cells = symbolOfCell_.size();
     pairs_.resize(cells * 256);
-    endings_.resize(endingKey(255, 255) + 1);
+    endMarks_.resize(endMarkKey(255, 255) + 1);
     std::vector<std::vector<uint64_t>> bySymbols(forward_.symbols);
     for (uint32_t cell = 0; cell < cells; ++cell) {
       const uint32_t symbol = symbolOfCell_[cell];
@@ -116,13 +127,14 @@ class CpuEngine final : public Engine {
       for (uint32_t slot = 0; slot < forward_.width; ++slot) {
         const uint32_t mark =
             outputOf(forward_.step(forward_.edge(), forward_.stateAt(symbol, slot)));
-        endings_[endingKey(slot << kSlotShift, cell)] = mark;
-        endings_[endingKey(slot << kSlotShift | kBoundaryBit, cell)] = mark;
+        endMarks_[endMarkKey(slot << kSlotShift, cell)] = mark;
+        endMarks_[endMarkKey(slot << kSlotShift | kBoundaryBit, cell)] = mark;
       }
     }
   }
 
-  // Appends the tokens that end before some of `most` cells, and returns how many cells it took.
+  // Lexes up to `most` cells, appends the tokens that end before them, and returns how many it
+  // took.
   size_t forwardByDoubleSteps(const Cell* cells, size_t most, uint32_t origin, Carry& carry,
                               Tokens& tokens) {
     const size_t count = std::min(most, DoubleSteps::kPassLength);
@@ -136,10 +148,11 @@ class CpuEngine final : public Engine {
     return count;
   }
 
-  // These two list the boundaries before `count` cells, and return the state after them.
+  // This and forwardByLoads list the boundaries before `count` cells, and return the state after
+  // them.
   uint32_t forwardByShifts(const Cell* cells, size_t count, uint32_t state) {
     const uint32_t slot = passes_.findBoundariesByShifts(
-        {pairs_.data(), endings_.data()}, reinterpret_cast<const uint8_t*>(cells), count,
+        {pairs_.data(), endMarks_.data()}, reinterpret_cast<const uint8_t*>(cells), count,
         forward_.slotAt(symbolOfCell_[cells[-1]], state), boundaries_);
     return forward_.stateAt(symbolOfCell_[cells[count - 1]], slot);
   }
@@ -151,6 +164,8 @@ class CpuEngine final : public Engine {
     size_t found = 0;
     for (size_t i = 0; i < count; ++i) {
       const RowTable::Step step = (steps + symbolOf[cells[i]])[row];
+      // Always store, and keep the entry only at a boundary. A branch here would often be
+      // mispredicted.
       boundaries_.list[found] = {uint16_t(step.output), uint16_t(i)};
       found += step.output != kMarkNothing;
       row = step.nextRow;
@@ -187,7 +202,7 @@ class CpuEngine final : public Engine {
   // Once they pay off, a narrow transducer has either these or the ShiftTables below.
   std::optional<DoubleSteps> doubleSteps_;
   Column<uint64_t> pairs_;
-  std::vector<uint16_t> endings_;
+  std::vector<uint16_t> endMarks_;
 
   Column<Cell> cells_;
   Boundaries boundaries_;

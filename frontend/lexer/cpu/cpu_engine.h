@@ -9,12 +9,12 @@ namespace heddle::frontend {
 
 inline constexpr size_t kDefaultCpuWindow = size_t{1} << 18;
 
-// Runs on the calling thread, by default with the widest vector instructions that the processor
+// The engine runs on the calling thread. By default it uses the widest vectors that the processor
 // has.
 std::unique_ptr<Engine> makeCpuEngine(const Tables& tables, size_t windowBytes = kDefaultCpuWindow,
                                       const VectorPasses& passes = usableVectorPasses().front());
 
-// The CPU twin of the parsing kernels.
+// Gives the same result as the parsing kernels, by the sequential stack algorithm.
 Structure findStructureOnCpu(const Tables& tables, const Tokens& tokens);
 
 }  // namespace heddle::frontend

@@ -8,11 +8,13 @@
 
 namespace heddle::frontend {
 
-// Building any faster table takes about as long as lexing this much with a RowTable.
+// Building the faster tables takes about as long as lexing this many bytes with a RowTable, so an
+// engine builds them only once it has been given that much input.
 inline constexpr size_t kBytesWorthShiftTables = size_t{1} << 16;
 
-// A transducer's steps by [state][symbol], each holding where its next state's row starts, so that
-// one step depends on the last through a single load.
+// The plain table-driven form of a transducer, indexed by [state][symbol]. A step holds its next
+// state premultiplied by the length of a row. So no multiplication stands between one load and the
+// next, and a byte costs the latency of one load.
 class RowTable {
  public:
   struct Step {

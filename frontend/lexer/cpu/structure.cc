@@ -7,8 +7,9 @@
 
 namespace heddle::frontend {
 
-// The results are their own stacks: an open bracket's partner is for now the bracket around it, and
-// an open block's parent is the block around it.
+// The two stacks are linked lists inside the results, with `bracket` and `block` as their tops.
+// While a bracket is open, its `partner` holds the bracket around it. A block's `parent` is the
+// block around it anyway.
 Structure findStructureOnCpu(const Tables& tables, const Tokens& tokens) {
   std::vector<uint8_t> roles;
   roles.reserve(tables.kinds.size());
@@ -42,6 +43,7 @@ Structure findStructureOnCpu(const Tables& tables, const Tokens& tokens) {
     if ((role & kCloses) && block != kNoToken) block = parent[block];
     ++statement;
   }
+  // The brackets that are still open have no partner.
   while (bracket != kNoToken) bracket = std::exchange(partner[bracket], kNoToken);
   return structure;
 }

@@ -26,9 +26,10 @@ HWY_INLINE auto loadWidened(Tag tag, const Narrower* from) {
   return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<Narrower, Tag>(), from));
 }
 
-// pack() moves the lanes that a mask selects to the front of a vector.
+// compress() moves the lanes that a mask selects to the front of a vector.
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
-// These have no instruction for it, and Highway 1.0 copies its table on every call.
+// These targets have no such instruction, and Highway 1.0 copies its table on every call. So here
+// is a permutation for each mask: that of 0b1010, for example, starts with lanes 1 and 3.
 constexpr auto kPackingOrders = [] {
   std::array<std::array<uint8_t, 8>, 256> orders{};
   for (size_t bits = 0; bits < orders.size(); ++bits) {
@@ -39,21 +40,22 @@ constexpr auto kPackingOrders = [] {
   return orders;
 }();
 
-HWY_INLINE hn::Vec<Words> pack(hn::Vec<Words> values, hn::Mask<Words> keep) {
+HWY_INLINE hn::Vec<Words> compress(hn::Vec<Words> values, hn::Mask<Words> keep) {
   uint8_t bits[8];
   hn::StoreMaskBits(Words(), keep, bits);
   const auto order = loadWidened(Words(), kPackingOrders[bits[0]].data());
   return hn::TableLookupLanes(values, hn::IndicesFromVec(Words(), order));
 }
 #else
-HWY_INLINE hn::Vec<Words> pack(hn::Vec<Words> values, hn::Mask<Words> keep) {
+HWY_INLINE hn::Vec<Words> compress(hn::Vec<Words> values, hn::Mask<Words> keep) {
   return hn::Compress(values, keep);
 }
 #endif
 
-// The three stages below take one block at a time.
+// findBoundariesByShifts has three stages, which follow. Each takes a block of cells at a time.
 constexpr size_t kBlock = kVectorSlack;
 
+// Stage 1 computes pairKey for every cell.
 HWY_INLINE void computePairKeys(const uint8_t* cells, uint16_t* keys) {
   const hn::CappedTag<uint16_t, 32> d;
 #pragma GCC unroll 8
@@ -65,14 +67,15 @@ HWY_INLINE void computePairKeys(const uint8_t* cells, uint16_t* keys) {
   }
 }
 
-// The only serial work: a load, a shift and a store for each cell. The slots are volatile to keep
-// the compiler from gathering them into vectors, which costs more than the stores.
+// Stage 2 runs the shift-based DFA, and records its byte after each cell. This is the only serial
+// work: a load, a shift and a store for each cell. `slots` is volatile to keep the compiler from
+// gathering the bytes into vectors, which costs more than the stores.
 HWY_INLINE uint64_t walk(const uint64_t* pairs, const uint16_t* keys, uint64_t slot,
                          volatile uint8_t* slots) {
 #pragma GCC unroll 64
   for (size_t i = 0; i < kBlock; ++i) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-    // GCC would load first, which is an instruction more for every cell.
+    // GCC would load the word separately, which is one more instruction for every cell.
     asm("shrx %0, %1, %0" : "+r"(slot) : "m"(pairs[keys[i]]));
 #else
     slot = pairs[keys[i]] >> (slot & 63);
@@ -82,7 +85,8 @@ HWY_INLINE uint64_t walk(const uint64_t* pairs, const uint16_t* keys, uint64_t s
   return slot;
 }
 
-// In place of each mark, this leaves its endingKey.
+// Stage 3 appends a Boundary for each cell whose byte has kBoundaryBit. The mark depends on the
+// cell and slot before the boundary, and for now the entry holds their endMarkKey in its place.
 HWY_INLINE int32_t* listBoundaries(const uint8_t* cells, const uint8_t* slots,
                                    hn::Vec<Words>& positions, int32_t* entries) {
   const Words d;
@@ -91,7 +95,7 @@ HWY_INLINE int32_t* listBoundaries(const uint8_t* cells, const uint8_t* slots,
     const auto keys =
         hn::Or(hn::ShiftLeft<5>(loadWidened(d, slots + i - 1)), loadWidened(d, cells + i - 1));
     const auto keep = hn::Gt(loadWidened(d, slots + i), hn::Set(d, kBoundaryBit - 1));
-    hn::StoreU(pack(hn::Or(positions, keys), keep), d, entries);
+    hn::StoreU(compress(hn::Or(positions, keys), keep), d, entries);
     entries += hn::CountTrue(d, keep);
     positions = hn::Add(positions, hn::Set(d, int32_t(hn::Lanes(d) << kPositionShift)));
   }
@@ -107,7 +111,9 @@ uint32_t findBoundariesByShifts(const ShiftTables& tables, const uint8_t* cells,
   const uint64_t* pairs = tables.pairs;
   auto positions = hn::ShiftLeft<kPositionShift>(hn::Iota(Words(), 0));
   int32_t* entries = asWords(boundaries.list);
-  // The stages run blocks apart, so that the vector work fills the serial walk's idle units.
+  // The loop is software-pipelined: later stages work on earlier blocks, so that vector work fills
+  // the units that the serial walk leaves idle. Until a stage's turn comes, its index wraps around
+  // and fails the test.
   for (size_t at = 0; at < count + 3 * kBlock; at += kBlock) {
     if (at < count) {
       __builtin_prefetch(cells + at + kPassLength / 2);
@@ -119,29 +125,32 @@ uint32_t findBoundariesByShifts(const ShiftTables& tables, const uint8_t* cells,
       entries = listBoundaries(cells + i, slots + i, positions, entries);
   }
   const size_t found = boundaries.count = entries - asWords(boundaries.list);
-  const uint16_t* endings = tables.endings;
+  const uint16_t* endMarks = tables.endMarks;
 #pragma GCC unroll 8
-  for (size_t i = 0; i < found; ++i) boundaries.list[i].mark = endings[boundaries.list[i].mark];
+  for (size_t i = 0; i < found; ++i) boundaries.list[i].mark = endMarks[boundaries.list[i].mark];
   return (slots[count - 1] & ~kBoundaryBit) >> kSlotShift;
 }
 
+// A token runs from boundary i - 1 to boundary i. So two loads, one entry apart, give a vector of
+// starts and one of ends, and compressing both by the same mask drops the skipped text.
 size_t writeTokens(Boundaries& boundaries, uint32_t origin, TokenCursor out) {
   const Words d;
   const hn::RebindToUnsigned<Words> du;
   const hn::Rebind<TokenKind, Words> dk;
   const size_t count = boundaries.count;
   int32_t* list = asWords(boundaries.list);
-  hn::StoreU(hn::Zero(d), d, list + count);  // So that the last vector ends in kMarkNothing.
+  // Pad the list with kMarkNothing, so that the last vector yields no extra tokens.
+  hn::StoreU(hn::Zero(d), d, list + count);
   const auto markBits = hn::Set(d, 0xffff);
   size_t written = 0;
   for (size_t i = 1; i < count; i += hn::Lanes(d)) {
     const auto all = hn::LoadU(d, list + i);
     const auto keep = hn::Gt(hn::And(all, markBits), hn::Set(d, kMarkSkipped));
-    const auto kept = pack(all, keep);
+    const auto kept = compress(all, keep);
     const auto kinds = hn::Sub(hn::And(kept, markBits), hn::Set(d, kMarkFirstKind));
-    const auto starts = hn::ShiftRight<kPositionShift>(pack(hn::LoadU(d, list + i - 1), keep));
+    const auto starts = hn::ShiftRight<kPositionShift>(compress(hn::LoadU(d, list + i - 1), keep));
     const auto ends = hn::ShiftRight<kPositionShift>(kept);
-    // Where the next pass will write.
+    // Prefetch the places where the next pass will write.
     __builtin_prefetch(out.kind + written + kPassLength / 4);
     __builtin_prefetch(out.offset + written + kPassLength / 4);
     __builtin_prefetch(out.length + written + kPassLength / 4);

@@ -1,7 +1,10 @@
 #pragma once
 
-// The CPU engine's inner loops. Each is written once, compiled for AVX-512, AVX2, SSE4 and plain
-// scalar code, and chosen at run time.
+// The CPU engine's inner loops. Each is written once with Highway, compiled for AVX-512, AVX2, SSE4
+// and plain scalar code, and chosen at run time.
+//
+// A cell is a byte of text, or the backward transducer's output for it. One loop runs the forward
+// transducer over the cells and lists the boundaries, and another turns boundaries into tokens.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,15 +15,16 @@
 
 namespace heddle::frontend {
 
-// A pass takes at most this many positions, so that its lists stay in the first-level cache.
+// A pass takes at most this many cells, so that its lists stay in the first-level cache.
 inline constexpr size_t kPassLength = 2048;
-// At least the lanes of any vector. Lists and columns need this many spare elements.
+// No vector has more lanes than this. Whole vectors are stored even where only some lanes count, so
+// lists and columns need this many spare elements.
 inline constexpr size_t kVectorSlack = 64;
 
-// A boundary between tokens. Vectors hold it as one little-endian word.
+// A place where a token or skipped text ends. Vectors hold it as one little-endian word.
 struct alignas(4) Boundary {
   uint16_t mark;      // What ends here.
-  uint16_t position;  // In the pass.
+  uint16_t position;  // The index in the pass of the cell after the boundary.
 };
 
 struct Boundaries {
@@ -28,12 +32,20 @@ struct Boundaries {
   Boundary list[kPassLength + kVectorSlack] = {};
 };
 
-// A narrow transducer's steps for one pair of input cells fill a word, a byte for each slot. The
-// byte is 8 times the next slot, so a step is a shift, and takes one cycle instead of a load's
-// five.
+// A shift-based DFA. A table-driven DFA cannot start a load until the previous one has given it the
+// state. But a narrow transducer's steps from all eight slots fit in one 64-bit word, which depends
+// only on two adjacent cells and so can be loaded early. Byte s of the word holds 8 times the slot
+// that follows slot s, which is the shift that selects that slot's byte in the next word:
+//
+//   slot = word >> (slot & 63)
+//
+// So a step takes one cycle, where a load takes about five. The word 0x0880, for example, keeps
+// slot 0 and ends a token (0x80), and keeps slot 1 without ending one (0x08).
 inline constexpr uint32_t kSlotShift = 3;
-inline constexpr uint32_t kBoundaryBit = 0x80;  // Set in that byte if something ended.
+// This is set in a byte of that word if something ended before the cell. The shift ignores it.
+inline constexpr uint32_t kBoundaryBit = 0x80;
 
+// Returns that word for `symbol`, when it comes after `previous`.
 inline uint64_t shiftsFor(const Transducer& machine, uint32_t previous, uint32_t symbol) {
   uint64_t shifts = 0;
   for (uint32_t slot = 0; slot < machine.width; ++slot) {
@@ -45,15 +57,17 @@ inline uint64_t shiftsFor(const Transducer& machine, uint32_t previous, uint32_t
   return shifts;
 }
 
-// The exclusive-or spreads common pairs over all cache sets.
+// The index of the word for two adjacent cells. Rows are 2 KiB apart, so without the exclusive-or
+// all pairs with the same `previous` would compete for the same few cache sets.
 constexpr uint32_t pairKey(uint32_t previous, uint32_t cell) {
   return cell << 8 | (previous ^ uint8_t(cell << 3));
 }
-constexpr uint32_t endingKey(uint32_t slotByte, uint32_t cell) { return slotByte << 5 | cell; }
+// `slotByte` is a byte of such a word. Its low three bits are zero, so it does not overlap `cell`.
+constexpr uint32_t endMarkKey(uint32_t slotByte, uint32_t cell) { return slotByte << 5 | cell; }
 
 struct ShiftTables {
-  const uint64_t* pairs;    // By pairKey.
-  const uint16_t* endings;  // By endingKey: the mark of a token that ends in that cell and slot.
+  const uint64_t* pairs;     // By pairKey.
+  const uint16_t* endMarks;  // By endMarkKey: the mark of a token that ends in that slot and cell.
 };
 
 struct TokenCursor {
@@ -65,8 +79,8 @@ struct TokenCursor {
 // The passes for one instruction set.
 struct VectorPasses {
   const char* name;
-  // Lists the boundaries before cells[0] to cells[count - 1]; `count` is a multiple of
-  // kVectorSlack. Takes the slot after cells[-1], and returns that after the last cell.
+  // Lists the boundaries before cells[0] to cells[count - 1], where `count` is a multiple of
+  // kVectorSlack. It takes the slot after cells[-1], and returns the slot after the last cell.
   uint32_t (*findBoundariesByShifts)(const ShiftTables& tables, const uint8_t* cells, size_t count,
                                      uint32_t slot, Boundaries& boundaries);
   // Writes the tokens that lie between two of the boundaries, and returns their number. Position 0
@@ -76,7 +90,7 @@ struct VectorPasses {
   bool takesDoubleSteps = false;
 };
 
-// Those that this processor can run, fastest first.
+// Returns the passes that this processor can run, fastest first.
 std::vector<VectorPasses> usableVectorPasses();
 
 }  // namespace heddle::frontend

@@ -1,9 +1,18 @@
-// Turns the DFA for one token into transducers for a whole text.
+// Turns the DFA for one token into two transducers that find the longest matches in a whole text,
+// without backtracking.
 //
-// A token goes on over a byte exactly if the DFA's next state is live: it accepts, or the text that
-// follows leads from it to a state that does. So lookahead only concerns the states that do not
-// accept. The backward transducer tracks which of those are live, and hands that to the forward
-// one along with each byte's class.
+// A state is live at a position if it accepts, or if the text from there on leads it to a state
+// that does. A token goes on over a byte exactly if the DFA's next state is live. So lookahead
+// concerns only the states that do not accept, which are called undecided here.
+//
+// The backward transducer reads from right to left, and its state is the set of undecided states
+// that are live. It rewrites each byte as a symbol that includes that knowledge, and with those
+// symbols the forward transducer never has to guess. (Such a pair is known as a bimachine.) Under
+// the rules `a` and `a*b`, the state after "aa" is undecided, and live only if the run ends in b:
+//
+//   text       a    a    b    a    a    (end)
+//   backward   a+   a+   b    a-   a-            + says that the run ends in b
+//   marks      .    .    .    ab   a    a        the rule that ended just before
 
 #include "frontend/lexer/generator/compile.h"
 
@@ -23,9 +32,10 @@ bool isUndecided(const Dfa& dfa, uint32_t state) {
   return state != 0 && state != Dfa::kDead && !dfa.accepts(state);
 }
 
-// The longest path through undecided states, by peeling off those that no other leads to.
+// The lookahead is the longest path through undecided states. This finds it by a topological sort
+// in layers (Kahn's algorithm). If states are left over, there is a cycle, and no bound.
 uint32_t measureLookahead(const Dfa& dfa) {
-  std::vector<uint32_t> entries(dfa.states());
+  std::vector<uint32_t> inDegree(dfa.states());
   const auto forEachTarget = [&](uint32_t state, auto visit) {
     for (uint32_t c = 0; c < dfa.classes; ++c) {
       if (isUndecided(dfa, dfa.next(state, c))) visit(dfa.next(state, c));
@@ -35,23 +45,23 @@ uint32_t measureLookahead(const Dfa& dfa) {
   for (uint32_t state = 0; state < dfa.states(); ++state) {
     if (!isUndecided(dfa, state)) continue;
     layer.push_back(state);
-    forEachTarget(state, [&](uint32_t target) { ++entries[target]; });
+    forEachTarget(state, [&](uint32_t target) { ++inDegree[target]; });
   }
   size_t remaining = layer.size();
-  std::erase_if(layer, [&](uint32_t state) { return entries[state] > 0; });
+  std::erase_if(layer, [&](uint32_t state) { return inDegree[state] > 0; });
   uint32_t length = 0;
   for (; !layer.empty(); ++length) {
     remaining -= layer.size();
     for (const uint32_t state : std::exchange(layer, {})) {
       forEachTarget(state, [&](uint32_t target) {
-        if (--entries[target] == 0) layer.push_back(target);
+        if (--inDegree[target] == 0) layer.push_back(target);
       });
     }
   }
   return remaining == 0 ? length : kUnboundedLookahead;
 }
 
-// Fills in `width`, `stateOf` and `slotOf` from the steps.
+// Fills in `width`, `stateOf` and `slotOf`. A symbol's slots are the distinct targets of its steps.
 void numberSlots(Transducer& machine) {
   std::vector<std::vector<uint16_t>> possible(machine.symbols);
   machine.slotOf.resize(machine.steps.size());
@@ -72,6 +82,8 @@ void numberSlots(Transducer& machine) {
   }
 }
 
+// Call either buildBackward or symbolsOfBytes first. Both discover the symbols of the forward
+// transducer, which buildForward then assembles.
 class TransducerBuilder {
  public:
   TransducerBuilder(const Spec& spec, const Dfa& dfa)
@@ -86,9 +98,11 @@ class TransducerBuilder {
     }
   }
 
-  // Its states are the sets of live undecided states; at the end of the text there are none.
+  // A subset construction on the reversed DFA. Each state is a set of live undecided states, and
+  // state 0 is the empty set, as at the end of the text.
   Transducer buildBackward() {
     liveSets_.idOf({});
+    // The states are found one by one, so the steps are collected by state and transposed below.
     std::vector<uint32_t> stepsByState;
     for (uint32_t state = 0; state < liveSets_.size(); ++state) {
       const StateSet& liveAfter = liveSets_[state];
@@ -123,7 +137,7 @@ class TransducerBuilder {
     return symbols;
   }
 
-  // Has the symbols that either of the above has come across.
+  // The steps on the edge symbol come last. They end whatever token is in progress.
   Transducer buildForward() const {
     Transducer machine{.states = dfa_.states(), .symbols = columns_.size() + 1};
     for (uint32_t symbol = 0; symbol < columns_.size(); ++symbol) {
@@ -141,19 +155,23 @@ class TransducerBuilder {
     return isLive;
   }
 
-  // The forward symbol for a byte of class `c` after which `live` are live.
+  // Returns the forward symbol for a byte of class `c`, after which the states in `live` are live.
+  // Only the live states that `c` can lead to matter. They and `c` make a context, and contexts
+  // that give the same forward steps share a symbol.
   uint32_t symbolFor(uint32_t c, const StateSet& live) {
-    Numbering::List situation{c};
+    Numbering::List context{c};
     for (const uint32_t state : live) {
-      if (undecidedTargets_[c][state]) situation.push_back(state);
+      if (undecidedTargets_[c][state]) context.push_back(state);
     }
-    const uint32_t id = situations_.idOf(situation);
-    if (id == symbolOfSituation_.size()) {
-      symbolOfSituation_.push_back(columns_.idOf(forwardColumn(c, live)));
+    const uint32_t id = contexts_.idOf(context);
+    if (id == symbolOfContext_.size()) {
+      symbolOfContext_.push_back(columns_.idOf(forwardColumn(c, live)));
     }
-    return symbolOfSituation_[id];
+    return symbolOfContext_[id];
   }
 
+  // Returns the forward step from each state. Either the token goes on, or the step writes its mark
+  // and takes this byte as the first of the next token.
   Numbering::List forwardColumn(uint32_t c, const StateSet& live) const {
     const std::vector<bool> isLive = liveness(live);
     Numbering::List column(dfa_.states());
@@ -167,7 +185,7 @@ class TransducerBuilder {
   }
 
   void checkSize() const {
-    const size_t elements = liveSets_.elements() + situations_.elements();
+    const size_t elements = liveSets_.elements() + contexts_.elements();
     if (liveSets_.size() <= kMaxStates && columns_.size() <= kMaxStates &&
         columns_.elements() <= kMaxSteps && elements <= 4 * kMaxSteps) {
       return;
@@ -180,12 +198,13 @@ class TransducerBuilder {
 
   const Spec& spec_;
   const Dfa& dfa_;
-  std::vector<StateSet> undecidedSources_;           // By class: those that survive it.
-  std::vector<std::vector<bool>> undecidedTargets_;  // By class: those that it can lead to.
-  Numbering liveSets_;
-  Numbering situations_;  // A class, then the live states that it can lead to.
-  std::vector<uint32_t> symbolOfSituation_;
-  Numbering columns_;  // Of the forward steps, one for each symbol.
+  // For each byte class, the undecided states that have a transition on it, and those it leads to.
+  std::vector<StateSet> undecidedSources_;
+  std::vector<std::vector<bool>> undecidedTargets_;
+  Numbering liveSets_;  // The backward transducer's states.
+  Numbering contexts_;  // A byte class, and then the live states that it can lead to.
+  std::vector<uint32_t> symbolOfContext_;
+  Numbering columns_;  // The forward steps of each symbol.
 };
 
 std::vector<uint8_t> statesNeedingText(const Spec& spec, const Dfa& dfa) {
@@ -198,7 +217,7 @@ std::vector<uint8_t> statesNeedingText(const Spec& spec, const Dfa& dfa) {
   return dfa.reaching(std::move(hasPayload));
 }
 
-void warnOfIdleKeywords(const Spec& spec, const Dfa& dfa, std::vector<std::string>& warnings) {
+void warnOfUnmatchedKeywords(const Spec& spec, const Dfa& dfa, std::vector<std::string>& warnings) {
   for (const Rule& rule : spec.rules) {
     if (rule.mark < kMarkFirstKind) continue;
     for (const std::string& word : spec.kinds[rule.mark - kMarkFirstKind].keywords) {
@@ -226,7 +245,7 @@ CompiledSpec compileSpec(const Spec& spec) {
     compiled.warnings.push_back(spec.rules[i].place + ": warning: " + spec.rules[i].label +
                                 " can never win: no text matches it that an earlier rule does not");
   }
-  warnOfIdleKeywords(spec, dfa, compiled.warnings);
+  warnOfUnmatchedKeywords(spec, dfa, compiled.warnings);
   Tables& tables = compiled.tables;
   tables.kinds = spec.kinds;
   tables.lookahead = measureLookahead(dfa);

@@ -13,7 +13,8 @@ struct CompiledSpec {
   std::vector<std::string> warnings;
 };
 
-// Throws InputError, naming a rule, if the tables would be too large.
+// Builds the tables that the engines run. Throws InputError, naming a rule, if they would be too
+// large.
 CompiledSpec compileSpec(const Spec& spec);
 
 }  // namespace heddle::frontend

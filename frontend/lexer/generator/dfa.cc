@@ -1,3 +1,6 @@
+// The textbook path from regular expressions to a minimal DFA: Thompson's construction, the subset
+// construction, and Hopcroft's minimisation.
+
 #include "frontend/lexer/generator/dfa.h"
 
 #include <algorithm>
@@ -15,11 +18,12 @@ constexpr size_t kMaxSubsetElements = size_t{1} << 24;
 constexpr size_t kMaxSubsetWork = size_t{1} << 27;
 constexpr uint32_t kNone = UINT32_MAX;
 
-// Thompson's construction, built from each rule's end towards its start.
+// Thompson's construction. Each rule is built from its end towards its start, so a node's successor
+// exists when the node is made.
 class Nfa {
  public:
-  // Reads one of `bytes` and goes on to `next[0]`; or, with `isFork`, goes on to all of `next`.
-  // A node with nowhere to go accepts.
+  // A node reads one of `bytes` and goes on to `next[0]`. A fork instead has an epsilon transition
+  // to each node of `next`. A node with no successor accepts.
   struct Node {
     bool isFork = false;
     ByteSet bytes;
@@ -30,11 +34,12 @@ class Nfa {
     for (; rule_ < spec.rules.size(); ++rule_) {
       starts.push_back(build(spec.rules[rule_].regex, add({})));
     }
+    // The implicit last rule matches any one byte.
     starts.push_back(add({.bytes = ~ByteSet(), .next = {add({})}}));
     visited_.resize(nodes.size());
   }
 
-  // The reading and accepting nodes that `pending` leads to without input, sorted.
+  // Returns the epsilon closure of `pending`, sorted and without the forks.
   Numbering::List closure(std::vector<uint32_t> pending) {
     ++visit_;
     Numbering::List reached;
@@ -68,6 +73,7 @@ class Nfa {
     return add({.isFork = true, .next = std::move(next)});
   }
 
+  // Adds nodes that match `regex` and then go on to the node `then`, and returns the first.
   uint32_t build(const Regex& regex, uint32_t then) {
     if (++work_ > kMaxNfaWork) {
       spec_.rules[rule_].reject("its tables would explode: its counts multiply to too many copies");
@@ -90,6 +96,7 @@ class Nfa {
     return buildRepeat(regex, then);
   }
 
+  // Counts are expanded into copies: a{2,4} becomes aa(a(a)?)?, and a{2,} becomes aa+.
   uint32_t buildRepeat(const Regex& regex, uint32_t then) {
     const Regex& body = regex.parts[0];
     uint32_t start = then;
@@ -110,28 +117,31 @@ class Nfa {
   const Spec& spec_;
   uint32_t rule_ = 0;
   size_t work_ = 0;
-  std::vector<uint32_t> visited_;
+  std::vector<uint32_t> visited_;  // For each node, the last call of `closure` that reached it.
   uint32_t visit_ = 0;
 };
 
-// Returns one byte of each class.
+// Puts bytes in the same equivalence class if every node of the NFA treats them alike. Returns one
+// byte of each class.
 std::vector<uint8_t> classifyBytes(const Nfa& nfa, Dfa& dfa) {
   std::unordered_map<ByteSet, uint32_t> sets;
   for (const Nfa::Node& node : nfa.nodes) sets.try_emplace(node.bytes, sets.size());
   Numbering classes;
-  std::vector<uint8_t> examples;
+  std::vector<uint8_t> representatives;
   for (int byte = 0; byte < 256; ++byte) {
     Numbering::List memberships;
     for (const auto& [set, id] : sets) {
       if (set[byte]) memberships.push_back(id);
     }
     dfa.classOf[byte] = classes.idOf(memberships);
-    if (classes.size() > examples.size()) examples.push_back(byte);
+    if (classes.size() > representatives.size()) representatives.push_back(byte);
   }
   dfa.classes = classes.size();
-  return examples;
+  return representatives;
 }
 
+// Records what the state for `subset` accepts. The subset is sorted, so its first accepting node
+// belongs to the earliest rule, which wins a tie.
 void addState(const Spec& spec, const Nfa& nfa, const Numbering::List& subset, Dfa& dfa) {
   const auto winner =
       std::ranges::find_if(subset, [&](uint32_t node) { return nfa.nodes[node].next.empty(); });
@@ -147,16 +157,17 @@ void addState(const Spec& spec, const Nfa& nfa, const Numbering::List& subset, D
   }
 }
 
+// The subset construction. Each state of the DFA is a set of the NFA's nodes.
 Dfa determinise(const Spec& spec) {
   Nfa nfa(spec);
   Dfa dfa;
   dfa.ruleWins.resize(spec.rules.size());
-  const std::vector<uint8_t> examples = classifyBytes(nfa, dfa);
+  const std::vector<uint8_t> representatives = classifyBytes(nfa, dfa);
   Numbering subsets;
   subsets.idOf(nfa.closure(nfa.starts));
   for (uint32_t state = 0; state < subsets.size(); ++state) {
     addState(spec, nfa, subsets[state], dfa);
-    for (const uint8_t byte : examples) {
+    for (const uint8_t byte : representatives) {
       std::vector<uint32_t> moved;
       for (const uint32_t node : subsets[state]) {
         if (nfa.nodes[node].bytes[byte]) moved.push_back(nfa.nodes[node].next[0]);
@@ -174,16 +185,18 @@ Dfa determinise(const Spec& spec) {
   return dfa;
 }
 
-void cutHopelessStates(Dfa& dfa) {
+// Removes the transitions into states that can never lead to a match.
+void removeDeadTransitions(Dfa& dfa) {
   std::vector<uint8_t> accepting(dfa.states());
   for (uint32_t state = 0; state < dfa.states(); ++state) accepting[state] = dfa.accepts(state);
-  const std::vector<uint8_t> hopeful = dfa.reaching(accepting);
+  const std::vector<uint8_t> canAccept = dfa.reaching(accepting);
   for (uint32_t& target : dfa.transitions) {
-    if (target != Dfa::kDead && !hopeful[target]) target = Dfa::kDead;
+    if (target != Dfa::kDead && !canAccept[target]) target = Dfa::kDead;
   }
 }
 
-// States in groups, which can only be split.
+// The partition refinement structure of Hopcroft's algorithm. It holds the states in groups, which
+// can only be split.
 class Partition {
  public:
   // States start together if they have the same key.
@@ -198,8 +211,9 @@ class Partition {
     chosen_.resize(keys.size());
   }
 
-  // Parts these distinct states from the rest of their groups. The smaller part is the new group.
-  void separate(const std::vector<uint32_t>& states) {
+  // Splits each group into its members that are among `states` and the others, in time proportional
+  // to the number of `states`, which must be distinct. The smaller part becomes a new group.
+  void refine(const std::vector<uint32_t>& states) {
     for (const uint32_t state : states) {
       std::vector<uint32_t>& group = groups[groupOf[state]];
       const uint32_t other = group[chosen_[groupOf[state]]++];
@@ -216,7 +230,8 @@ class Partition {
   std::vector<uint32_t> groupOf;
 
  private:
-  // The group's first `count` states are the chosen ones.
+  // The group's first `count` states are the chosen ones. Whichever part is smaller is moved to the
+  // back of the group, and cut off from there.
   void splitOff(uint32_t id, uint32_t count) {
     std::vector<uint32_t>& group = groups[id];
     const size_t moving = std::min<size_t>(count, group.size() - count);
@@ -234,15 +249,17 @@ class Partition {
   }
 
   std::vector<uint32_t> places_;  // By state: where it is in its group.
-  std::vector<uint32_t> chosen_;  // By group: how many states `separate` has moved to its front.
+  std::vector<uint32_t> chosen_;  // By group: how many states `refine` has moved to its front.
 };
 
-// Hopcroft's algorithm: each group parts the states that lead into it from those that do not.
-// Refining all groups in rounds would take a round for each state of a long count.
+// Hopcroft's algorithm. States start out grouped by what they accept. Each group in turn then
+// splits the states that lead into it on some byte class from those that do not. New groups go to
+// the end of the list, so the list is also the worklist. Moore's simpler algorithm would need a
+// round for each state of a long count such as a{10000}.
 std::vector<uint32_t> groupEquivalentStates(const Dfa& dfa) {
-  std::vector<std::vector<uint32_t>> entries(dfa.states());
+  std::vector<std::vector<uint32_t>> incoming(dfa.states());
   for (uint32_t step = 0; step < dfa.transitions.size(); ++step) {
-    if (dfa.transitions[step] != Dfa::kDead) entries[dfa.transitions[step]].push_back(step);
+    if (dfa.transitions[step] != Dfa::kDead) incoming[dfa.transitions[step]].push_back(step);
   }
   std::vector<uint32_t> keys = dfa.mark;
   keys[0] = kNone;  // The start stays apart: being in it means that no token has begun.
@@ -250,18 +267,19 @@ std::vector<uint32_t> groupEquivalentStates(const Dfa& dfa) {
   std::vector<std::vector<uint32_t>> sources(dfa.classes);
   for (uint32_t group = 0; group < partition.groups.size(); ++group) {
     for (const uint32_t state : partition.groups[group]) {
-      for (const uint32_t step : entries[state]) {
+      for (const uint32_t step : incoming[state]) {
         sources[step % dfa.classes].push_back(step / dfa.classes);
       }
     }
     for (std::vector<uint32_t>& ofClass : sources) {
-      partition.separate(ofClass);
+      partition.refine(ofClass);
       ofClass.clear();
     }
   }
   return partition.groupOf;
 }
 
+// Keeps one state of each group, and numbers them in breadth-first order from the start.
 Dfa minimise(const Dfa& dfa) {
   const std::vector<uint32_t> group = groupEquivalentStates(dfa);
   Dfa result{.classes = dfa.classes, .classOf = dfa.classOf, .ruleWins = dfa.ruleWins};
@@ -310,7 +328,7 @@ std::vector<uint8_t> Dfa::reaching(std::vector<uint8_t> goals) const {
 
 Dfa buildDfa(const Spec& spec) {
   Dfa dfa = determinise(spec);
-  cutHopelessStates(dfa);
+  removeDeadTransitions(dfa);
   return minimise(dfa);
 }
 

@@ -12,10 +12,11 @@ namespace heddle::frontend {
 inline constexpr uint32_t kMaxStates = 32'768;
 inline constexpr size_t kMaxSteps = size_t{1} << 23;
 
-// The minimal DFA for one token of a spec, starting in state 0. Below the spec's rules it has one
-// more, which takes any byte as an error, so every state that follows the start accepts.
+// The minimal DFA that matches one token of a spec, starting in state 0. After the spec's rules it
+// has an implicit one that takes any single byte as an error. So every state that directly follows
+// the start accepts, and lexing always makes progress.
 struct Dfa {
-  static constexpr uint32_t kDead = UINT32_MAX;
+  static constexpr uint32_t kDead = UINT32_MAX;  // The target of a missing transition.
 
   uint32_t classes = 0;  // Bytes that no rule tells apart share a class.
   std::array<uint16_t, 256> classOf{};
@@ -29,7 +30,7 @@ struct Dfa {
     return transitions[state * classes + byteClass];
   }
   bool accepts(uint32_t state) const { return state != kDead && mark[state] != kMarkNothing; }
-  // Which states are among `goals` or lead to one.
+  // Returns a flag for each state: whether it is flagged in `goals`, or leads to one that is.
   std::vector<uint8_t> reaching(std::vector<uint8_t> goals) const;
 };
 

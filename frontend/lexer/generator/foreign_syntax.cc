@@ -18,7 +18,7 @@ bool isWord(char c) { return isDigit(c) || isLetter(c) || c == '_'; }
 bool isAmong(char c, std::string_view set) { return set.find(c) != kNowhere; }
 bool has(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
-// The longest start of the text that has only word characters and `others`.
+// Returns the longest prefix of the text that has only word characters and `others`.
 std::string_view wordsAt(std::string_view text, std::string_view others = "") {
   const auto end =
       std::ranges::find_if(text, [&](char c) { return !isWord(c) && !isAmong(c, others); });
@@ -40,7 +40,7 @@ class ForeignSyntax {
   ForeignSyntax(std::string_view pattern, std::span<const Atom> atoms)
       : pattern_(pattern), atoms_(atoms) {}
 
-  void check(std::vector<std::string>& doubts) const {
+  void check(std::vector<std::string>& warnings) const {
     checkStartCondition();
     checkQuotes("\"");
     checkQuotes("'");
@@ -51,7 +51,7 @@ class ForeignSyntax {
       if (atoms_[i].text == "\\{" && i > 0) checkBasicCount(i);
       if (atoms_[i].text == " " && i > 0) checkBlank(i);
     }
-    checkTrailingContext(doubts);
+    checkTrailingContext(warnings);
   }
 
  private:
@@ -67,7 +67,7 @@ class ForeignSyntax {
     return indices;
   }
 
-  // <STRING>a, <A,B>a, <*>a and <<EOF>>
+  // Refuses flex's start conditions, as in <STRING>a, <A,B>a and <*>a, and its <<EOF>>.
   void checkStartCondition() const {
     if (!pattern_.starts_with('<')) return;
     if (pattern_ == "<<EOF>>") {
@@ -86,7 +86,7 @@ class ForeignSyntax {
            "\"[^\"]*\", or write \\< for the character");
   }
 
-  // flex's and re2c's "if" and "+=", and re2c's 'select', which ignores case.
+  // Refuses quoted literals: flex's and re2c's "if" and "+=", and re2c's case-insensitive 'select'.
   void checkQuotes(std::string_view quote) const {
     const std::vector<size_t> quotes = find(quote);
     if (has(pattern_, "\"\"") || quotes.size() % 2 != 0) return;
@@ -106,7 +106,8 @@ class ForeignSyntax {
     }
   }
 
-  // Whether this is not a pattern for what a string may hold.
+  // Whether the text between two quotes looks like a literal, and not like a pattern for the
+  // contents of a string.
   static bool isQuotedText(std::string_view text) {
     if (text == ".*" || text == ".+" || text == ".?" || has(text, "'")) return false;
     if (text == "\\n" || text == "\\t" || text == "\\r\\n") return true;
@@ -115,10 +116,11 @@ class ForeignSyntax {
     return text.find_first_of(isOperator ? "\\" : "\\[]()|*+?{") == kNowhere;
   }
 
-  // [:alpha:], and classes inside classes, which end early and leave a ']' over.
+  // Refuses a bare [:alpha:], and a class inside a class, which would end early and leave a ']'
+  // over.
   void checkClasses() const {
     const Atom* nesting = nullptr;
-    size_t unclosed = 0;  // brackets that stand for themselves
+    size_t unclosed = 0;  // The literal '[' that no ']' has followed yet.
     for (const Atom& atom : atoms_) {
       if (atom.text == "\\[") {
         ++unclosed;
@@ -153,7 +155,7 @@ class ForeignSyntax {
     return false;
   }
 
-  // {DIGIT}, [a-z]{-}[aeiou] and a{ 2 }
+  // Refuses flex's {DIGIT} and [a-z]{-}[aeiou], and a count with blanks, as in a{ 2 }.
   void checkBraces(size_t index) const {
     const Atom& brace = atoms_[index];
     const std::string inside(wordsAt(after(brace), "-+, "));
@@ -174,7 +176,7 @@ class ForeignSyntax {
                             " here in parentheses" + literally);
   }
 
-  // POSIX's basic [0-9]\{3\} and a\{2,3\}
+  // Refuses the counts of POSIX's basic syntax, as in [0-9]\{3\} and a\{2,3\}.
   void checkBasicCount(size_t index) const {
     const std::string_view rest = after(atoms_[index]);
     const std::string count(rest.substr(0, rest.find_first_not_of("0123456789,")));
@@ -188,7 +190,7 @@ class ForeignSyntax {
            "a count has no backslashes; write {" + count + "}, or [{] for the character");
   }
 
-  // POSIX's basic \(ab\)*
+  // Refuses the groups of POSIX's basic syntax, as in \(ab\)*.
   void checkBasicGroup() const {
     const std::vector<size_t> opening = find("\\(");
     if (opening.empty() || after(atoms_[opening[0]]).find_first_of("*+?{") == 0) return;
@@ -199,7 +201,7 @@ class ForeignSyntax {
     }
   }
 
-  // re2c's a | b and [a-z] \ [aeiou]
+  // Refuses re2c's operators with blanks around them, as in a | b and [a-z] \ [aeiou].
   void checkBlank(size_t index) const {
     const Atom& blank = atoms_[index];
     if (before(blank) == ']' && after(blank).starts_with("\\ [")) {
@@ -214,8 +216,8 @@ class ForeignSyntax {
     }
   }
 
-  // flex's [0-9]+/\.\. It allows one slash, outside any group.
-  void checkTrailingContext(std::vector<std::string>& doubts) const {
+  // Looks for flex's trailing context, as in [0-9]+/\.\., which is one slash outside any group.
+  void checkTrailingContext(std::vector<std::string>& warnings) const {
     const std::vector<size_t> slashes = find("/");
     if (slashes.size() != 1 || slashes[0] == 0 || slashes[0] + 1 == atoms_.size()) return;
     const Atom& slash = atoms_[slashes[0]];
@@ -231,11 +233,12 @@ class ForeignSyntax {
     const std::string advice =
         "there is no trailing context; make what follows a part of the token or a token of its "
         "own, or write \\/ for the character";
-    // Paths, units and fractions go on as they began.
+    // In a path, a unit or a fraction, the two sides of the slash are alike. Those get only a
+    // warning.
     if (!followsSign && (right.bytes & ~word).any() && (right.bytes & left.bytes).none()) {
       failAt(slash.place, advice);
     }
-    doubts.push_back(numbered(slash.place, "'/' matches itself, as " + advice));
+    warnings.push_back(numbered(slash.place, "'/' matches itself, as " + advice));
   }
 
   std::string_view pattern_;
@@ -247,8 +250,8 @@ class ForeignSyntax {
 void failAt(size_t place, const std::string& cause) { throw InputError(numbered(place, cause)); }
 
 void refuseForeignSyntax(std::string_view pattern, std::span<const Atom> atoms,
-                         std::vector<std::string>& doubts) {
-  ForeignSyntax(pattern, atoms).check(doubts);
+                         std::vector<std::string>& warnings) {
+  ForeignSyntax(pattern, atoms).check(warnings);
 }
 
 std::string insteadOfEscape(char letter) {

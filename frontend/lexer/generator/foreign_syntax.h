@@ -7,25 +7,27 @@
 
 #include "frontend/lexer/generator/regex.h"
 
-// What flex, re2c, Rust, PCRE, Python and POSIX give a meaning, and would be literal text here.
+// Catches syntax that has a meaning in flex, re2c, Rust, PCRE, Python or POSIX, but would silently
+// match as literal text here.
 namespace heddle::frontend {
 
 // A character, an escape, a class or a dot in a pattern.
 struct Atom {
-  size_t place = 0;
+  size_t place = 0;  // Its index in the pattern.
   std::string_view text;
   ByteSet bytes;
   bool isInGroup = false;
 };
 
-// Throws InputError with the number of the character.
+// Throws InputError for the character of the pattern at index `place`.
 [[noreturn]] void failAt(size_t place, const std::string& cause);
 
-// Throws InputError, which says how to write either meaning.
+// Throws InputError if the pattern has such syntax, and says how to write either meaning. A
+// doubtful case adds to `warnings` instead.
 void refuseForeignSyntax(std::string_view pattern, std::span<const Atom> atoms,
-                         std::vector<std::string>& doubts);
+                         std::vector<std::string>& warnings);
 
-// Advice for an escape that only other tools have.
+// Says what to write instead of an escape that only other tools have.
 std::string insteadOfEscape(char letter);
 
 }  // namespace heddle::frontend

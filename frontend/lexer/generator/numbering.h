@@ -8,7 +8,8 @@
 
 namespace heddle::frontend {
 
-// Gives each distinct list of numbers an id, counting from 0: the heart of a subset construction.
+// Interns lists of numbers: each distinct list gets an id, counting from 0. In a subset
+// construction the lists are sets of states, and the ids are the new states.
 class Numbering {
  public:
   using List = std::vector<uint32_t>;
@@ -25,7 +26,8 @@ class Numbering {
   uint32_t size() const { return lists_.size(); }
   size_t elements() const { return elements_; }
 
-  // When the lists grow too many, the owner whose elements occur in the most combinations is why.
+  // Finds the rule to blame when there are too many lists. Each element belongs to an owner, and
+  // this returns the owner whose elements occur in the most distinct combinations.
   uint32_t mostVariedOwner(const std::vector<uint32_t>& ownerOf, uint32_t owners) const;
 
  private:
@@ -45,10 +47,10 @@ inline uint32_t Numbering::mostVariedOwner(const std::vector<uint32_t>& ownerOf,
                                            uint32_t owners) const {
   std::vector<Numbering> combinations(owners);
   for (const List* list : lists_) {
-    std::unordered_map<uint32_t, List> shares;
-    for (const uint32_t element : *list) shares[ownerOf[element]].push_back(element);
-    for (const auto& [owner, share] : shares) {
-      if (owner < owners) combinations[owner].idOf(share);
+    std::unordered_map<uint32_t, List> parts;
+    for (const uint32_t element : *list) parts[ownerOf[element]].push_back(element);
+    for (const auto& [owner, part] : parts) {
+      if (owner < owners) combinations[owner].idOf(part);
     }
   }
   uint32_t most = 0;

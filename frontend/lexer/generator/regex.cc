@@ -50,14 +50,15 @@ size_t lowest(const ByteSet& set) {
   return byte;
 }
 
+// A recursive-descent parser. Each function has its rule of the grammar above it.
 class RegexParser {
  public:
   explicit RegexParser(std::string_view pattern) : pattern_(pattern) {}
 
-  Regex parse(std::vector<std::string>& doubts) {
+  Regex parse(std::vector<std::string>& warnings) {
     Regex regex = readChoice(0);
     if (!atEnd()) failAt(at_, "')' closes no group; write \\) for the character");
-    refuseForeignSyntax(pattern_, atoms_, doubts);
+    refuseForeignSyntax(pattern_, atoms_, warnings);
     return regex;
   }
 
@@ -160,7 +161,8 @@ class RegexParser {
                           : accept(".")  ? ~only('\n')
                           : accept("\\") ? readEscape()
                                          : only(pattern_[at_++]);
-    // A character of several bytes is one atom, so that a repeat covers all of it.
+    // A UTF-8 character is one atom, so that a repeat covers all of it. Its continuation bytes have
+    // the form 10xxxxxx.
     Regex atom{.parts = {oneOf(bytes)}};
     while (!isAscii(pattern_[start]) && (uint8_t(peek()) & 0xc0) == 0x80) {
       atom.parts.push_back(oneOf(only(pattern_[at_++])));
@@ -192,7 +194,8 @@ class RegexParser {
     return negated ? ~set : set;
   }
 
-  // After one character, "--" is a range that ends in '-'.
+  // Refuses the operators that other tools allow inside a class: &&, ~~, || and --. After a single
+  // character, though, "--" is a range that ends in '-'.
   void refuseSetOperator(bool followsSet) const {
     const std::string sign(1, peek());
     const bool isOperator =
@@ -290,8 +293,8 @@ bool Regex::matchesEmpty() const {
   return least == 0 || parts[0].matchesEmpty();
 }
 
-Regex parseRegex(std::string_view pattern, std::vector<std::string>& doubts) {
-  return RegexParser(pattern).parse(doubts);
+Regex parseRegex(std::string_view pattern, std::vector<std::string>& warnings) {
+  return RegexParser(pattern).parse(warnings);
 }
 
 }  // namespace heddle::frontend

@@ -6,7 +6,7 @@
 
 namespace heddle::frontend {
 
-// C++ for a function `Tables NAME()` that returns these tables.
+// Returns the C++ source of a function `Tables functionName()` that builds these tables.
 std::string tablesAsSource(const Tables& tables, const std::string& functionName);
 
 }  // namespace heddle::frontend

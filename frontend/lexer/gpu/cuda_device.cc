@@ -13,6 +13,7 @@ namespace {
 using Handle = void*;
 constexpr int kNotFound = 500;  // CUDA_ERROR_NOT_FOUND
 
+// Calls the CUDA driver API through dlopen, so that no driver is needed to build or to start.
 class CudaDevice final : public ComputeDevice {
  public:
   CudaDevice() : library_(dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)) {
@@ -50,7 +51,7 @@ class CudaDevice final : public ComputeDevice {
     return address;
   }
 
-  // Runs in destructors, perhaps after a failure that has already been reported.
+  // This runs in destructors, perhaps after a failure that has been reported, so it must not throw.
   void release(DeviceAddress address) override { tryCall("cuMemFree_v2", address); }
 
   void copyToDevice(DeviceAddress to, const void* from, size_t bytes) override {

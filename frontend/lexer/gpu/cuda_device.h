@@ -6,8 +6,8 @@
 
 namespace heddle::frontend {
 
-// The first GPU of NVIDIA's driver, which is loaded now, for use on the calling thread. Throws
-// InputError if there is no driver or no GPU.
+// Loads NVIDIA's driver and opens its first GPU, for use on the calling thread. Throws InputError
+// if there is no driver or no GPU.
 std::unique_ptr<ComputeDevice> openCudaDevice();
 
 }  // namespace heddle::frontend

@@ -9,7 +9,8 @@
 namespace heddle::frontend {
 namespace {
 
-// Copies windows in and tokens out.
+// Copies each window to the device, runs the kernels, and copies the tokens back. The last window's
+// text and tokens stay on the device, where fillPayloads uses them.
 class GpuEngine final : public Engine {
  public:
   GpuEngine(const Tables& tables, ComputeDevice& device, const GpuOptions& options)
@@ -45,6 +46,7 @@ class GpuEngine final : public Engine {
   }
 
  private:
+  // Returns the same window with its text in device memory.
   Window upload(Window window) {
     deviceText_ = text_.upload(window.text);
     window.text = {deviceText_, window.text.size()};

@@ -7,9 +7,12 @@ namespace heddle::frontend {
 
 // None of these changes the tokens.
 struct GpuOptions {
-  uint32_t chunkBytes = 64;     // For each thread: a power of two from 16 to 512.
-  uint32_t blockThreads = 256;  // A power of two from 32 to 1024.
-  // Rounded up to whole chunks, and lowered for a spec with very wide summaries.
+  // The bytes that one thread takes, a power of two from 16 to 512.
+  uint32_t chunkBytes = 64;
+  // The threads in a block, a power of two from 32 to 1024.
+  uint32_t blockThreads = 256;
+  // The bytes that are lexed at a time. This is rounded up to whole chunks, and lowered if a very
+  // wide spec's summaries would take too much memory.
   size_t windowBytes = size_t{48} << 20;
 };
 

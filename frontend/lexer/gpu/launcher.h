@@ -26,7 +26,8 @@ class DeviceBuffer {
     if (bytes_ != 0) device_.release(address_);
   }
 
-  // Room for `count` values, up to a whole 16-byte vector. Earlier contents may be lost.
+  // Makes room for `count` values, padded so that a kernel can access whole 16-byte vectors.
+  // Earlier contents may be lost.
   template <class T>
   T* reserve(size_t count) {
     const size_t bytes = count * sizeof(T) / 16 * 16 + 16;
@@ -52,6 +53,7 @@ class DeviceBuffer {
   size_t bytes_ = 0;
 };
 
+// Owns a copy of a transducer's tables in device memory.
 class UploadedTransducer {
  public:
   UploadedTransducer(ComputeDevice& device, const Transducer& machine)
@@ -74,7 +76,7 @@ class UploadedTransducer {
   DeviceTransducer view_;
 };
 
-// Typed launches and copies, and the host's side of a scan.
+// Wraps a ComputeDevice with typed launches and copies, and drives the kernels of a scan.
 class Launcher {
  public:
   Launcher(ComputeDevice& device, uint32_t blockThreads)
@@ -99,7 +101,7 @@ class Launcher {
                     {reinterpret_cast<const std::byte*>(&arguments), sizeof arguments}});
   }
 
-  // Runs at least `threads` threads, if that is any.
+  // Launches enough blocks for `threads` threads, or nothing if that is 0.
   template <class Arguments>
   void launch(const std::string& kernel, size_t threads, const Arguments& arguments,
               uint32_t sharedBytes = 0) {
@@ -110,10 +112,13 @@ class Launcher {
     launch("fillWords", divideUp(count, 4), FillArguments{words, uint32_t(count), value});
   }
 
-  // The room that a scan of `count` values needs: each level's totals follow it in memory.
+  // Returns how many values to allocate for a scan of `count`. The totals of each level's tiles
+  // follow that level in memory, and this leaves enough for all the levels.
   static size_t scanRoom(size_t count) { return count + count / 64 + 8; }
 
-  // An exclusive scan in place by the kernels scanNAME and carryNAME. Returns where the total is.
+  // Makes an exclusive scan in place, and returns the device address of the total. The kernel
+  // scanNAME scans each tile. If there are several, their totals are scanned by recursion, and
+  // carryNAME combines those into the tiles. See kernels/scan.cuh.
   template <class Value>
   const Value* scan(const std::string& name, Value* values, size_t count) {
     const size_t warps = divideUp(count, kWarpLanes * kScanValuesPerThread);

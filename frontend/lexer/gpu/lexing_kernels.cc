@@ -14,6 +14,8 @@ constexpr size_t kMaxSharedTableBytes = 24 << 10;
 constexpr size_t kMaxWideSummarySlots = size_t{1} << 27;
 constexpr size_t kMaxWindowBytes = size_t{1} << 30;
 
+// Besides the width, the narrow kernels need states that fit in a byte, and both of their tables to
+// fit in shared memory.
 bool isNarrow(const Transducer& machine) {
   return machine.width <= kNarrowWidth && machine.states <= 256 &&
          machine.symbols * (machine.symbols + 1) * sizeof(uint32_t) <= kMaxSharedTableBytes &&
@@ -35,6 +37,8 @@ size_t chooseWindowBytes(const Tables& tables, const GpuOptions& options) {
   return std::min(chunks, kMaxWideSummarySlots / width) * options.chunkBytes;
 }
 
+// The table for `summarise`. A symbol's slots have a meaning only beside that symbol, so the
+// summary of one step depends on the previous symbol too.
 std::vector<uint32_t> pairSummaries(const Transducer& machine) {
   std::vector<uint32_t> summaries;
   for (uint32_t previous = 0; previous < machine.symbols; ++previous) {
@@ -49,6 +53,7 @@ std::vector<uint32_t> pairSummaries(const Transducer& machine) {
   return summaries;
 }
 
+// The table for `mark` and `annotate`, with a byte each for the next state and the output.
 std::vector<uint16_t> byteSteps(const Transducer& machine) {
   std::vector<uint16_t> steps;
   steps.reserve(machine.steps.size());
@@ -149,6 +154,7 @@ Pass LexingKernels::preparePass(Machine& machine, const Window& window, const vo
                                 uint32_t state) {
   // The last window also covers the position after the text, where its last token is seen to end.
   const size_t chunks = divideUp(window.text.size() + window.isLast, chunkBytes_);
+  // The kernels take the starting state as a slot. Any symbol that has it among its slots will do.
   const std::vector<uint16_t>& stateOf = machine.tables.stateOf;
   const auto entry = uint32_t(std::find(stateOf.begin(), stateOf.end(), state) - stateOf.begin());
   return {machine.uploaded.view(),
@@ -182,6 +188,7 @@ void LexingKernels::runNarrow(const Machine& machine, const Pass& pass, const Ma
 
 void LexingKernels::runWide(const Pass& pass, const MarkIndex* index) {
   const size_t width = pass.machine.width;
+  // Count the nodes on all levels of the tree.
   size_t nodes = pass.chunks;
   for (size_t level = pass.chunks; level > kMergeFanIn;)
     nodes += level = divideUp(level, kMergeFanIn);
@@ -193,7 +200,9 @@ void LexingKernels::runWide(const Pass& pass, const MarkIndex* index) {
   launcher_.launch(index ? "markWide" : "annotateWide", pass.chunks, arguments);
 }
 
-// Each level of the tree follows its children in memory.
+// Scans `count` wide summaries. It merges them into their parents, finds by recursion the slot that
+// each parent starts in, and spreads those to the children. The parents follow their children in
+// memory.
 void LexingKernels::findEntrySlots(const Pass& pass, uint16_t* summaries, uint16_t* entrySlots,
                                    size_t count) {
   const uint32_t width = pass.machine.width;

@@ -18,8 +18,9 @@ struct DeviceTokens {
   Carry carry;
 };
 
-// Launches the kernels that turn a window in device memory into tokens in device memory. Here a
-// Window's text is a device address, aligned to 16 bytes.
+// Launches the kernels that turn a window into tokens, both in device memory. That takes a backward
+// pass if the spec has lookahead, a forward pass, and then the kernels of write.cu. Here a Window's
+// text is a device address, aligned to 16 bytes.
 class LexingKernels {
  public:
   LexingKernels(Launcher& launcher, const Tables& tables, const GpuOptions& options);
@@ -36,12 +37,12 @@ class LexingKernels {
     const Transducer& tables;
     UploadedTransducer uploaded;
     DeviceBuffer pairBuffer, stepBuffer, output;
-    SharedTable pairs{}, steps{};
+    SharedTable pairs{}, steps{};  // The two tables of NarrowArguments.
   };
 
   Pass preparePass(Machine& machine, const Window& window, const void* input, uint32_t state);
   Pass runBackward(const Window& window);
-  // Without an index, these run right to left.
+  // These run the forward pass and fill in `index`, or the backward pass if `index` is null.
   void runNarrow(const Machine& machine, const Pass& pass, const MarkIndex* index);
   void runWide(const Pass& pass, const MarkIndex* index);
   void findEntrySlots(const Pass& pass, uint16_t* summaries, uint16_t* entrySlots, size_t count);

@@ -36,6 +36,7 @@ void PayloadKernels::fill(const Window& window, const char* text, TokenColumns c
                              uint32_t(count),
                              window.origin};
   if (interns_) {
+    // Even if every token is a new name, a fifth of the hash table stays empty.
     size_t buckets = 2;
     while (buckets < count + count / 4) buckets *= 2;
     arguments.buckets = buckets_.reserve<uint32_t>(buckets);
@@ -64,6 +65,7 @@ void PayloadKernels::fill(const Window& window, const char* text, TokenColumns c
 
   arguments.listedIds = listedIds_.upload(values);
   if (interns_) launcher_.launch("numberNames", count, arguments);
+  // This overwrites what the host computed for the overlong tokens, so that is put back below.
   launcher_.download(&tokens.payload[first], arguments.payloads, count);
   launcher_.download(&tokens.tag[first], arguments.tags, count);
   for (const auto& [token, place] : tokenAndPlace) {

@@ -7,13 +7,13 @@
 
 namespace heddle::frontend {
 
-// Launches the kernels of payloads.cu.
+// Launches the kernels of payloads.cu, and does the host's part between them.
 class PayloadKernels {
  public:
   PayloadKernels(Launcher& launcher, const Tables& tables);
 
-  // As Engine::fillPayloads. `text` is the window's text on the device, and `columns` are the
-  // tokens there, from `first` on.
+  // Does the work of Engine::fillPayloads. `text` is the window's text on the device, and `columns`
+  // are the tokens there, from `first` on.
   void fill(const Window& window, const char* text, TokenColumns columns, size_t first,
             Tokens& tokens, NameTable& names);
 

@@ -8,6 +8,7 @@
 namespace heddle::frontend {
 namespace {
 
+// Owns the device memory of a Nesting, with room after the groups' depths for the tree above them.
 class DeviceNesting {
  public:
   DeviceNesting(ComputeDevice& device, uint32_t groups)
@@ -20,6 +21,7 @@ class DeviceNesting {
 
   const Nesting& view() const { return view_; }
 
+  // Builds the tree of minima level by level, and then links each group to the stack under it.
   void linkGroups(Launcher& launcher) const {
     for (DepthTree level = view_.lowest; level.count > kDepthFanIn; level = level.above()) {
       launcher.launch("lowestDepths", level.count, level);
@@ -67,7 +69,7 @@ Structure findStructureOnDevice(Launcher& launcher, const Tables& tables, const 
   arguments.statementEnds = statementEnds.reserve<uint32_t>(statements);
   arguments.parents = parents.reserve<uint32_t>(statements);
   launcher.fill(arguments.partners, tokens.size(), kNoToken);
-  const uint32_t threads = std::min(launcher.blockThreads(), kMostWritingThreads);
+  const uint32_t threads = std::min(launcher.blockThreads(), kMaxWritingThreads);
   for (const char* kernel : {"pairBrackets", "findParents"}) {
     launcher.launchBlocks(kernel, divideUp(groupCount, threads), threads, arguments);
   }

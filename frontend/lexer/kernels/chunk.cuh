@@ -1,7 +1,12 @@
 #pragma once
 
-// Running a transducer over one chunk. A `Machine` has a type of output `Cell`, and the functions
-// `readRow`, `symbolAt` and `step`; narrow.cu and wide.cu each define one.
+// How one thread runs a transducer over its chunk. narrow.cu and wide.cu share this code, and each
+// supplies a `Machine` that knows where its own tables are:
+//
+//   Cell                     the type of an output
+//   readRow(position, row)   reads 16 cells, and turns them into symbols
+//   symbolAt(position)       does the same for one cell
+//   step(symbol, state)      advances `state`, and returns the output
 
 #include <cstdint>
 
@@ -10,21 +15,21 @@
 namespace heddle::frontend {
 
 enum Direction { kForward, kBackward };
-using Row = uint32_t[kRowCells];
+using Row = uint32_t[kRowCells];  // Loops over a row are unrolled, so that it stays in registers.
 
-// Where the `index`th of `count` things lies, for one who reads in `direction`.
+// Turns an index in reading order into an index in memory, among `count` items.
 template <Direction direction>
-__device__ uint32_t place(uint32_t index, uint32_t count) {
+__device__ uint32_t inMemoryOrder(uint32_t index, uint32_t count) {
   return direction == kForward ? index : count - 1 - index;
 }
 
 template <Direction direction>
 __device__ uint32_t rowPosition(const Pass& pass, uint32_t chunk, uint32_t row) {
-  return place<direction>(chunk, pass.chunks) * pass.chunkCells +
-         place<direction>(row, pass.chunkCells / kRowCells) * kRowCells;
+  return inMemoryOrder<direction>(chunk, pass.chunks) * pass.chunkCells +
+         inMemoryOrder<direction>(row, pass.chunkCells / kRowCells) * kRowCells;
 }
 
-// Rows move 16 bytes at a time.
+// Loads a row with 16-byte vector loads, and gives each cell a register of its own.
 template <class Cell>
 __device__ void loadRow(const void* cells, uint32_t position, Row& row) {
   const auto* vectors = reinterpret_cast<const uint4*>(static_cast<const Cell*>(cells) + position);
@@ -35,12 +40,15 @@ __device__ void loadRow(const void* cells, uint32_t position, Row& row) {
     const uint32_t words[] = {vector.x, vector.y, vector.z, vector.w};
 #pragma unroll
     for (uint32_t i = 0; i < 4 * kPerWord; ++i) {
+      // Each nibble of the selector, lowest first, picks a byte of the result. 0 to 3 are the
+      // word's bytes, and 4 is a zero. So 0x4442 extracts byte 2, and 0x4432 the upper half.
       const uint32_t selector = sizeof(Cell) == 1 ? 0x4440 + i % 4 : 0x4410 + i % 2 * 0x22;
       row[v * 4 * kPerWord + i] = __byte_perm(words[i / kPerWord], 0, selector);
     }
   }
 }
 
+// Packs a row's cells into words again, and stores them with 16-byte vector stores.
 template <class Cell>
 __device__ void storeRow(void* cells, uint32_t position, const Row& row) {
   auto* vectors = reinterpret_cast<uint4*>(static_cast<Cell*>(cells) + position);
@@ -56,6 +64,7 @@ __device__ void storeRow(void* cells, uint32_t position, const Row& row) {
   }
 }
 
+// Reads a row's symbols. Past the end of the text they are the edge symbol, which is the last one.
 template <class Machine>
 __device__ void readSymbols(const Machine& machine, const Pass& pass, uint32_t position,
                             Row& symbols) {
@@ -67,15 +76,16 @@ __device__ void readSymbols(const Machine& machine, const Pass& pass, uint32_t p
   }
 }
 
-// The symbol read just before a chunk. The chunk's starting slots belong to it.
+// Returns the symbol that is read just before a chunk. The chunk starts in one of its slots.
 template <Direction direction, class Machine>
 __device__ uint32_t symbolBefore(const Machine& machine, const Pass& pass, uint32_t chunk) {
   if (chunk == 0) return pass.entrySymbol;
   const uint32_t position =
-      place<direction>(chunk * pass.chunkCells - 1, pass.chunks * pass.chunkCells);
+      inMemoryOrder<direction>(chunk * pass.chunkCells - 1, pass.chunks * pass.chunkCells);
   return position < pass.size ? machine.symbolAt(position) : pass.machine.symbols - 1;
 }
 
+// Turns the slot that a chunk starts in into a state.
 template <Direction direction, class Machine>
 __device__ uint32_t stateBefore(const Machine& machine, const Pass& pass, uint32_t chunk,
                                 uint32_t slot) {
@@ -94,7 +104,7 @@ __device__ uint32_t runChunk(const Machine& machine, const Pass& pass, uint32_t 
     readSymbols(machine, pass, position, cells);
 #pragma unroll
     for (uint32_t i = 0; i < kRowCells; ++i) {
-      uint32_t& cell = cells[place<direction>(i, kRowCells)];
+      uint32_t& cell = cells[inMemoryOrder<direction>(i, kRowCells)];
       cell = machine.step(cell, state);
     }
     visit(position, cells);
@@ -102,7 +112,8 @@ __device__ uint32_t runChunk(const Machine& machine, const Pass& pass, uint32_t 
   return state;
 }
 
-// The backward pass's last stage: each byte becomes a symbol that says what can follow it.
+// The last stage of the backward pass. It runs a chunk from its true starting slot, and writes for
+// each byte the symbol that the forward pass will read.
 template <class Machine>
 __device__ void annotateChunk(const Machine& machine, const Pass& pass, uint32_t chunk,
                               uint32_t slot) {
@@ -114,8 +125,10 @@ __device__ void annotateChunk(const Machine& machine, const Pass& pass, uint32_t
   if (chunk == pass.chunks - 1) *pass.exitState = state;
 }
 
+// Returns the last cell of a row that has a boundary before it. `bits` must have one.
 __device__ inline uint32_t lastCell(RowBits bits) { return highestBit(bits) / 2; }
 
+// Counts add up, and the later of two boundaries has the larger position.
 struct AddTallies {
   using Value = Tally;
   __device__ static Tally identity() { return {0, 0}; }
@@ -124,7 +137,9 @@ struct AddTallies {
   }
 };
 
-// The forward pass's last stage: marks where tokens end, and tallies them. For the whole block.
+// The last stage of the forward pass. It runs a chunk from its true starting slot, writes the
+// marks, and fills in the MarkIndex. It ends in a scan over the block, so even a thread that has no
+// chunk must call it.
 template <class Machine>
 __device__ void markChunk(const Machine& machine, const Pass& pass, const MarkIndex& index,
                           uint32_t chunk, uint32_t slot) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The argument of the kernels in payloads.cu, shared with the host code.
+
 #include <cstdint>
 
 #include "frontend/lexer/kernels/arguments.h"
@@ -7,8 +9,8 @@
 
 namespace heddle::frontend {
 
-// One thread reads a whole token, so the rare one longer than this is left to the host, where it
-// holds up nothing.
+// One thread reads a whole token, and its kernel would have to wait for it. So a token longer than
+// this is left to the host.
 inline constexpr uint32_t kLongestDeviceToken = 2048;
 
 struct PayloadArguments {
@@ -18,12 +20,14 @@ struct PayloadArguments {
   uint64_t* payloads;
   PayloadTag* tags;
   uint32_t count;
-  uint32_t origin;
+  uint32_t origin;  // The offset of text[0].
 
-  // A hash table with a bucket for each distinct name: the first token that spells it.
+  // A hash table of the distinct names. A bucket holds the index of the first token with its name,
+  // or kNoToken. The number of buckets is a power of two.
   uint32_t* buckets;
   uint32_t bucketMask;
-  // Those tokens and the long ones, in no particular order, and the ids that the host gives them.
+  // The list for the host has those first tokens and the overlong ones, in no particular order. The
+  // host answers with an id for each place in the list.
   uint32_t* listedCount;
   uint32_t* listedTokens;
   const uint64_t* listedIds;

@@ -1,7 +1,13 @@
-// Payloads, with a thread for each token: convertTokens -> listNames -> (the host) -> numberNames.
+// Computes the tokens' payloads, with a thread for each token. Keywords and numbers need only the
+// token's own text. A name's id depends on all the names before it, which takes more steps:
 //
-// Equal names meet in a hash table, which keeps the earliest. Only those go to the host, which
-// remembers names from window to window. No result depends on which thread wins a race.
+// 1. `convertTokens` enters each name in a hash table, which keeps its first occurrence. For now,
+//    the token's payload is the index of that bucket.
+// 2. `listNames` lists those first occurrences.
+// 3. The host gives them ids in the order of the text. It remembers names from window to window.
+// 4. `numberNames` copies each id to all the tokens with that name.
+//
+// Races decide which bucket a name gets and how the list is ordered, but no result depends on that.
 
 #include <cstdint>
 
@@ -18,6 +24,8 @@ __device__ inline Spelling spellingOf(const PayloadArguments& arguments, uint32_
   return {start, start + arguments.tokens.length[token]};
 }
 
+// A multiplicative hash, by a prime near 2^32 over the golden ratio. The shift folds the well-mixed
+// high bits into the low ones, which pick the bucket.
 __device__ inline uint32_t hashOf(Spelling text) {
   uint32_t hash = 0;
   for (; !text.empty(); ++text.at) {
@@ -27,12 +35,14 @@ __device__ inline uint32_t hashOf(Spelling text) {
   return hash;
 }
 
-// Returns the bucket of the token's name.
+// Inserts a name without locks, by open addressing with linear probing, and returns its bucket.
+// atomicCAS claims an empty bucket, and atomicMin keeps the earliest token with the name.
 __device__ inline uint32_t enterName(const PayloadArguments& arguments, uint32_t token,
                                      Spelling name) {
   for (uint32_t probe = hashOf(name);; ++probe) {
     uint32_t* bucket = &arguments.buckets[probe & arguments.bucketMask];
-    // A stale value is harmless, and reading first spares most tokens an atomic.
+    // A plain load spares most tokens an atomic. A stale value is harmless, because a claimed
+    // bucket only ever changes to an earlier token with the same name.
     uint32_t holder = *bucket;
     if (holder == kNoToken) holder = atomicCAS(bucket, kNoToken, token);
     if (holder != kNoToken) {
@@ -43,7 +53,7 @@ __device__ inline uint32_t enterName(const PayloadArguments& arguments, uint32_t
   }
 }
 
-// Returns the token's place in the list for the host.
+// Appends a token to the list for the host, and returns its place there.
 __device__ inline uint32_t listForHost(const PayloadArguments& arguments, uint32_t token) {
   const uint32_t place = atomicAdd(arguments.listedCount, 1);
   arguments.listedTokens[place] = token;

@@ -1,7 +1,11 @@
 #pragma once
 
-// Prefix scans over any associative operation. An `Op` has a `Value`, `identity()` and
-// `combine(earlier, later)`. Every lane of a warp reaches every shuffle, as Pascal requires.
+// Prefix scans over any associative operation, at the levels of a warp, a block and an array. An
+// `Op` has a type `Value` and the functions `identity()` and `combine(earlier, later)`. It need not
+// be commutative, which matters for composing functions.
+//
+// An array is scanned by the scan-then-propagate method, so no block ever waits for another. Every
+// lane of a warp reaches every shuffle, as Pascal requires.
 
 #include <cstdint>
 
@@ -18,13 +22,14 @@ inline constexpr uint32_t kAllLanes = 0xffffffff;
 __device__ inline uint32_t threadIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline uint32_t laneIndex() { return threadIdx.x % kWarpLanes; }
 
+// Returns the position of the highest bit that is set, or 0xffffffff if there is none.
 __device__ inline uint32_t highestBit(uint32_t bits) {
   uint32_t bit;
   asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(bits));
   return bit;
 }
 
-// The value that another lane holds.
+// A warp shuffle for a value of any number of words. `lane` is taken modulo 32.
 template <class Value>
 __device__ Value fromLane(Value value, uint32_t lane) {
   auto* words = reinterpret_cast<uint32_t*>(&value);
@@ -33,7 +38,13 @@ __device__ Value fromLane(Value value, uint32_t lane) {
   return value;
 }
 
-// Combines the values of this lane and all before it.
+// An inclusive scan over a warp, by the Kogge-Stone (or Hillis-Steele) method. In each of five
+// rounds, a lane doubles the number of lanes that its value covers:
+//
+//   lane         0   1    2     3      4
+//   at first     a   b    c     d      e
+//   distance 1   a   ab   bc    cd     de
+//   distance 2   a   ab   abc   abcd   bcde
 template <class Op>
 __device__ typename Op::Value scanWarp(typename Op::Value value) {
 #pragma unroll
@@ -44,7 +55,9 @@ __device__ typename Op::Value scanWarp(typename Op::Value value) {
   return value;
 }
 
-// Combines the values of all threads before this one in the block, and stores the block's total.
+// An exclusive scan over a block, which also stores the block's total. Each warp scans its own
+// values, and warp 0 scans the warps' totals. A thread's result then combines the warps before its
+// own with the lanes before its own. All threads of the block must call it.
 template <class Op>
 __device__ typename Op::Value scanBlock(typename Op::Value value, typename Op::Value* total) {
   __shared__ typename Op::Value ofWarps[kWarpLanes];
@@ -63,9 +76,11 @@ __device__ typename Op::Value scanBlock(typename Op::Value value, typename Op::V
                      laneIndex() == 0 ? Op::identity() : beforeMe);
 }
 
-// Replaces each value by the combination of those before it in its block's share of the array.
+// The first step in scanning an array. Each block makes an exclusive scan of its own tile in place,
+// and stores the tile's total. A thread combines a few consecutive values serially, so that the
+// scan over the block is paid once for all of them.
 template <class Op>
-__device__ void scanShare(const ScanArguments& arguments) {
+__device__ void scanTile(const ScanArguments& arguments) {
   using Value = typename Op::Value;
   auto* values = static_cast<Value*>(arguments.values);
   const uint32_t first = threadIndex() * kScanValuesPerThread;
@@ -82,9 +97,10 @@ __device__ void scanShare(const ScanArguments& arguments) {
   }
 }
 
-// Finishes the scan of a longer array, once the block totals have been scanned in turn.
+// The last step, for an array of several tiles. The tiles' totals have by now been scanned in turn,
+// and each block combines the total of the earlier tiles into its values.
 template <class Op>
-__device__ void carryIntoShare(const ScanArguments& arguments) {
+__device__ void carryIntoTile(const ScanArguments& arguments) {
   using Value = typename Op::Value;
   auto* values = static_cast<Value*>(arguments.values);
   const Value earlier = static_cast<Value*>(arguments.blockTotals)[blockIdx.x];

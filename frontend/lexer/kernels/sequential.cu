@@ -1,4 +1,6 @@
-// The baseline that the parallel kernels are measured against: one thread, a byte at a time.
+// The baseline that the parallel kernels are measured against. One thread runs the same two
+// transducers a byte at a time: the backward one if the spec has lookahead, and then the forward
+// one.
 
 #include <cstdint>
 
@@ -17,6 +19,7 @@ HEDDLE_KERNEL lexSequentially(SequentialArguments arguments) {
     now.backwardState = nextOf(step);
     arguments.symbols[i] = outputOf(step);
   }
+  // The last window takes one more step, on the edge symbol, which ends the last token.
   for (uint32_t i = 0; i < arguments.size + arguments.isLast; ++i) {
     const uint32_t symbol = i == arguments.size ? forward.symbols - 1
                             : hasLookahead      ? arguments.symbols[i]

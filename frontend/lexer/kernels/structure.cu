@@ -1,9 +1,23 @@
-// The parsing kernels. A thread takes a group of 32 tokens and runs the usual stack algorithm on
-// them, once it knows the stack that the group starts with.
+// The parsing kernels match brackets, and find the block around each statement. A thread takes a
+// group of 32 tokens and runs the usual algorithm on it: push an opening bracket, and pop at a
+// closing one. All that it lacks is the stack that its group starts with.
 //
-//   summariseGroups -> scanNesting -> placeGroups    each group's depth, and what it leaves open
-//   lowestDepths... -> linkGroups                    the stacks, as lists that share their tails
-//   pairBrackets, findParents                        the results
+// 1. `summariseGroups` finds the brackets that each group leaves open, and the lowest depth that it
+//    reaches. Depth is a prefix sum, which `scanNesting` and `placeGroups` complete.
+// 2. Under a group's open brackets lie those of the nearest earlier group that goes lower. This is
+//    the all nearest smaller values problem. `lowestDepths` builds a tree of minima, and
+//    `linkGroups` searches it. Every stack is then a linked list, and the lists share their tails.
+// 3. `pairBrackets` and `findParents` run each group on its stack, and write the results.
+//
+// For example, with the opening brackets named by letters:
+//
+//   group          0          1      2
+//   tokens         (a (b (c   ) (d   ) ) (e
+//   lowest depth   0          2      1
+//   left open      a b c      d      e
+//   below those    nothing    a b    a
+//
+// So group 2 starts with d on top of a and b, and its closing brackets pair with d and b.
 
 #include <cstdint>
 
@@ -14,12 +28,16 @@ namespace heddle::frontend {
 
 static_assert(kGroupTokens == kWarpLanes && kDepthFanIn == kWarpLanes);
 
-__device__ inline uint32_t firstOf(uint32_t bits) { return bits & (0 - bits); }
-__device__ inline uint32_t withoutLast(uint32_t bits) {
+// A word serves as a stack of a group's tokens, with the highest bit on top. Negation flips every
+// bit above the lowest set one, so this turns 0b10110 into 0b00010.
+__device__ inline uint32_t isolateLowestBit(uint32_t bits) { return bits & (0 - bits); }
+// Pops such a stack: 0b10110 becomes 0b00110. The remainder keeps the shift defined for 0.
+__device__ inline uint32_t clearHighestBit(uint32_t bits) {
   return bits & ~(1u << highestBit(bits) % kGroupTokens);
 }
 
-// To coalesce, a warp reads and writes its 32 groups one at a time, with a token for each lane.
+// So that accesses coalesce, a warp reads and writes its 32 groups one at a time, with a token for
+// each lane. This returns this lane's token in the group of lane `owner`.
 __device__ inline uint32_t tokenInGroupOf(uint32_t owner) {
   return (threadIndex() - laneIndex() + owner) * kGroupTokens + laneIndex();
 }
@@ -33,6 +51,8 @@ struct AddNesting {
   }
 };
 
+// Returns the roles of this thread's tokens. For each of the warp's groups, every lane looks up one
+// token's role. Three ballots gather the roles into words, which the group's own lane keeps.
 __device__ inline Group readRoles(const StructureArguments& arguments) {
   constexpr uint32_t kLoadsInFlight = 8;
   Group mine{};
@@ -42,6 +62,7 @@ __device__ inline Group readRoles(const StructureArguments& arguments) {
 #pragma unroll
     for (uint32_t i = 0; i < kLoadsInFlight; ++i) {
       const uint32_t token = tokenInGroupOf(first + i);
+      // Past the end, a lane reads the last token and zeroes its role, which needs no branch.
       const TokenKind kind = __ldg(arguments.kinds + min(token, arguments.tokenCount - 1));
       roles[i] = __ldg(arguments.roles + kind) * (token < arguments.tokenCount);
     }
@@ -56,17 +77,20 @@ __device__ inline Group readRoles(const StructureArguments& arguments) {
   return mine;
 }
 
+// Runs the stack algorithm on a group alone, where a closing bracket with no partner pops nothing.
+// The brackets left open all come after the group's lowest point, and each adds one to the depth.
 __device__ inline void summariseNesting(const Nesting& nesting, uint32_t opens, uint32_t closes,
                                         int32_t depthAfter) {
   uint32_t open = 0;
+  // `rest &= rest - 1` clears the lowest set bit, so the loop visits the brackets in order.
   for (uint32_t rest = opens | closes; rest != 0; rest &= rest - 1) {
-    open = opens & firstOf(rest) ? open | firstOf(rest) : withoutLast(open);
+    open = opens & isolateLowestBit(rest) ? open | isolateLowestBit(rest) : clearHighestBit(open);
   }
   nesting.leftOpen[threadIndex()] = open;
   nesting.lowest.values[threadIndex()] = depthAfter - __popc(open);
 }
 
-// Depths and statements count from the start of the tile, until placeGroups.
+// The depths and statement numbers that this writes count from the start of the tile.
 HEDDLE_KERNEL summariseGroups(StructureArguments arguments) {
   Group group = readRoles(arguments);
   const uint32_t blockOpens = group.opens & group.ends;
@@ -82,9 +106,10 @@ HEDDLE_KERNEL summariseGroups(StructureArguments arguments) {
   summariseNesting(arguments.blocks, blockOpens, blockCloses, after.blockDepth);
 }
 
-HEDDLE_KERNEL scanNesting(ScanArguments arguments) { scanShare<AddNesting>(arguments); }
-HEDDLE_KERNEL carryNesting(ScanArguments arguments) { carryIntoShare<AddNesting>(arguments); }
+HEDDLE_KERNEL scanNesting(ScanArguments arguments) { scanTile<AddNesting>(arguments); }
+HEDDLE_KERNEL carryNesting(ScanArguments arguments) { carryIntoTile<AddNesting>(arguments); }
 
+// Adds the totals of the earlier tiles, so that those count from the start of the text.
 HEDDLE_KERNEL placeGroups(StructureArguments arguments) {
   if (threadIndex() >= arguments.groupCount) return;
   const NestingTally before = arguments.tileTallies[blockIdx.x];
@@ -93,7 +118,8 @@ HEDDLE_KERNEL placeGroups(StructureArguments arguments) {
   arguments.blocks.lowest.values[threadIndex()] += before.blockDepth;
 }
 
-// Builds the level above this one. Lanes past the end repeat the last value.
+// Builds the next level of the tree of minima. Each warp finds the minimum of 32 values by a
+// butterfly reduction. Lanes past the end repeat the last value, which cannot change a minimum.
 HEDDLE_KERNEL lowestDepths(DepthTree level) {
   const uint32_t index = threadIndex();
   int32_t lowest = level.values[min(index, level.count - 1)];
@@ -103,7 +129,8 @@ HEDDLE_KERNEL lowestDepths(DepthTree level) {
   if (laneIndex() == 0 && index < level.count) level.above().values[index / kDepthFanIn] = lowest;
 }
 
-// Of a node's children before `end`, the last whose value is under `depth`.
+// Returns the last child of `node` before `end` whose value is less than `depth`, or kNoToken.
+// `level` is the level of the children.
 __device__ inline uint32_t lastLower(DepthTree level, uint32_t node, uint32_t end, int32_t depth) {
   for (uint32_t index = end; index-- > node * kDepthFanIn;) {
     if (level.values[index] < depth) return index;
@@ -116,7 +143,8 @@ __device__ inline DepthTree levelOf(DepthTree tree, uint32_t height) {
   return tree;
 }
 
-// Climbs the tree until something to the left is lower, then descends to it.
+// Returns the nearest group before `index` that goes lower than `depth`, or kNoToken. It climbs the
+// tree until a sibling to the left is lower, and then descends through the last lower child.
 __device__ inline uint32_t nearestLower(DepthTree tree, uint32_t index, int32_t depth) {
   uint32_t height = 0;
   uint32_t found = kNoToken;
@@ -130,8 +158,9 @@ __device__ inline uint32_t nearestLower(DepthTree tree, uint32_t index, int32_t 
   return found;
 }
 
-// The stack at a group's lowest point ends in the nearest earlier group that goes lower, with one
-// of its brackets for each level between the two.
+// Finds the stack at each group's lowest point. Its top belongs to the nearest earlier group that
+// goes lower. If that one goes n levels lower, then the first n brackets that it left open are
+// still open, and the rest have been closed since.
 HEDDLE_KERNEL linkGroups(Nesting nesting) {
   if (threadIndex() >= nesting.lowest.count) return;
   const int32_t depth = nesting.lowest.values[threadIndex()];
@@ -140,30 +169,35 @@ HEDDLE_KERNEL linkGroups(Nesting nesting) {
     const int32_t levels = depth - nesting.lowest.values[top.group];
     top.bits = nesting.leftOpen[top.group];
     for (int32_t count = __popc(top.bits); count > levels; --count)
-      top.bits = withoutLast(top.bits);
+      top.bits = clearHighestBit(top.bits);
   }
   nesting.below[threadIndex()] = top;
 }
 
-// A row for each lane's group. The odd length puts a column in 32 different banks.
+// One thread's results in shared memory. The word of padding avoids bank conflicts, since it puts
+// the same column of a warp's 32 rows in 32 different banks.
 using EnclosingRow = uint32_t[kGroupTokens + 1];
 
-// For each token among `wanted`, which include the brackets, finds the innermost bracket that is
-// open just before it. Returns the warp's rows of these.
+// Runs the stack algorithm on this thread's group. For each token in `wanted`, which must include
+// the brackets, it finds the innermost bracket that is open just before that token. It returns the
+// rows of the whole warp, indexed by [lane][token in the group].
+//
+// The stack is in two parts. `own` has the open brackets of this group, and `earlier` is the top
+// node of the linked list under them.
 __device__ inline const EnclosingRow* findEnclosing(const Nesting& nesting, uint32_t opens,
                                                     uint32_t closes, uint32_t wanted) {
-  __shared__ EnclosingRow rows[kMostWritingThreads];
+  __shared__ EnclosingRow rows[kMaxWritingThreads];
   const uint32_t group = threadIndex();
   StackTop earlier{group - 1, 0};  // Before the first group, this is the empty stack.
   if (wanted != 0 && group > 0) earlier.bits = nesting.leftOpen[group - 1];
   uint32_t own = 0;
   for (uint32_t rest = wanted; rest != 0; rest &= rest - 1) {
     if (earlier.bits == 0 && earlier.group != kNoToken) earlier = nesting.below[earlier.group];
-    const uint32_t token = firstOf(rest);
+    const uint32_t token = isolateLowestBit(rest);
     const StackTop top = own != 0 ? StackTop{group, own} : earlier;
     rows[threadIdx.x][highestBit(token)] =
         top.bits != 0 ? top.group * kGroupTokens + highestBit(top.bits) : kNoToken;
-    if (closes & token) (own != 0 ? own : earlier.bits) = withoutLast(top.bits);
+    if (closes & token) (own != 0 ? own : earlier.bits) = clearHighestBit(top.bits);
     own |= opens & token;
   }
   __syncwarp();
@@ -174,7 +208,8 @@ __device__ inline Group groupOfThread(const StructureArguments& arguments) {
   return threadIndex() < arguments.groupCount ? arguments.groups[threadIndex()] : Group{};
 }
 
-// The partners start as kNoToken.
+// A closing bracket's partner is the innermost bracket that is open before it, and the pair is
+// stored both ways. The host has filled `partners` with kNoToken.
 HEDDLE_KERNEL pairBrackets(StructureArguments arguments) {
   const Group mine = groupOfThread(arguments);
   const EnclosingRow* enclosing =
@@ -190,10 +225,13 @@ HEDDLE_KERNEL pairBrackets(StructureArguments arguments) {
   }
 }
 
+// Returns the number of the statement that `token` ends, by counting the group's ends before it.
 __device__ inline uint32_t statementOf(uint32_t token, uint32_t ends, uint32_t firstStatement) {
   return firstStatement + __popc(ends & ((1u << token % kGroupTokens) - 1));
 }
 
+// A statement's parent is the statement that ends in the opening bracket of the innermost open
+// block.
 HEDDLE_KERNEL findParents(StructureArguments arguments) {
   const Group mine = groupOfThread(arguments);
   const EnclosingRow* enclosing =

@@ -1,23 +1,26 @@
 #pragma once
 
+// The arguments of the parsing kernels, shared with the host code. structure.cu has the algorithm.
+
 #include <cstdint>
 
 #include "frontend/lexer/kernels/arguments.h"
 
 namespace heddle::frontend {
 
-// A thread takes this many tokens, as the bits of a word.
+// A thread takes a group of this many tokens, so that a set of them is one word. Bit i is token i.
 inline constexpr uint32_t kGroupTokens = 32;
 inline constexpr uint32_t kDepthFanIn = 32;
-// The kernels that write results keep a word for each token in shared memory.
-inline constexpr uint32_t kMostWritingThreads = 128;
+// pairBrackets and findParents keep a word for each token in shared memory, which limits their
+// blocks.
+inline constexpr uint32_t kMaxWritingThreads = 128;
 
-// The roles of a group's tokens.
+// Which of a group's tokens open a bracket, close one, and end a statement.
 struct alignas(16) Group {
   uint32_t opens;
   uint32_t closes;
   uint32_t ends;
-  uint32_t firstStatement;
+  uint32_t firstStatement;  // The number of statements that end before the group.
 };
 
 // What a stretch of tokens adds to the depths and to the number of statements.
@@ -27,8 +30,8 @@ struct NestingTally {
   uint32_t statements;
 };
 
-// Level 0 has each group's lowest depth. Each later level follows the one before it in memory, and
-// holds the lowest of each kDepthFanIn of its values.
+// A tree of minima. Level 0 holds the lowest depth that each group reaches, and each higher level
+// holds the minimum of every kDepthFanIn values below it. The levels follow each other in memory.
 struct DepthTree {
   int32_t* values;
   uint32_t count;
@@ -38,17 +41,18 @@ struct DepthTree {
   }
 };
 
-// The top of a stack of open brackets: some of one group's. The empty stack is {kNoToken, 0}.
+// The top of a stack of open brackets: those of `group` that are set in `bits`, with the highest
+// bit on top. Nesting::below[group] continues the stack. The empty stack is {kNoToken, 0}.
 struct alignas(8) StackTop {
   uint32_t group;
   uint32_t bits;
 };
 
-// How one sort of bracket nests. All three are by group.
+// How one set of brackets nests. Each array has an element for each group.
 struct Nesting {
   DepthTree lowest;
   uint32_t* leftOpen;  // The brackets that the group opens and does not close.
-  StackTop* below;     // What lies under those on the stack.
+  StackTop* below;     // The stack that lies under those brackets.
 };
 
 struct StructureArguments {
@@ -58,8 +62,8 @@ struct StructureArguments {
   uint32_t groupCount;
   Group* groups;
   NestingTally* tileTallies;
-  Nesting brackets;  // All of them, for partners.
-  Nesting blocks;    // Those that end statements, for parents.
+  Nesting brackets;  // All brackets. These give the partners.
+  Nesting blocks;    // Only the brackets of blocks. These give the parents.
 
   uint32_t* partners;
   uint32_t* statementEnds;

@@ -1,7 +1,13 @@
-// The kernels for any spec. A summary is an array in global memory, with a thread for each slot.
-// Summaries merge up a tree, and true starting slots spread back down it.
+// Runs any transducer in parallel. The idea is that of narrow.cu: find each chunk's summary, the
+// function from its starting slot to its final slot, and scan the summaries under composition. But
+// here a summary is an array in global memory, and the scan is an explicit tree:
 //
-//   summariseWide -> mergeSummaries... -> spreadSlots... -> markWide (or annotateWide)
+// 1. `summariseWide` has a thread for each chunk and slot, which runs the chunk from that slot.
+// 2. `mergeSummaries` is the up-sweep. Each launch composes the summaries of one level of the tree.
+// 3. `spreadSlots` is the down-sweep. It passes down only the true starting slot of each node.
+// 4. `markWide` runs each chunk from its true starting slot, and writes the outputs.
+//
+// The backward pass uses `summariseWideBackward` and `annotateWide` for the first and last steps.
 
 #include <cstdint>
 
@@ -9,6 +15,8 @@
 
 namespace heddle::frontend {
 
+// The Machine of chunk.cuh, over tables in global memory. It reads either bytes of text or the
+// 16-bit symbols that the backward pass wrote.
 struct WideMachine {
   using Cell = uint16_t;
 
@@ -40,8 +48,10 @@ __device__ void summariseSlot(const WideArguments& arguments) {
   if (chunk >= pass.chunks) return;
   const uint32_t start = stateBefore<direction>(machine, pass, chunk, slot);
   uint32_t endSlot = 0;
-  const bool isSpare = slot > 0 && start == stateBefore<direction>(machine, pass, chunk, 0);
-  if (!isSpare) {
+  // A symbol with fewer slots than the width repeats its first state. No chunk starts in those
+  // slots.
+  const bool isPadding = slot > 0 && start == stateBefore<direction>(machine, pass, chunk, 0);
+  if (!isPadding) {
     const uint32_t end =
         runChunk<direction>(machine, pass, chunk, start, [](uint32_t, const Row&) {});
     endSlot =
@@ -56,7 +66,8 @@ HEDDLE_KERNEL summariseWideBackward(WideArguments arguments) {
   summariseSlot<kBackward>(arguments);
 }
 
-// A thread follows one slot through one node's children.
+// A thread computes one entry of a node's summary, by following one slot through the node's
+// children.
 HEDDLE_KERNEL mergeSummaries(MergeArguments tree) {
   const uint32_t first = threadIndex() / tree.width * kMergeFanIn;
   if (first >= tree.children) return;
@@ -67,7 +78,7 @@ HEDDLE_KERNEL mergeSummaries(MergeArguments tree) {
   tree.summaries[threadIndex()] = slot;
 }
 
-// A thread follows one node's true slot through its children, and tells each where it starts.
+// A thread follows a node's true starting slot through its children, and notes where each starts.
 HEDDLE_KERNEL spreadSlots(MergeArguments tree) {
   const uint32_t first = threadIndex() * kMergeFanIn;
   if (first >= tree.children) return;

@@ -1,6 +1,8 @@
 #pragma once
 
-// Text to the nearest double, in integer arithmetic, because a GPU has no strtod.
+// Converts text to the nearest double in integer arithmetic, because a GPU has no strtod. readFloat
+// collects the digits in a BigNumber. scaleDecimal multiplies that by a power of ten in 128 bits,
+// which nearly always decides the rounding. If it does not, scaleExactly uses exact arithmetic.
 
 #include <cstdint>
 
@@ -18,32 +20,36 @@ HEDDLE_HOST_DEVICE inline int bitLength(uint64_t value) {
 #endif
 }
 
-// The bits of the double nearest to significand * 2^exponent. `inexact` says that the true
-// significand is a little larger.
+// Returns the bits of the double nearest to significand * 2^exponent, with ties to even. `inexact`
+// is a sticky bit, which says that the true significand is a little larger.
 HEDDLE_HOST_DEVICE inline uint64_t roundToDouble(uint64_t significand, int64_t exponent,
                                                  bool inexact) {
   if (significand == 0) return 0;
-  const int spare = 64 - bitLength(significand);
-  significand <<= spare;
-  const int64_t biased = exponent - spare + 63 + 1023;
+  const int leadingZeros = 64 - bitLength(significand);
+  significand <<= leadingZeros;
+  const int64_t biased = exponent - leadingZeros + 63 + 1023;
   if (biased > 2046) return kInfinityBits;
+  // A normal double keeps 53 of the 64 bits, and a subnormal one keeps fewer.
   const int64_t dropped = biased >= 1 ? 11 : 12 - biased;
   if (dropped > 64) return 0;
   const uint64_t half = uint64_t{1} << (dropped - 1);
+  // This takes two shifts because one shift by 64 would be undefined.
   const uint64_t kept = significand >> (dropped - 1) >> 1;
   const bool up = (significand & half) && ((significand & (half - 1)) || inexact || (kept & 1));
-  // The leading bit of `kept`, and any carry, add to the exponent field.
+  // A normal number's leading bit lands in the exponent field and adds 1 to it, hence the - 1. If
+  // rounding up overflows the fraction, the carry rightly goes there too.
   return (biased >= 1 ? uint64_t(biased - 1) << 52 : 0) + kept + up;
 }
 
 using Uint128 = unsigned __int128;
 
-// significand * 2^exponent, with the significand's top bit set.
+// The number significand * 2^exponent, where the significand's top bit is set.
 struct WideFloat {
   Uint128 significand;
   int exponent;
 
-  // Rounds down, by less than one part in 2^124.
+  // Keeps the upper half of the product, from three of the four partial products. That rounds down,
+  // by less than one part in 2^124.
   HEDDLE_HOST_DEVICE WideFloat times(WideFloat other) const {
     const Uint128 high = significand >> 64;
     const Uint128 otherHigh = other.significand >> 64;
@@ -53,17 +59,20 @@ struct WideFloat {
     return {isFull ? product : product << 1, exponent + other.exponent + 127 + isFull};
   }
 
-  // The double nearest to this, with `extra` added to half of its significand.
+  // Returns the double nearest to this, after adding 2 * extra to the significand. The significand
+  // is halved first, so that the sum cannot overflow.
   HEDDLE_HOST_DEVICE uint64_t toDouble(uint64_t extra) const {
     const Uint128 half = (significand >> 1) + extra;
     return roundToDouble(uint64_t(half >> 64), exponent + 65, uint64_t(half) != 0);
   }
 };
 
-// No more digits than these can affect how a decimal rounds to a double.
+// No midpoint between two doubles has more significant digits than this. So of any later digits, it
+// matters only whether they are all zero.
 inline constexpr int kDecisiveDigits = 768;
 
-// Large enough for the decisive digits, and for a 64-bit quotient by any power of five they need.
+// An unsigned integer in 32-bit limbs, lowest first. It is large enough for the decisive digits,
+// and to leave a 64-bit quotient when they are divided by any power of five that they need.
 class BigNumber {
  public:
   HEDDLE_HOST_DEVICE void multiplyAdd(uint32_t factor, uint32_t addend) {
@@ -91,21 +100,22 @@ class BigNumber {
     return size_ == 0 ? 0 : 32 * (size_ - 1) + bitLength(limbs_[size_ - 1]);
   }
 
-  // Not for zero. Rounds down, by less than one part in 2^96.
+  // Returns the top four limbs, which rounds down by less than one part in 2^96. This must not be
+  // 0.
   HEDDLE_HOST_DEVICE WideFloat approximate() const {
     Uint128 top = 0;
     for (int i = size_ - 1; i >= size_ - 4; --i) top = top << 32 | (i >= 0 ? limbs_[i] : 0);
     return {top << (32 * size_ - bits()), bits() - 128};
   }
 
-  // The double nearest to this * 2^exponent.
+  // Returns the double nearest to this * 2^exponent. It changes the number.
   HEDDLE_HOST_DEVICE uint64_t toDouble(int64_t exponent, bool inexact) {
     if (size_ == 0) return 0;
-    const int spare = 32 * size_ - bits();
-    multiplyAdd(1u << spare, 0);
+    const int leadingZeros = 32 * size_ - bits();
+    multiplyAdd(1u << leadingZeros, 0);
     for (int i = 0; i < size_ - 2; ++i) inexact |= limbs_[i] != 0;
     const uint64_t top = uint64_t{limbs_[size_ - 1]} << 32 | (size_ > 1 ? limbs_[size_ - 2] : 0);
-    return roundToDouble(top, exponent - spare + 32 * (size_ - 2), inexact);
+    return roundToDouble(top, exponent - leadingZeros + 32 * (size_ - 2), inexact);
   }
 
  private:
@@ -113,15 +123,17 @@ class BigNumber {
   int size_ = 0;
 };
 
-// The double nearest to digits * 10^exponent, as digits * 5^exponent * 2^exponent.
+// Returns the double nearest to digits * 10^exponent, which is digits * 5^exponent * 2^exponent.
+// Only the power of five takes arithmetic, since the power of two just moves the binary point.
 HEDDLE_HOST_DEVICE inline uint64_t scaleExactly(BigNumber& digits, int exponent, bool inexact) {
   int twos = exponent;
   int fives = exponent < 0 ? -exponent : exponent;
-  // A five is under 7/3 bits. Make room, so that 64 bits are left after dividing.
+  // Dividing by 5 loses less than 7/3 bits. Shift left first, so that at least 64 bits remain.
   for (; exponent < 0 && digits.bits() < 66 + fives * 7 / 3; twos -= 31) {
     digits.multiplyAdd(1u << 31, 0);
   }
   while (fives > 0) {
+    // 5^13 is the largest power of five that fits in a limb.
     uint32_t power = 1;
     for (int i = 0; i < 13 && fives > 0; ++i, --fives) power *= 5;
     if (exponent < 0) {
@@ -133,10 +145,12 @@ HEDDLE_HOST_DEVICE inline uint64_t scaleExactly(BigNumber& digits, int exponent,
   return digits.toDouble(twos, inexact);
 }
 
-// The same in a few steps, by squaring, unless the result is all but halfway between two doubles.
+// Gives the same result, usually in a few steps. Exponentiation by squaring gives an estimate that
+// can only be too low, and by a bounded error. If both ends of that range round to the same double,
+// that is the answer. Otherwise the number is very near a midpoint, and needs exact arithmetic.
 HEDDLE_HOST_DEVICE inline uint64_t scaleDecimal(BigNumber& digits, int exponent, bool inexact) {
   constexpr WideFloat kTen{Uint128{10} << 124, -124};
-  constexpr WideFloat kTenth{~Uint128{0} / 5 * 4, -131};
+  constexpr WideFloat kTenth{~Uint128{0} / 5 * 4, -131};  // 0.8 * 2^-3, rounded down.
   constexpr uint64_t kErrorBound = uint64_t{1} << 33;
   WideFloat value = digits.approximate();
   WideFloat power = exponent < 0 ? kTenth : kTen;
@@ -155,13 +169,15 @@ HEDDLE_HOST_DEVICE inline bool readExponent(Spelling& text, char letter, int64_t
   const char* start = text.at;
   int64_t value = 0;
   for (uint32_t digit = 0; text.acceptDigit(10, digit);) {
+    // A huge exponent stops growing before it can overflow.
     if (value < (int64_t{1} << 56)) value = value * 10 + digit;
   }
   exponent += negative ? -value : value;
   return text.at != start;
 }
 
-// Decimal, or hexadecimal after 0x. Too large a number is infinity, as in strtod.
+// Reads a decimal float, or a hexadecimal one after 0x. Too large a number is infinity, as in
+// strtod.
 HEDDLE_HOST_DEVICE __attribute__((noinline)) inline Payload readFloat(Spelling text) {
   const uint64_t sign = uint64_t{text.acceptSign()} << 63;
   const bool hex = text.acceptPrefix('x');
@@ -171,6 +187,8 @@ HEDDLE_HOST_DEVICE __attribute__((noinline)) inline Payload readFloat(Spelling t
   int64_t exponent = 0;
   bool any = false;
   bool inexact = false;
+  // Read the digits before the point, and then those after it. The number is digits *
+  // base^exponent, and `kept` counts the significant digits in `digits`.
   for (bool fraction = false;; fraction = true) {
     for (uint32_t digit = 0; text.acceptDigit(base, digit); any = true) {
       exponent -= fraction;
@@ -189,6 +207,7 @@ HEDDLE_HOST_DEVICE __attribute__((noinline)) inline Payload readFloat(Spelling t
     return {PayloadTag::Malformed};
   }
   if (hex) return {PayloadTag::Float, sign | digits.toDouble(exponent, inexact)};
+  // The number is less than 10^(kept + exponent). Outside a double's range, it is 0 or infinity.
   if (kept == 0 || kept + exponent < -324) return {PayloadTag::Float, sign};
   if (kept + exponent > 309) return {PayloadTag::Float, sign | kInfinityBits};
   return {PayloadTag::Float, sign | scaleDecimal(digits, int(exponent), inexact)};

@@ -14,6 +14,7 @@ HEDDLE_HOST_DEVICE inline Payload readDigits(Spelling text, uint32_t base) {
   uint64_t value = 0;
   bool overflow = false;
   for (uint32_t digit = 0; text.acceptDigit(base, digit);) {
+    // Compute value * base + digit in 32-bit halves, to see whether it carries out of 64 bits.
     const uint64_t low = (value & UINT32_MAX) * base + digit;
     overflow |= ((value >> 32) * base + (low >> 32)) >> 32 != 0;
     value = value * base + digit;
@@ -22,7 +23,7 @@ HEDDLE_HOST_DEVICE inline Payload readDigits(Spelling text, uint32_t base) {
   return overflow ? Payload{PayloadTag::OutOfRange} : Payload{PayloadTag::Unsigned, value};
 }
 
-// A sign, then decimal digits, or others after 0x, 0o or 0b.
+// Reads an optional sign, and then decimal digits, or other digits after 0x, 0o or 0b.
 HEDDLE_HOST_DEVICE inline Payload readInteger(Spelling text) {
   const bool negative = text.acceptSign();
   const uint32_t base = text.acceptPrefix('x')   ? 16
@@ -40,12 +41,13 @@ HEDDLE_HOST_DEVICE inline bool looksLikeFloat(Spelling text) {
   return text.contains('.') || text.contains(text.acceptPrefix('x') ? 'p' : 'e');
 }
 
-// An integer or a float, whichever it is written as.
+// Reads an integer or a float, whichever the text is written as.
 HEDDLE_HOST_DEVICE inline Payload readNumber(Spelling text) {
   return looksLikeFloat(text) ? readFloat(text) : readInteger(text);
 }
 
-// As above, with C's suffixes, and octal after a leading 0. A float keeps a double's precision.
+// Like readNumber, with C's suffixes, and octal after a leading 0. A float keeps a double's
+// precision.
 HEDDLE_HOST_DEVICE inline Payload readCNumber(Spelling text) {
   if (text.peek() != '0' || text.size() == 1) {
     // Most numbers are plain digits, and need only this one pass.
@@ -53,6 +55,7 @@ HEDDLE_HOST_DEVICE inline Payload readCNumber(Spelling text) {
       return plain;
   }
   const bool isFloat = looksLikeFloat(text);
+  // Drop the suffix: one f or l of a float, or up to three letters u and l of an integer.
   for (int left = isFloat ? 1 : 3; left > 0 && !text.empty(); --left, --text.end) {
     const char last = Spelling{text.end - 1, text.end}.peek();
     if (last != 'l' && last != (isFloat ? 'f' : 'u')) break;
@@ -62,7 +65,8 @@ HEDDLE_HOST_DEVICE inline Payload readCNumber(Spelling text) {
   return octal ? readDigits(text, 8) : readInteger(text);
 }
 
-// Exact. Infinities and NaNs keep their fraction.
+// Turns a float's bits into those of the equal double. A NaN keeps its payload, and a subnormal
+// float becomes a normal double.
 HEDDLE_HOST_DEVICE inline uint64_t widenFloatBits(uint64_t bits) {
   const uint64_t sign = bits >> 31 << 63;
   const int64_t exponent = bits >> 23 & 0xff;
@@ -72,7 +76,7 @@ HEDDLE_HOST_DEVICE inline uint64_t widenFloatBits(uint64_t bits) {
   return sign | uint64_t(exponent - 127 + 1023) << 52 | fraction << 29;
 }
 
-// As in C, and a float's bits after 0f or a double's after 0d.
+// Like readCNumber, but also reads a float's bits in hexadecimal after 0f, and a double's after 0d.
 HEDDLE_HOST_DEVICE inline Payload readPtxNumber(Spelling text) {
   const uint32_t digits = text.acceptPrefix('f') ? 8 : text.acceptPrefix('d') ? 16 : 0;
   if (digits == 0) return readCNumber(text);

@@ -25,6 +25,7 @@ inline constexpr std::string_view kPayloadNames[] = {"span", "intern", "keyword"
                                                      HEDDLE_CONVERTERS(HEDDLE_NAME)};
 #undef HEDDLE_NAME
 
+// How one kind of token gets its payload. Its keywords are a range of PayloadRules::keywords.
 struct KindPayload {
   PayloadKind payload;
   uint32_t firstKeyword;
@@ -33,7 +34,7 @@ struct KindPayload {
 
 // A kind's keywords are sorted by Spelling::compare.
 struct KeywordEntry {
-  uint32_t offset;
+  uint32_t offset;  // In PayloadRules::keywordText.
   uint32_t length;
   uint32_t index;  // In the spec's list.
 };
@@ -44,7 +45,8 @@ struct PayloadRules {
   const KeywordEntry* keywords;
   const char* keywordText;
 
-  // A name comes back without its id, which depends on the tokens before it.
+  // Looks for a keyword by binary search, and otherwise applies the kind's converter. A name comes
+  // back without its id, which depends on the tokens before it.
   HEDDLE_HOST_DEVICE Payload payloadOf(TokenKind kind, Spelling text) const {
     const KindPayload rule = kinds[kind];
     for (uint32_t low = rule.firstKeyword, high = rule.endKeyword; low < high;) {

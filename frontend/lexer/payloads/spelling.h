@@ -12,14 +12,14 @@ struct Payload {
   uint64_t value = 0;
 };
 
-// What is left to read of a token's text, on the host or the device.
+// A cursor over a token's text, for the host and the device alike.
 struct Spelling {
   const char* at;
   const char* end;
 
   HEDDLE_HOST_DEVICE uint64_t size() const { return end - at; }
   HEDDLE_HOST_DEVICE bool empty() const { return at == end; }
-  // Letters come back in lower case, and the end as 0.
+  // Returns a letter in lower case, and 0 past the end.
   HEDDLE_HOST_DEVICE char peek(uint32_t ahead = 0) const {
     if (ahead >= size()) return 0;
     const char c = at[ahead];
@@ -36,7 +36,7 @@ struct Spelling {
     at += 2;
     return true;
   }
-  // Returns whether there was a minus.
+  // Takes a sign if there is one, and returns whether it was a minus.
   HEDDLE_HOST_DEVICE bool acceptSign() { return !accept('+') && accept('-'); }
 
   // Takes the next digit, and a separator (_ or ') before it.

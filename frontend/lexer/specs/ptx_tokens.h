@@ -58,7 +58,7 @@ enum class Tok : TokenKind {
 inline Tok ptxKind(const Tokens& tokens, size_t index) { return Tok{tokens.kind[index]}; }
 
 struct Tables;
-// For running PTX's spec on another engine.
+// Returns PTX's compiled spec, which any engine can run.
 const Tables& ptxTables();
 
 // The spec's name for a kind, such as "dot_word".

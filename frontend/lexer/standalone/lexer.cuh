@@ -1,6 +1,6 @@
 #pragma once
 
-// What a program calls in a stand-alone engine. Failures are std::runtime_error.
+// The interface of a stand-alone engine. A failure throws std::runtime_error.
 
 #include <memory>
 #include <stdexcept>
@@ -15,7 +15,7 @@ namespace heddle::frontend {
 
 Tables makeTables();
 
-// For text in host memory or a file.
+// Lexes text that is in host memory or in a file.
 class Lexer {
  public:
   explicit Lexer(const GpuOptions& options = {})
@@ -23,11 +23,11 @@ class Lexer {
 
   const KindInfo& kind(TokenKind kind) const { return tables_.kinds[kind]; }
 
-  // A text under 4 GiB. Given `names`, the tokens have payloads.
+  // Lexes a text under 4 GiB. If `names` is given, the tokens get payloads too.
   Tokens lex(std::string_view text, NameTable* names = nullptr) {
     return lexText(*engine_, text, names);
   }
-  // Input of any length, a window at a time.
+  // Lexes input of any length, and passes each window's tokens to `consume`.
   void lex(std::FILE* file, const std::function<void(TokenBatch&)>& consume,
            NameTable* names = nullptr) {
     lexStream(*engine_, file, "input", names, consume);
@@ -40,7 +40,7 @@ class Lexer {
   std::unique_ptr<Engine> engine_;
 };
 
-// For text that is in device memory already, and tokens that stay there.
+// Lexes text that is already in device memory, and leaves the tokens there.
 class DeviceLexer {
  public:
   explicit DeviceLexer(const GpuOptions& options = {})

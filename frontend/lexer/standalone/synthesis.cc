@@ -63,6 +63,7 @@ class Amalgamation {
  private:
   static constexpr std::string_view kKernelPrefix = "HEDDLE_KERNEL ";
 
+  // Puts the user's namespace in place of the line's first mention of ours, even in a comment.
   std::string renamed(std::string line) const {
     for (const std::string_view ours : {"heddle::frontend", "heddle"}) {
       if (const size_t at = line.find(ours); at != std::string::npos) {
@@ -78,6 +79,7 @@ class Amalgamation {
   std::string source_;
 };
 
+// The host code launches kernels by name, so the output needs a function that looks them up.
 std::string kernelFinder(const std::vector<std::string>& kernels) {
   std::string source = "const void* findKernel(std::string_view name) {\n";
   for (const std::string& kernel : kernels) {

@@ -11,8 +11,9 @@ struct SynthesisOptions {
   bool withMain = false;
 };
 
-// One CUDA source file that needs only the toolkit: the tables, the kernels that they call for, and
-// the same host code that Heddle runs. Throws InputError if the namespace is not a C++ name.
+// Returns one CUDA source file that needs only the toolkit. It has the tables, the kernels that
+// they call for, and the same host code that Heddle runs. Throws InputError if the namespace is not
+// a C++ name.
 std::string synthesiseEngine(const Tables& tables, const SynthesisOptions& options);
 
 }  // namespace heddle::frontend

@@ -1,6 +1,6 @@
 #pragma once
 
-// The meaning of table entries, shared by the generator, the CPU engine and the kernels.
+// How table entries are encoded. The generator, the CPU engine and the kernels all share this.
 
 #include <cstdint>
 
@@ -12,25 +12,32 @@
 
 namespace heddle::frontend {
 
-// A step of a transducer: the next state, and one output.
+// A step is one transition of a transducer. The next state is in its low 16 bits, and the output in
+// its high 16.
 HEDDLE_HOST_DEVICE constexpr uint32_t makeStep(uint32_t next, uint32_t output) {
   return next | output << 16;
 }
 HEDDLE_HOST_DEVICE constexpr uint32_t nextOf(uint32_t step) { return step & 0xffff; }
 HEDDLE_HOST_DEVICE constexpr uint32_t outputOf(uint32_t step) { return step >> 16; }
 
-// The forward transducer's output, its mark, says what ended just before the symbol it read.
-inline constexpr uint32_t kMarkNothing = 0;
-inline constexpr uint32_t kMarkSkipped = 1;
-inline constexpr uint32_t kMarkFirstKind = 2;  // A token: the mark is this plus its kind.
+// The forward transducer's output is called a mark. It says what ended just before the symbol that
+// was read, since a token is known to end only when the next byte fails to extend it.
+//
+//   text   x   1   (blank)   =         (end)
+//   mark   0   0   name      skipped   equal
+inline constexpr uint32_t kMarkNothing = 0;    // The current token goes on.
+inline constexpr uint32_t kMarkSkipped = 1;    // A match of a `skip` rule has ended.
+inline constexpr uint32_t kMarkFirstKind = 2;  // A token has ended. The mark is this plus its kind.
 
-// Up to this many states fit in one machine word, which the fast paths rely on.
+// A transducer is narrow if its width (see Transducer) is at most this. A map from its slots to its
+// slots then fits in one register, which the fast paths of both the CPU and the GPU rely on.
 inline constexpr uint32_t kNarrowWidth = 8;
 
-// A token kind's role in the structure is a combination of these.
+// A token kind's role in the structure is a combination of these bits.
 inline constexpr uint8_t kOpens = 1;
 inline constexpr uint8_t kCloses = 2;
-inline constexpr uint8_t kEndsStatement =
-    4;  // Alone a terminator; on a bracket, it makes it a block's.
+// Alone, this makes a terminator such as ';'. With one of the others, it makes a bracket of a
+// block.
+inline constexpr uint8_t kEndsStatement = 4;
 
 }  // namespace heddle::frontend

@@ -8,50 +8,68 @@
 
 namespace heddle::frontend {
 
-// A DFA that writes one output for each symbol that it reads. It starts in state 0.
+// A finite-state transducer (a Mealy machine): a DFA that writes one output for each symbol that it
+// reads. A symbol is a class of inputs that the DFA treats alike. It starts in state 0.
 //
-// Few states are possible just after any one symbol. Numbered per symbol they are its "slots", and
-// a stretch of input is summarised by the slot that it ends in for each slot that it may start in.
+// Only a few of the states are possible just after any one symbol. Those are numbered from 0 for
+// each symbol, and the numbers are called slots. A lexer of names, blanks and strings has these:
+//
+//   after a    slot 0        slot 1
+//   letter     in a name     in a string
+//   blank      in blanks     in a string
+//   quote      in a string   at the end of a string
+//
+// So a thread that starts in the middle of a text looks at the symbol before its start, and has
+// only that symbol's slots to consider instead of every state.
 struct Transducer {
   uint32_t states = 0;
   uint32_t symbols = 0;
   uint32_t width = 0;              // The most slots that any symbol has.
   std::vector<uint16_t> symbolOf;  // By byte. Empty if the input is another transducer's output.
-  std::vector<uint32_t> steps;     // [symbol][state]
-  std::vector<uint16_t> stateOf;   // [symbol][slot]. Spare slots repeat the first.
-  std::vector<uint16_t> slotOf;    // [symbol][state]
+  std::vector<uint32_t> steps;     // [symbol][state], encoded by makeStep.
+  std::vector<uint16_t> stateOf;   // [symbol][slot]. A short row is padded with its first state.
+  std::vector<uint16_t> slotOf;    // [symbol][state]. This is the inverse of stateOf.
 
-  // The symbol beyond either end of the text. It leads from every state to state 0.
+  // The symbol that stands for positions outside the text. It leads from every state to state 0. In
+  // the forward transducer, its output is the mark of the token that would end in that state.
   uint32_t edge() const { return symbols - 1; }
   uint32_t step(uint32_t symbol, uint32_t state) const { return steps[symbol * states + state]; }
   uint32_t stateAt(uint32_t symbol, uint32_t slot) const { return stateOf[symbol * width + slot]; }
   uint32_t slotAt(uint32_t symbol, uint32_t state) const { return slotOf[symbol * states + state]; }
-  // The slot after `symbol`, given a slot after `previous`.
+  // Returns the slot after `symbol`, given the slot after the symbol `previous` that came before
+  // it.
   uint32_t nextSlot(uint32_t previous, uint32_t slot, uint32_t symbol) const {
     return slotAt(symbol, nextOf(step(symbol, stateAt(previous, slot))));
   }
 };
 
+// What a spec says about one kind of token.
 struct KindInfo {
   std::string name;
   uint8_t payload = 0;  // A PayloadKind.
-  uint8_t role = 0;
+  uint8_t role = 0;     // A combination of kOpens, kCloses and kEndsStatement.
   bool isError = false;
   std::vector<std::string> keywords;
 };
 
 inline constexpr uint32_t kUnboundedLookahead = UINT32_MAX;
 
-// A compiled spec: all that any engine needs.
+// A compiled spec, which is all that an engine needs. A text goes through two transducers:
+//
+//   bytes -> backward (right to left) -> symbols -> forward (left to right) -> marks
+//
+// Together they find the longest match without backtracking; generator/compile.cc explains how.
 struct Tables {
   std::vector<KindInfo> kinds;
-  // How many bytes past a symbol can decide whether it continues the current token.
+  // How many further bytes it can take to decide whether a byte continues the current token.
   uint32_t lookahead = 0;
-  // Reads bytes right to left and writes `forward`'s symbols. Absent without lookahead.
+  // This adds to each byte what the text after it implies. It is empty if `lookahead` is 0, and
+  // `forward` then reads the bytes themselves.
   Transducer backward;
-  // Reads left to right and writes marks.
+  // This decides where tokens end.
   Transducer forward;
-  // By forward state: whether the unfinished token may yet need its whole text, for a payload.
+  // For each forward state, whether the unfinished token can still become one with a payload. If
+  // so, a stream has to keep all of its text.
   std::vector<uint8_t> needsText;
 
   bool hasLookahead() const { return lookahead != 0; }

@@ -9,12 +9,12 @@
 
 namespace heddle::frontend {
 
-// Numbers a spec's token names in order of first appearance, from 1.
+// A spec's token names are numbered from 1, in order of first appearance.
 using TokenKind = uint16_t;
 // The kind of a byte that starts no match.
 inline constexpr TokenKind kErrorKind = 0;
 
-// Lets a vector grow without being zeroed: engines overwrite all that they add.
+// With this allocator, a vector grows without being zeroed. Engines overwrite all that they add.
 template <class T>
 struct UninitializedAllocator : std::allocator<T> {
   template <class U>
@@ -37,16 +37,16 @@ using Column = std::vector<T, UninitializedAllocator<T>>;
 // What a token's 64-bit payload holds.
 enum class PayloadTag : uint8_t {
   None,
-  Name,     // An interned id. Ids count from 0 in order of first occurrence.
+  Name,     // An id in a NameTable.
   Keyword,  // An index into the rule's keywords.
   Unsigned,
-  Negative,  // In two's complement.
+  Negative,  // An integer in two's complement.
   Float,     // The bits of a double.
   OutOfRange,
   Malformed,
 };
 
-// The tokens of a text under 4 GiB, as columns. The text itself is never copied.
+// The tokens of a text under 4 GiB, as a structure of arrays. The text itself is never copied.
 struct Tokens {
   Column<TokenKind> kind;
   Column<uint32_t> offset;
