@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -92,12 +91,12 @@ def missed_goals(results: Results) -> list[str]:
 
 
 def write_docs(results: Results, hidden: set[Point]) -> None:
+    sys.path.append(str(ROOT / "tools/studies"))
+    from marked_page import rewrite_blocks
     from plots import draw_all
 
     draw_all(results, hidden, PAGE.parent / "figures")
-    marked = re.compile(r"(<!-- errors -->\n).*?(<!-- end -->)", re.DOTALL)
-    text = report(results, hidden)
-    PAGE.write_text(marked.sub(lambda found: found[1] + text + found[2], PAGE.read_text()))
+    rewrite_blocks(PAGE, {"errors": report(results, hidden)})
 
 
 def main() -> int:

@@ -16,7 +16,7 @@ SPECS = Path(__file__).resolve().parent / "parsing_specs"
 
 @dataclass(frozen=True)
 class Launches:
-    """Some of a run's launches, as `--stats` gives them, with figures for them together."""
+    """Some of a run's launches, as `--stats` gives them, and their combined figures."""
 
     entries: list[dict[str, Any]]
     input_bytes: int
@@ -42,6 +42,11 @@ class Launches:
     def dram_bytes_a_byte(self) -> float:
         return (self.total("dram_read_bytes") + self.total("dram_write_bytes")) / self.input_bytes
 
+    @property
+    def instructions_a_byte(self) -> float:
+        """PTX instructions for each byte of input, counting all 32 lanes of a warp."""
+        return self.total("warp_instructions") * 32 / self.input_bytes
+
     def warp_states(self) -> dict[str, float]:
         cycles = self.total("warp_cycles")
         return {
@@ -57,7 +62,7 @@ class Launches:
         return {name: self.only([e for e in self.entries if e["name"] == name]) for name in names}
 
     def stages(self) -> tuple["Launches", "Launches", "Launches"]:
-        """Lexing, payloads and parsing, for a text that fits in one window."""
+        """Splits a run of one window into its lexing, payload and parsing kernels."""
         names = [entry["name"] for entry in self.entries]
         payloads, parsing = names.index("writeTokens") + 1, names.index("summariseGroups")
         entries = self.entries
