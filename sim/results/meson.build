@@ -8,6 +8,7 @@ sim_sources += files(
   'profile_json.cc',
   'progress_line.cc',
   'run_options.cc',
+  'run_options_json.cc',
   'run_recorder.cc',
   'run_report.cc',
   'stats_json.cc',

@@ -31,7 +31,7 @@ struct TraceOptions {
   TraceDetail detail = TraceDetail::Warps;
   std::vector<NumberRange> sms;  // empty for all
   std::vector<NumberRange> launches;
-  uint64_t maxEvents = 500'000;  // launches apart
+  uint64_t maxEvents = 500'000;  // not counting the launches themselves
 };
 
 // What `heddle run` was asked for, whether it runs a manifest or a program.
@@ -51,7 +51,7 @@ struct RunOptions {
   std::vector<NumberRange> timedLaunches;
 
   std::string statsPath;
-  std::string reportPath;  // which the command writes
+  std::string reportPath;  // the command writes this page, and RunReport does not
   bool profile = false;    // adds costs by instruction, and activity over time, to the statistics
   TraceOptions trace;
   std::vector<Observer*> observers;  // in this process only
@@ -65,7 +65,7 @@ struct RunOptions {
   bool times(const std::string& kernel, uint64_t number) const;
 };
 
-// For handing the options to another process. The text has no null bytes.
+// These hand the options to another process, as JSON. Text from another version is an InputError.
 std::string serialize(const RunOptions& options);
 RunOptions deserializeRunOptions(const std::string& text);
 

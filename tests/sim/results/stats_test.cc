@@ -125,7 +125,27 @@ TEST(RunOptions, SurviveBeingHandedToAnotherProcess) {
   EXPECT_EQ(got.timedKernels, sent.timedKernels);
   EXPECT_EQ(got.journal, sent.journal);
   EXPECT_EQ(serialize(got), serialize(sent));
-  EXPECT_THROW(deserializeRunOptions("something else"), InputError);
+  for (const char* other : {"something else", "{}", R"({"version": "0.0.0"})"})
+    EXPECT_THROW(deserializeRunOptions(other), InputError) << other;
+}
+
+TEST(RunOptions, PathsAndPatternsMayHoldAnyBytes) {
+  std::string bytes;
+  for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
+  RunOptions sent{.config = loadConfig("h100"),
+                  .timedKernels = {bytes, "\xc3"},
+                  .statsPath = bytes,
+                  .trace = {.path = "caf\xe9.json"},
+                  .incidentLog = bytes};
+  sent.config.name = "Gr\xf6\xdf";
+  const std::string text = serialize(sent);
+  EXPECT_EQ(text.find('\0'), std::string::npos);
+  const RunOptions got = deserializeRunOptions(text);
+  EXPECT_EQ(got.timedKernels, sent.timedKernels);
+  EXPECT_EQ(got.statsPath, bytes);
+  EXPECT_EQ(got.trace.path, sent.trace.path);
+  EXPECT_EQ(got.incidentLog, bytes);
+  EXPECT_EQ(configToYaml(got.config), configToYaml(sent.config));
 }
 
 }  // namespace

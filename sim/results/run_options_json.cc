@@ -1,0 +1,129 @@
+// RunOptions as JSON, which `heddle run` hands to the CUDA libraries in the program that it starts.
+#include <nlohmann/json.hpp>
+
+#include "isa/error.h"
+#include "sim/config/keys.h"
+#include "sim/results/run_options.h"
+
+namespace heddle::sim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// The report's path and the observers are of no use to another process.
+void forEachOption(auto& options, const auto& visit) {
+  visit("config", options.config);
+  visit("functional", options.functional);
+  visit("threads", options.threads);
+  visit("lexer", options.lexer);
+  visit("flush_caches", options.flushCaches);
+  visit("check", options.check);
+  visit("sample", options.sample);
+  visit("max_cycles", options.maxCycles);
+  visit("any_ptx", options.anyPtx);
+  visit("timed_kernels", options.timedKernels);
+  visit("timed_launches", options.timedLaunches);
+  visit("stats", options.statsPath);
+  visit("profile", options.profile);
+  visit("trace", options.trace.path);
+  visit("trace_detail", options.trace.detail);
+  visit("trace_sms", options.trace.sms);
+  visit("trace_launches", options.trace.launches);
+  visit("trace_events", options.trace.maxEvents);
+  visit("journal", options.journal);
+  visit("incident_log", options.incidentLog);
+}
+
+// JSON's strings must be UTF-8, but a path or a pattern may hold any bytes. So each byte travels as
+// the character of the same number, which takes two bytes of UTF-8 from 0x80 on.
+std::string bytesAsCharacters(const std::string& bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    if (byte >= 0x80) text += static_cast<char>(0xc0 | byte >> 6);
+    text += static_cast<char>(byte >= 0x80 ? byte & 0xbf : byte);
+  }
+  return text;
+}
+
+std::string charactersAsBytes(const std::string& text) {
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const unsigned char first = text[i];
+    bytes += static_cast<char>(first >= 0x80 ? first << 6 | (text[++i] & 0x3f) : first);
+  }
+  return bytes;
+}
+
+Json toJson(const auto& number) { return number; }
+void fromJson(const Json& json, auto& number) { json.get_to(number); }
+
+Json toJson(const std::string& bytes) { return bytesAsCharacters(bytes); }
+void fromJson(const Json& json, std::string& bytes) { bytes = charactersAsBytes(json); }
+
+Json toJson(const std::optional<uint64_t>& number) { return number ? Json(*number) : Json(); }
+void fromJson(const Json& json, std::optional<uint64_t>& number) {
+  if (!json.is_null()) number = json.get<uint64_t>();
+}
+
+Json toJson(const NumberRange& range) { return {{"first", range.first}, {"last", range.last}}; }
+void fromJson(const Json& json, NumberRange& range) { range = {json.at("first"), json.at("last")}; }
+
+template <class T>
+Json toJson(const std::vector<T>& list) {
+  Json json = Json::array();
+  for (const T& item : list) json.push_back(toJson(item));
+  return json;
+}
+template <class T>
+void fromJson(const Json& json, std::vector<T>& list) {
+  for (const Json& item : json) fromJson(item, list.emplace_back());
+}
+
+// The config travels as its tree, since parsing YAML takes longer than simulating a small kernel.
+Json toJson(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::Scalar) return toJson(node.text);
+  Json json = node.kind == YamlNode::Kind::List ? Json::array() : Json::object();
+  for (const YamlNode& child : node.children)
+    (json.is_array() ? json.emplace_back() : json[bytesAsCharacters(child.key)]) = toJson(child);
+  return json;
+}
+void fromJson(const Json& json, YamlNode& node) {
+  using enum YamlNode::Kind;
+  node.kind = json.is_string() ? Scalar : json.is_array() ? List : Map;
+  if (node.kind == Scalar) return fromJson(json, node.text);
+  for (const auto& member : json.items()) {
+    node.children.push_back(
+        {.file = node.file, .key = node.kind == Map ? charactersAsBytes(member.key()) : node.key});
+    fromJson(member.value(), node.children.back());
+  }
+}
+
+Json toJson(const GpuConfig& config) { return toJson(configToTree(config)); }
+void fromJson(const Json& json, GpuConfig& config) {
+  YamlNode tree{.file = std::make_shared<const std::string>("config")};
+  fromJson(json, tree);
+  config = configFromTree(tree);
+}
+
+}  // namespace
+
+std::string serialize(const RunOptions& options) {
+  Json json{{"version", HEDDLE_VERSION}};
+  forEachOption(options, [&](const char* key, const auto& value) { json[key] = toJson(value); });
+  return json.dump();
+}
+
+RunOptions deserializeRunOptions(const std::string& text) {
+  constexpr const char* kForeign = "the run's options did not come from heddle " HEDDLE_VERSION;
+  try {
+    const Json json = Json::parse(text);
+    if (json.at("version") != HEDDLE_VERSION) throw InputError(kForeign);
+    RunOptions options;
+    forEachOption(options, [&](const char* key, auto& value) { fromJson(json.at(key), value); });
+    return options;
+  } catch (const Json::exception&) {
+    throw InputError(kForeign);
+  }
+}
+
+}  // namespace heddle::sim
