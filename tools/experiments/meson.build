@@ -1,11 +1,10 @@
 # plan/ turns a suite or a study into points, run/ runs those and keeps what they give, and results/
 # judges and presents that.
 #
-# Suites, sweeps and diffs spend their time in the runs that they start, so most of this is built
+# Suites, sweeps and diffs spend their time in the runs that they start, so this is built
 # unoptimised, which is quicker.
 experiments_needs = [report_dep, cuda_launcher_dep, dependency('libxxhash')]
 experiments_dep = declare_dependency(
-  sources: files('run_statistics.cc'),
   link_with: static_library(
     'heddle-experiments',
     files(
@@ -21,6 +20,7 @@ experiments_dep = declare_dependency(
       'results/csv.cc',
       'results/junit.cc',
       'results/kernel_pairs.cc',
+      'results/statistic_names.cc',
       'results/sweep_results.cc',
       'results/verdict.cc',
       'run/attempt.cc',

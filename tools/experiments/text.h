@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/results/wording.h"
+#include "sim/results/text/wording.h"
 
 namespace heddle::experiments {
 
@@ -14,13 +14,13 @@ using sim::counted;
 using sim::printable;
 using sim::readableNumber;
 
-// With every digit, for files: "1048576", "0.25".
+// Writes every digit, for files: "1048576" or "0.25".
 std::string exactNumber(double value);
 
-// What that writes, if it is finite and not negative.
+// Reads what exactNumber writes. Gives nothing unless the number is finite and not negative.
 std::optional<double> nonNegativeNumber(std::string_view text);
 
-// "+8.6%", or "from 0".
+// Gives "+8.6%", or "from 0".
 std::string relativeChange(double before, double after);
 
 std::vector<std::string> linesOf(std::string_view text);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "sim/results/json/statistics_file.h"
 #include "tools/experiments/files.h"
 #include "tools/experiments/results/comparison.h"
 #include "tools/heddle/commands.h"
@@ -10,8 +11,8 @@ namespace {
 using namespace experiments;
 
 // A folder of the store stands for its statistics.
-RunStatistics readRun(const std::string& path) {
-  return readRunStatistics(isFile(path + "/stats.json") ? path + "/stats.json" : path);
+sim::results::Statistics readRun(const std::string& path) {
+  return sim::results::readStatistics(isFile(path + "/stats.json") ? path + "/stats.json" : path);
 }
 
 class Diff : public Command {
@@ -23,8 +24,8 @@ class Diff : public Command {
   }
 
   int run() override {
-    const RunStatistics a = readRun(a_);
-    const RunStatistics b = readRun(b_);
+    const auto a = readRun(a_);
+    const auto b = readRun(b_);
     fmt::print("A: {}\nB: {}\n\n{}", a_, b_, compareRuns(a, b, all_));
     return kSuccess;
   }

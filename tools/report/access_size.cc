@@ -7,9 +7,7 @@
 namespace heddle::sim::report {
 namespace {
 
-constexpr double kSectorBytes = 32;
-
-// 16 for "@%p1 ld.global.v4.f32 ...", and 0 for anything but a plain load or store.
+// Gives 16 for "@%p1 ld.global.v4.f32 ...", and 0 for anything but a plain load or store.
 double bytesPerThread(std::string_view ptx) {
   constexpr std::string_view kSpace = " \t";
   if (ptx.starts_with('@')) {
@@ -33,14 +31,11 @@ double bytesPerThread(std::string_view ptx) {
 
 }  // namespace
 
-double neededSectors(const Instruction& instruction) {
-  const Figures& counts = instruction.counts;
-  const double taken = counts["load_sectors"] + counts["store_sectors"];
+double neededSectors(const ProfiledInstruction& instruction) {
   const double bytes = bytesPerThread(instruction.ptx);
-  if (bytes == 0) return taken;
-  const double threads = share(counts["thread_instructions"], counts["warp_instructions"]);
-  const double requests = counts["load_requests"] + counts["store_requests"];
-  return std::min(taken, requests * std::max(1.0, threads * bytes / kSectorBytes));
+  if (bytes == 0) return instruction.sectors();
+  const double perRequest = instruction.threadsPerWarp() * bytes / results::kBytesPerSector;
+  return std::min(instruction.sectors(), instruction.requests() * std::max(1.0, perRequest));
 }
 
 }  // namespace heddle::sim::report

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "sim/io/quantity.h"
-#include "sim/results/wording.h"
+#include "sim/results/model/sums.h"
+#include "sim/results/text/wording.h"
+#include "tools/report/access_size.h"
 #include "tools/report/hot_lines.h"
 #include "tools/report/loads.h"
 
@@ -24,32 +26,29 @@ constexpr double kNotableStartUp = 0.35;  // of the time
 
 std::string duration(double ns) { return roughQuantity(1000 * ns, Dimension::Time); }
 
-double sectors(const Figures& counts) { return counts["load_sectors"] + counts["store_sectors"]; }
-double requests(const Figures& counts) {
-  return counts["load_requests"] + counts["store_requests"];
-}
-
-Cost countOf(const char* key) {
-  return [key](const Instruction& instruction) { return instruction.counts[key]; };
+Cost countOf(Counter counter) {
+  return [counter](const ProfiledInstruction& each) { return each[counter]; };
 }
 
 class Diagnoser {
  public:
-  Diagnoser(const SavedRun& run, const Kernel& kernel)
+  Diagnoser(const SavedRun& run, const KernelSum& kernel)
       : run_(run),
-        gpu_(run.gpu),
         kernel_(kernel),
-        counts_(kernel.counts),
-        loads_(loadsOf(kernel, run.gpu)),
-        occupancy_(occupancyOf(kernel, run.gpu)),
-        launches_(static_cast<double>(kernel.timedLaunches)),
-        sms_(run.gpu.peaks["sm_count"]) {
-    const double smsUsed = std::min(sms_, kernel.longest.blocks());
-    const double busyNs =
-        1e9 * share(counts_["active_sm_cycles"], smsUsed * gpu_.peaks["sm_clock_hz"]);
-    // Launches from a graph start sooner than the config says.
-    startUpNs_ = std::min(launches_ * gpu_.startUpNs, std::max(0.0, counts_["time_ns"] - busyNs));
-    runningNs_ = counts_["time_ns"] - startUpNs_;
+        counts_(kernel.timedOrAll()),
+        loads_(loadsOf(run, kernel)),
+        launches_(static_cast<double>(kernel.launches.timed)),
+        sms_(run.peaks.smCount),
+        gridBlocks_(static_cast<double>(kernel.longest.grid.volume())),
+        timeNs_(counts_.time.nanoseconds()),
+        blockIntervalNs_(run.config->blockInterval.nanoseconds()) {
+    const double configuredNs = run.config->launchSetup.nanoseconds() +
+                                1e9 * share(run.config->launchStartCycles, run.peaks.smClockHz);
+    const double busyNs = 1e9 * share(counts_[Counter::ActiveSmCycles],
+                                      std::min(sms_, gridBlocks_) * run.peaks.smClockHz);
+    // Launches from a graph start sooner than the config says, so the idle time is a bound too.
+    startUpNs_ = std::min(launches_ * configuredNs, std::max(0.0, timeNs_ - busyNs));
+    runningNs_ = timeNs_ - startUpNs_;
   }
 
   Diagnosis diagnose() const {
@@ -59,16 +58,18 @@ class Diagnoser {
         diagnosis.others.push_back(std::move(finding));
       }
     };
-    if (kernel_.timedLaunches > 0) {
+    if (kernel_.launches.timed > 0) {
       diagnosis.bound = bound();
-      if (share(counts_["shared_bank_conflicts"], counts_["shared_passes"]) >= kSomeConflicts) {
+      if (share(counts_[Counter::SharedBankConflicts], counts_[Counter::SharedPasses]) >=
+          kSomeConflicts) {
         note(bankConflicts());
       }
       if (isUncoalesced()) note(uncoalescedAccesses());
       if (hasFewBlocks()) note(fewBlocks());
       if (launchShare() >= kNotableStartUp) note(launchCost());
     }
-    if (counts_["warp_instructions"] > 0 && threadsPerWarp() < kFewThreads) note(idleThreads());
+    if (counts_[Counter::WarpInstructions] > 0 && counts_.threadsPerWarp() < kFewThreads)
+      note(idleThreads());
     return diagnosis;
   }
 
@@ -79,7 +80,7 @@ class Diagnoser {
     if (launchShare() >= (saturated ? 0.75 : 0.5)) return launchCost();
     if (saturated) return saturation(heaviest);
     if (hasFewBlocks()) return fewBlocks();
-    if (counts_["blocks"] * gpu_.blockIntervalNs >= kManyBlocks * runningNs_) return blockRate();
+    if (counts_[Counter::Blocks] * blockIntervalNs_ >= kManyBlocks * runningNs_) return blockRate();
     if (whileRunning(activeShare()) < 0.5)
       return mayQueueAtomics() ? queuedAtomics() : unevenBlocks();
     return commonestStall();
@@ -87,7 +88,7 @@ class Diagnoser {
 
   Finding saturation(const Load& load) const {
     const std::string ofPeak = describe(load);
-    const Cost sectorsTaken = [](const Instruction& each) { return sectors(each.counts); };
+    const Cost sectorsTaken = [](const ProfiledInstruction& each) { return each.sectors(); };
     switch (load.resource) {
       case Resource::Dram:
         return at(
@@ -108,7 +109,7 @@ class Diagnoser {
         return at({"L1 and shared-memory bandwidth", ofPeak,
                    "Keep more values in registers, so that each load feeds more arithmetic."},
                   "the traffic",
-                  [](const Instruction& each) { return loadStorePasses(each.counts); });
+                  [this](const ProfiledInstruction& each) { return loadStorePasses(run_, each); });
       case Resource::Issue:
         return issueRate();
       case Resource::Unit:
@@ -116,110 +117,123 @@ class Diagnoser {
     }
     return at({"the " + load.name, ofPeak,
                "Use fewer of its instructions, or do some of the work with another unit or type."},
-              "the waits for a unit", cyclesCausedIn(run_, kernel_, "unit_busy"));
+              "the waits for a unit", cyclesCausedIn(run_, kernel_, WarpState::UnitBusy));
   }
 
   Finding commonestStall() const {
-    std::string_view state = "issuing";
-    for (const auto& [other, cycles] : kernel_.warpStates.values) {
-      if (cycles > kernel_.warpStates[state]) state = other;
-    }
-    const bool isThrottled = state == "memory_throttle";
-    if ((isThrottled || state == "short_scoreboard") && hasManyConflicts()) return bankConflicts();
-    if (isThrottled || state == "long_scoreboard") {
+    using enum WarpState;
+    const auto& cycles = counts_.warpStates.values;
+    const auto state = static_cast<WarpState>(std::ranges::max_element(cycles) - cycles.begin());
+    const bool isThrottled = state == MemoryThrottle;
+    if ((isThrottled || state == ShortScoreboard) && hasManyConflicts()) return bankConflicts();
+    if (isThrottled || state == LongScoreboard) {
       if (hasManyAtomics()) return atomics();
       // On an idle GPU, a scattered load takes hardly longer than any other.
       const bool isBusy = isThrottled || whileRunning(loads_.front().ofPeak) >= kSaturated / 2;
       if (isBusy && isUncoalesced()) return uncoalescedAccesses();
     }
-    if (state == "long_scoreboard") {
-      return latency(state, "memory latency", "waiting for global or local memory",
-                     "Have more loads in flight: give each thread several independent ones, or "
-                     "wider ones.");
-    }
-    if (state == "short_scoreboard") {
-      return latency(state, "the latency of shared memory and slow units",
-                     "waiting for shared memory, shuffles or special functions",
-                     "Start such instructions earlier, or use fewer.");
-    }
-    if (state == "dependency") {
-      return latency(state, "arithmetic latency",
-                     "waiting for the result of an earlier instruction",
-                     "Break long chains of dependent instructions, as with several accumulators.");
-    }
-    if (isThrottled) {
-      return stall(state, "full memory queues", "waiting for room in a load-store or miss queue",
-                   "Make fewer and wider requests.");
-    }
-    if (state == "barrier") {
-      return stall(state, "barriers", "waiting for other warps at a barrier",
-                   "Even out the warps' work between barriers, or use smaller blocks.");
-    }
-    if (state == "unit_busy") {
-      // Without unit_cycles, a busier unit may be unknown.
-      const auto unit = std::ranges::find(loads_, Resource::Unit, &Load::resource);
-      const bool isKnown = unit != loads_.end() && !kernel_.unitCycles.values.empty();
-      return stall(state, "a busy execution unit", "waiting for a unit that other warps hold",
-                   isKnown ? "Use fewer instructions of the busiest, the " + unit->name + "."
-                           : "Run with --profile to see which.");
-    }
-    if (state == "branch") {
-      return stall(state, "branches", "resolving branches or fetching code",
-                   "Unroll short loops, and keep a warp's threads on one path.");
-    }
-    if (state == "fence") {
-      return stall(state, "fences", "waiting for their stores to become visible",
-                   "Use fewer fences, or a narrower scope.");
-    }
-    if (state == "sleeping") return stall(state, "sleep", "in nanosleep", "");
-    return issueRate();
+    return timeSpentIn(state);
   }
 
-  Finding stall(std::string_view state, std::string cause, std::string_view doing,
+  Finding timeSpentIn(WarpState state) const {
+    using enum WarpState;
+    const StatisticName& name = kWarpStateNames[static_cast<size_t>(state)];
+    switch (state) {
+      case Issuing:
+      case NotSelected:
+        return issueRate();
+      case LongScoreboard:
+        return latency(state, "memory latency", name.meaning,
+                       "Have more loads in flight: give each thread several independent ones, or "
+                       "wider ones.");
+      case ShortScoreboard:
+        return latency(state, "the latency of shared memory and slow units",
+                       "waiting for shared memory, shuffles or special functions",
+                       "Start such instructions earlier, or use fewer.");
+      case Dependency:
+        return latency(
+            state, "arithmetic latency", "waiting for the result of an earlier instruction",
+            "Break long chains of dependent instructions, as with several accumulators.");
+      case MemoryThrottle:
+        return stall(state, "full memory queues", name.meaning, "Make fewer and wider requests.");
+      case Barrier:
+        return stall(state, "barriers", "waiting for other warps at a barrier",
+                     "Even out the warps' work between barriers, or use smaller blocks.");
+      case UnitBusy:
+        return stall(state, "a busy execution unit", "waiting for a unit that other warps hold",
+                     adviceOnUnits());
+      case Branch:
+        return stall(state, "branches", "resolving branches or fetching code",
+                     "Unroll short loops, and keep a warp's threads on one path.");
+      case Fence:
+        return stall(state, "fences", "waiting for their stores to become visible",
+                     "Use fewer fences, or a narrower scope.");
+      case Sleeping:
+        return stall(state, "sleep", name.meaning, "");
+      default:  // A state that has no advice here is still reported, in the words of its row.
+        return stall(state, fmt::format("{} stalls", name.key), name.meaning, "");
+    }
+  }
+
+  // Without a profile only the floating-point and tensor units are known, and another may be
+  // busier.
+  std::string adviceOnUnits() const {
+    const auto unit = std::ranges::find(loads_, Resource::Unit, &Load::resource);
+    if (unit == loads_.end() || kernel_.unitCycles.empty())
+      return "Run with --profile to see which.";
+    return "Use fewer instructions of the busiest, the " + unit->name + ".";
+  }
+
+  Finding stall(WarpState state, std::string cause, std::string_view doing,
                 std::string advice) const {
     return at(
         {std::move(cause),
          fmt::format("Warps spend {} of their cycles {}. No resource is above {} of its peak.",
-                     percent(share(kernel_.warpStates[state], counts_["warp_cycles"])), doing,
+                     percent(share(counts_[state], counts_[Counter::WarpCycles])), doing,
                      percent(loads_.front().ofPeak)),
          std::move(advice)},
         "that wait", cyclesCausedIn(run_, kernel_, state));
   }
 
-  // A stall that more warps would hide.
-  Finding latency(std::string_view state, std::string cause, std::string_view doing,
+  // Describes a stall that more warps would hide.
+  Finding latency(WarpState state, std::string cause, std::string_view doing,
                   std::string advice) const {
     Finding finding = stall(state, std::move(cause), doing, std::move(advice));
-    if (occupancy_.reachable >= kLowOccupancy) return finding;
+    const auto [reachable, isLimitedByGrid] = reachableOccupancy(kernel_.longest, run_.peaks);
+    if (reachable >= kLowOccupancy) return finding;
+    std::string limit = kernel_.longest.occupancyLimit;
+    if (limit == "blocks") limit = "its small blocks";
+    if (isLimitedByGrid) limit = "its grid of " + counted(gridBlocks_, "block");
     finding.cause += ", at low occupancy";
     finding.advice = "More warps on each SM would hide the wait. " + finding.advice;
-    return after(fmt::format("Occupancy is {}, limited by {}.", percent(occupancy_.achieved),
-                             occupancyLimit()),
-                 finding);
+    return after(
+        fmt::format("Occupancy is {}, limited by {}.", percent(counts_.ratios.occupancy), limit),
+        finding);
   }
 
   Finding issueRate() const {
     return at({"instruction issue",
                describe(*std::ranges::find(loads_, Resource::Issue, &Load::resource)),
                "Execute fewer instructions: hoist work out of loops, unroll, or use wider loads."},
-              "the instructions", countOf("issued_uops"));
+              "the instructions", countOf(Counter::IssuedUops));
   }
 
   Finding bankConflicts() const {
     Finding finding{
         "shared-memory bank conflicts",
-        fmt::format("Conflicts cause {} of the passes over the banks.",
-                    percent(share(counts_["shared_bank_conflicts"], counts_["shared_passes"]))),
+        fmt::format(
+            "Conflicts cause {} of the passes over the banks.",
+            percent(share(counts_[Counter::SharedBankConflicts], counts_[Counter::SharedPasses]))),
         "Make a warp's threads use different banks: pad each row of the array by one element, or "
         "swizzle the index."};
-    if (const auto line = hottestLine(run_, kernel_, countOf("shared_bank_conflicts"))) {
-      const double passes = line->counts["shared_passes"];
-      const double requests = line->counts["shared_requests"];
+    if (const auto line = hottestLine(run_, kernel_, countOf(Counter::SharedBankConflicts))) {
+      const double passes = line->counts[Counter::SharedPasses];
+      const double requests = line->counts[Counter::SharedRequests];
       finding.evidence += fmt::format(
           " This line has {} of the conflicts: a request takes {:.3g} passes where {:.3g} would "
           "do.",
           percent(line->ofCost), share(passes, requests),
-          share(passes - line->counts["shared_bank_conflicts"], requests));
+          share(passes - line->counts[Counter::SharedBankConflicts], requests));
       blame(*line, finding);
     }
     return finding;
@@ -228,33 +242,32 @@ class Diagnoser {
   Finding uncoalescedAccesses() const {
     Finding finding{"uncoalesced accesses",
                     fmt::format("A load or store touches {:.3g} sectors on average.",
-                                share(sectors(counts_), requests(counts_))),
+                                share(counts_.sectors(), counts_.requests())),
                     "Have neighbouring threads use neighbouring addresses, or reorder the data in "
                     "shared memory."};
-    const auto line = hottestLine(run_, kernel_, [](const Instruction& each) {
-      return sectors(each.counts) - each.counts["needed_sectors"];
+    const auto line = hottestLine(run_, kernel_, [](const ProfiledInstruction& each) {
+      return each.sectors() - neededSectors(each);
     });
     if (line) {
-      finding.evidence +=
-          fmt::format(" On this line it touches {:.3g} where {:.3g} would do.",
-                      share(sectors(line->counts), requests(line->counts)),
-                      share(line->counts["needed_sectors"], requests(line->counts)));
+      const Counts& own = line->counts;
+      finding.evidence += fmt::format(" On this line it touches {:.3g} where {:.3g} would do.",
+                                      share(own.sectors(), own.requests()),
+                                      share(own.sectors() - line->cost, own.requests()));
       blame(*line, finding);
     }
     return finding;
   }
 
   Finding atomics() const {
-    const double all = requests(counts_) + counts_["atomic_requests"];
-    const double waiting =
-        kernel_.warpStates["long_scoreboard"] + kernel_.warpStates["memory_throttle"];
+    const double all = counts_.requests() + counts_[Counter::AtomicRequests];
+    const double waiting = counts_[WarpState::LongScoreboard] + counts_[WarpState::MemoryThrottle];
     return at({"global atomics",
                fmt::format("Atomics are {} of the requests to global memory, for which warps wait "
                            "in {} of their cycles.",
-                           percent(share(counts_["atomic_requests"], all)),
-                           percent(share(waiting, counts_["warp_cycles"]))),
+                           percent(share(counts_[Counter::AtomicRequests], all)),
+                           percent(share(waiting, counts_[Counter::WarpCycles]))),
                "Combine values within a warp or in shared memory first."},
-              "the atomics", countOf("atomic_requests"));
+              "the atomics", countOf(Counter::AtomicRequests));
   }
 
   // A warp does not wait for an atomic whose result it ignores, but its launch does.
@@ -270,16 +283,15 @@ class Diagnoser {
     return {
         "launch cost",
         fmt::format("A launch takes {} to reach its first block, and the blocks then run for {}.",
-                    duration((startUpNs_ + counts_["launch_overhead_ns"]) / launches_),
+                    duration((startUpNs_ + counts_.overhead.nanoseconds()) / launches_),
                     duration(runningNs_ / launches_)),
         "Give each launch more work, fuse kernels, or launch them from a graph."};
   }
 
   Finding fewBlocks() const {
     return {"too few blocks",
-            fmt::format("Its {} can use only {} of the {} SMs.",
-                        counted(kernel_.longest.blocks(), "block"),
-                        percent(kernel_.longest.blocks() / sms_), sms_),
+            fmt::format("Its {} can use only {} of the {} SMs.", counted(gridBlocks_, "block"),
+                        percent(gridBlocks_ / sms_), sms_),
             "Split the work into more blocks, or run other kernels beside it."};
   }
 
@@ -287,8 +299,8 @@ class Diagnoser {
     return {
         "the rate at which blocks start",
         fmt::format("The GPU starts a block every {}, so starting them all takes {} of the time.",
-                    duration(gpu_.blockIntervalNs),
-                    percent(share(counts_["blocks"] * gpu_.blockIntervalNs, counts_["time_ns"]))),
+                    duration(blockIntervalNs_),
+                    percent(share(counts_[Counter::Blocks] * blockIntervalNs_, timeNs_))),
         "Use fewer blocks that each do more."};
   }
 
@@ -301,10 +313,10 @@ class Diagnoser {
   Finding idleThreads() const {
     return at({"idle threads",
                fmt::format("An instruction has {:.1f} of 32 threads active on average.",
-                           threadsPerWarp()),
+                           counts_.threadsPerWarp()),
                "Keep a warp's threads on one path, and make blocks a multiple of 32 threads."},
-              "the idle threads", [](const Instruction& each) {
-                return 32 * each.counts["warp_instructions"] - each.counts["thread_instructions"];
+              "the idle threads", [](const ProfiledInstruction& each) {
+                return 32 * each[Counter::WarpInstructions] - each[Counter::ThreadInstructions];
               });
   }
 
@@ -320,16 +332,11 @@ class Diagnoser {
     return text + ".";
   }
 
-  std::string occupancyLimit() const {
-    if (occupancy_.limit == "grid")
-      return "its grid of " + counted(kernel_.longest.blocks(), "block");
-    return occupancy_.limit == "blocks" ? "its small blocks" : occupancy_.limit;
-  }
-
   static void blame(const HotLine& line, Finding& finding) {
     finding.place = line.place;
     finding.instruction = line.instruction;
   }
+  // Blames the line that has the most of a cost, which the evidence calls `what`.
   Finding at(Finding finding, std::string_view what, const Cost& cost) const {
     if (const auto line = hottestLine(run_, kernel_, cost)) {
       finding.evidence +=
@@ -343,58 +350,57 @@ class Diagnoser {
     return finding;
   }
 
-  double whileRunning(double ofTime) const {
-    return ofTime * share(counts_["time_ns"], runningNs_);
-  }
-  double activeShare() const {
-    return share(counts_["active_sm_cycles"], counts_["cycles"] * sms_);
-  }
+  // Turns a share of the kernel's whole time into a share of the time after its start-up.
+  double whileRunning(double ofTime) const { return ofTime * share(timeNs_, runningNs_); }
+  double activeShare() const { return activeShareOf(counts_, run_.peaks); }
   double launchShare() const {
-    const double overhead = counts_["launch_overhead_ns"];
-    return share(startUpNs_ + overhead, counts_["time_ns"] + overhead);
+    const double overhead = counts_.overhead.nanoseconds();
+    return share(startUpNs_ + overhead, timeNs_ + overhead);
   }
-  double threadsPerWarp() const {
-    return share(counts_["thread_instructions"], counts_["warp_instructions"]);
-  }
-  bool hasFewBlocks() const { return kernel_.longest.blocks() <= 0.6 * sms_; }
+  bool hasFewBlocks() const { return gridBlocks_ <= 0.6 * sms_; }
   bool hasManyConflicts() const {
-    return share(counts_["shared_bank_conflicts"], loadStorePasses(counts_)) >= kManyConflicts;
+    return share(counts_[Counter::SharedBankConflicts], loadStorePasses(run_, counts_)) >=
+           kManyConflicts;
   }
   bool hasManyAtomics() const {
-    return counts_["atomic_requests"] > 0 && counts_["atomic_requests"] >= requests(counts_) / 2;
+    return counts_[Counter::AtomicRequests] > 0 &&
+           counts_[Counter::AtomicRequests] >= counts_.requests() / 2;
   }
-  // They are many or go to few addresses, and would fill the time at a cycle for each thread.
+  // Atomics can queue if they are many or go to few addresses. To explain the kernel's time, they
+  // must fill half of it at one cycle for each thread.
   bool mayQueueAtomics() const {
-    const double atomics = counts_["atomic_requests"];
-    return (hasManyAtomics() || counts_["l2_atomic_sectors"] <= 4 * atomics) &&
-           32 * atomics >= counts_["cycles"] / 2;
+    const double atomics = counts_[Counter::AtomicRequests];
+    return (hasManyAtomics() || counts_[Counter::L2AtomicSectors] <= 4 * atomics) &&
+           32 * atomics >= counts_.cycles / 2.0;
   }
   bool isUncoalesced() const {
-    if (!kernel_.profile) return sectors(counts_) > kWidestRequest * requests(counts_);
+    if (!kernel_.profile) return counts_.sectors() > kWidestRequest * counts_.requests();
     double taken = 0;
     double needed = 0;
-    for (const Instruction& instruction : run_.profiles[*kernel_.profile].instructions) {
-      taken += sectors(instruction.counts);
-      needed += instruction.counts["needed_sectors"];
+    for (const ProfiledInstruction& instruction : run_.profiles[*kernel_.profile].instructions) {
+      taken += instruction.sectors();
+      needed += neededSectors(instruction);
     }
     return share(taken, needed) >= kManySectors;
   }
 
   const SavedRun& run_;
-  const Gpu& gpu_;
-  const Kernel& kernel_;
+  const KernelSum& kernel_;
   const Figures& counts_;
   const std::vector<Load> loads_;
-  const Occupancy occupancy_;
   const double launches_;
   const double sms_;
+  const double gridBlocks_;  // of the longest launch
+  const double timeNs_;
+  const double blockIntervalNs_;
+  // The kernel's time is split into the start-up before each launch's first block, and the rest.
   double startUpNs_ = 0;
   double runningNs_ = 0;
 };
 
 }  // namespace
 
-Diagnosis diagnose(const SavedRun& run, const Kernel& kernel) {
+Diagnosis diagnose(const SavedRun& run, const KernelSum& kernel) {
   return Diagnoser(run, kernel).diagnose();
 }
 

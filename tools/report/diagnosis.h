@@ -22,6 +22,6 @@ struct Diagnosis {
   std::vector<Finding> others;   // also worth a look
 };
 
-Diagnosis diagnose(const SavedRun& run, const Kernel& kernel);
+Diagnosis diagnose(const SavedRun& run, const KernelSum& kernel);
 
 }  // namespace heddle::sim::report

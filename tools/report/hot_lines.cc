@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace heddle::sim::report {
 namespace {
 
-constexpr size_t kFurthestCause = 300;  // instructions before its stall
+// The cause of a stall is looked for among this many instructions before it.
+constexpr size_t kFurthestCause = 300;
 
 // The words of "ld.global.v2.f32 {%f1, %f2}, [%rd1];", split at spaces and punctuation.
 std::vector<std::string_view> wordsOf(std::string_view ptx) {
@@ -22,8 +24,9 @@ std::vector<std::string_view> wordsOf(std::string_view ptx) {
   return words;
 }
 
-// These two look back from an instruction that waits, and give that one if they find nothing.
-size_t barrierBefore(const std::vector<Instruction>& instructions, size_t waiting) {
+// These two look back from an instruction that waits, for the barrier or the load that it waits
+// for. If they find none, they give the waiting instruction itself.
+size_t barrierBefore(const std::vector<ProfiledInstruction>& instructions, size_t waiting) {
   for (size_t back = 1; back <= std::min(waiting, kFurthestCause); ++back) {
     const size_t i = waiting - back;
     const auto words = wordsOf(instructions[i].ptx);
@@ -33,19 +36,19 @@ size_t barrierBefore(const std::vector<Instruction>& instructions, size_t waitin
   return waiting;
 }
 
-size_t loadBefore(const std::vector<Instruction>& instructions, size_t waiting) {
+size_t loadBefore(const std::vector<ProfiledInstruction>& instructions, size_t waiting) {
   std::vector<std::string_view> used = wordsOf(instructions[waiting].ptx);
   const auto isUsed = [&](std::string_view word) { return std::ranges::count(used, word) > 0; };
   for (size_t back = 1; back <= std::min(waiting, kFurthestCause); ++back) {
     const size_t i = waiting - back;
-    const Figures& counts = instructions[i].counts;
+    const Counts& counts = instructions[i];
     const std::string_view ptx = instructions[i].ptx;
     const auto words = wordsOf(ptx.substr(0, ptx.find('[')));
     if (words.size() < 2) continue;
-    if (counts["load_requests"] + counts["atomic_requests"] > 0) {
+    if (counts[Counter::LoadRequests] + counts[Counter::AtomicRequests] > 0) {
       if (std::any_of(words.begin() + 1, words.end(), isUsed)) return i;
-    } else if (counts["issued_uops"] == 0 && isUsed(words[1])) {
-      // It was fused into a later instruction, which so waits for its operands.
+    } else if (counts[Counter::IssuedUops] == 0 && isUsed(words[1])) {
+      // This one was fused into a later instruction, so that one waits for these operands too.
       used.insert(used.end(), words.begin() + 2, words.end());
     }
   }
@@ -58,49 +61,49 @@ std::string place(const std::string& path, uint64_t line) {
 
 }  // namespace
 
-std::optional<HotLine> hottestLine(const SavedRun& run, const Kernel& kernel, const Cost& cost) {
+std::optional<HotLine> hottestLine(const SavedRun& run, const KernelSum& kernel, const Cost& cost) {
   if (!kernel.profile) return std::nullopt;
-  const Profile& profile = run.profiles[*kernel.profile];
+  const results::Profile& profile = run.profiles[*kernel.profile];
   std::map<std::pair<std::optional<size_t>, uint64_t>, HotLine> lines;
   double total = 0;
   for (size_t i = 0; i < profile.instructions.size(); ++i) {
-    const Instruction& instruction = profile.instructions[i];
+    const ProfiledInstruction& instruction = profile.instructions[i];
     const double own = cost(instruction);
     if (own <= 0) continue;
     HotLine& line = lines[{instruction.source, instruction.source ? instruction.sourceLine : i}];
-    if (line.ofCost == 0 || own > cost(profile.instructions[line.instruction])) {
+    if (line.cost == 0 || own > cost(profile.instructions[line.instruction])) {
       line.instruction = i;
     }
-    line.ofCost += own;
-    line.counts += instruction.counts;
+    line.cost += own;
+    line.counts += instruction;
     total += own;
   }
   if (lines.empty()) return std::nullopt;
 
   HotLine hottest = std::ranges::max_element(lines, {}, [](const auto& entry) {
-                      return entry.second.ofCost;
+                      return entry.second.cost;
                     })->second;
-  hottest.ofCost /= total;
-  const Instruction& instruction = profile.instructions[hottest.instruction];
+  hottest.ofCost = hottest.cost / total;
+  const ProfiledInstruction& instruction = profile.instructions[hottest.instruction];
   hottest.place = instruction.source
                       ? place(run.sources[*instruction.source].path, instruction.sourceLine)
                       : fmt::format("line {} of the PTX", instruction.ptxLine);
   return hottest;
 }
 
-Cost cyclesCausedIn(const SavedRun& run, const Kernel& kernel, std::string_view state) {
-  if (!kernel.profile || (state != "barrier" && state != "long_scoreboard")) {
-    return [state](const Instruction& each) { return each.warpStates[state]; };
+Cost cyclesCausedIn(const SavedRun& run, const KernelSum& kernel, WarpState state) {
+  if (!kernel.profile || (state != WarpState::Barrier && state != WarpState::LongScoreboard)) {
+    return [state](const ProfiledInstruction& each) { return each[state]; };
   }
-  const std::vector<Instruction>& instructions = run.profiles[*kernel.profile].instructions;
+  const std::vector<ProfiledInstruction>& instructions = run.profiles[*kernel.profile].instructions;
   std::vector<double> caused(instructions.size());
   for (size_t i = 0; i < instructions.size(); ++i) {
-    const double cycles = instructions[i].warpStates[state];
+    const double cycles = instructions[i][state];
     if (cycles == 0) continue;
-    caused[state == "barrier" ? barrierBefore(instructions, i) : loadBefore(instructions, i)] +=
-        cycles;
+    caused[state == WarpState::Barrier ? barrierBefore(instructions, i)
+                                       : loadBefore(instructions, i)] += cycles;
   }
-  return [caused, first = instructions.data()](const Instruction& each) {
+  return [caused, first = instructions.data()](const ProfiledInstruction& each) {
     return caused[&each - first];
   };
 }

@@ -9,21 +9,22 @@
 
 namespace heddle::sim::report {
 
-using Cost = std::function<double(const Instruction&)>;
+using Cost = std::function<double(const ProfiledInstruction&)>;
 
 // A line of CUDA source, or a PTX instruction that has none.
 struct HotLine {
-  size_t instruction = 0;  // the line's costliest
+  size_t instruction = 0;  // the index of the line's costliest instruction
   std::string place;       // "transpose.cu:17"
-  double ofCost = 0;       // its share of the kernel's
-  Figures counts;          // of its instructions that have a cost
+  double cost = 0;
+  double ofCost = 0;  // its share of the kernel's cost
+  Counts counts;      // of its instructions that have a cost
 };
 
-// Nothing if the kernel has no profile, or no instruction has a cost.
-std::optional<HotLine> hottestLine(const SavedRun& run, const Kernel& kernel, const Cost& cost);
+// Gives nothing if the kernel has no profile, or no instruction has a cost.
+std::optional<HotLine> hottestLine(const SavedRun& run, const KernelSum& kernel, const Cost& cost);
 
 // The kernel's cycles in a warp state. A wait at a barrier or for a load is charged to that barrier
 // or load where the PTX shows it, and not, as in the statistics, to the instruction that waits.
-Cost cyclesCausedIn(const SavedRun& run, const Kernel& kernel, std::string_view state);
+Cost cyclesCausedIn(const SavedRun& run, const KernelSum& kernel, WarpState state);
 
 }  // namespace heddle::sim::report

@@ -1,106 +1,91 @@
 #include "tools/report/loads.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
 namespace heddle::sim::report {
 namespace {
 
-constexpr double kSectorBytes = 32;
+using enum Counter;
+
 constexpr double kSectorsPerPass = 4;
 
-// The shipped configs' units. Any other keeps its own name.
-struct KnownUnit {
-  std::string_view key;
-  const char* name;
-  const char* flop = nullptr;  // the counter of its work, for runs that have no unit_cycles
-};
-constexpr KnownUnit kKnownUnits[] = {{"alu", "integer and logic"},
-                                     {"fma", "FP32", "fp32_flop"},
-                                     {"fma_heavy", "integer multiply"},
-                                     {"half", "FP16", "fp16_flop"},
-                                     {"fp64", "FP64", "fp64_flop"},
-                                     {"sfu", "special function"},
-                                     {"lsu", "load-store"},
-                                     {"tensor", "tensor", "tensor_flop"}};
+// Names the units of the shipped configs. Any other unit keeps its key as its name.
+std::string nameOfUnit(const std::string& key) {
+  static const std::map<std::string, std::string> kNames{{"alu", "integer and logic"},
+                                                         {"fma", "FP32"},
+                                                         {"fma_heavy", "integer multiply"},
+                                                         {"half", "FP16"},
+                                                         {"fp64", "FP64"},
+                                                         {"sfu", "special function"},
+                                                         {"lsu", "load-store"}};
+  const auto found = kNames.find(key);
+  return found == kNames.end() ? key : found->second;
+}
 
-std::map<std::string, double> unitLoads(const Kernel& kernel, const Gpu& gpu, double issueSlots) {
+double issueSlots(double cycles, const Peaks& peaks) {
+  return cycles * peaks.smCount * peaks.issuesPerSmCycle;
+}
+
+std::map<std::string, double> unitLoads(const KernelSum& kernel, const Peaks& peaks) {
   std::map<std::string, double> loads;
-  for (const auto& [key, cycles] : kernel.unitCycles.values) {
-    const auto known = std::ranges::find(kKnownUnits, key, &KnownUnit::key);
-    loads[known == std::end(kKnownUnits) ? key : known->name] = share(cycles, issueSlots);
-  }
-  for (const KnownUnit& unit : kKnownUnits) {
-    if (unit.flop == nullptr) continue;
-    const double load = share(kernel.counts[unit.flop],
-                              kernel.counts["time_ns"] / 1e9 * flopPeak(kernel, gpu, unit.flop));
-    loads[unit.name] = std::max(loads[unit.name], load);
-  }
+  for (const auto& [unit, cycles] : kernel.unitCycles)
+    loads[nameOfUnit(unit)] = share(cycles, issueSlots(kernel.cyclesWithUnits, peaks));
+  // Only a profile has the units' cycles, but every run has the operations that these four did.
+  const auto raise = [&](const std::string& unit, Counter flop, double peak) {
+    double& load = loads[nameOfUnit(unit)];
+    load = std::max(load, share(kernel.timed[flop], kernel.timed.time.seconds() * peak));
+  };
+  raise("half", Fp16Flop, peaks.fp16Flop);
+  raise("fma", Fp32Flop, peaks.fp32Flop);
+  raise("fp64", Fp64Flop, peaks.fp64Flop);
+  raise("tensor", TensorFlop, tensorPeak(kernel.timed, peaks));
   return loads;
 }
 
-// Of the slices, the way to them and the way back, the share of the busiest. A read that joins
-// another takes only the way back.
-double l2Load(const Figures& counts, const Gpu& gpu) {
-  const auto ofPeak = [&](double sectors, std::string_view peak) {
-    return share(kSectorBytes * sectors, counts["time_ns"] / 1e9 * gpu.peaks[peak]);
+// The L2 is as busy as the busiest of three parts: its slices, the links that carry requests to
+// them, and the links that carry replies back. A read that was merged with another uses only the
+// last.
+double l2Load(const Figures& work, const Peaks& peaks) {
+  const auto ofPeak = [&](double sectors, double peak) {
+    return share(results::kBytesPerSector * sectors, work.time.seconds() * peak);
   };
-  const double read = counts["l2_read_sectors"];
-  const double written = counts["l2_write_sectors"] + counts["l2_atomic_sectors"];
-  return std::max({ofPeak(read + written, "l2_bytes_per_second"),
-                   ofPeak(written, "request_bytes_per_second"),
-                   ofPeak(read + counts["l2_merged_sectors"], "reply_bytes_per_second")});
+  const double read = work[L2ReadSectors];
+  const double written = work[L2WriteSectors] + work[L2AtomicSectors];
+  return std::max({ofPeak(read + written, peaks.l2Bytes), ofPeak(written, peaks.requestBytes),
+                   ofPeak(read + work[L2MergedSectors], peaks.replyBytes)});
 }
 
 }  // namespace
 
-double flopPeak(const Kernel& kernel, const Gpu& gpu, const std::string& counter) {
-  const double cycles = kernel.counts["tensor_cycles"];
-  if (counter != "tensor_flop" || cycles == 0) return gpu.peaks[counter + "_per_second"];
-  return kernel.counts[counter] / cycles * gpu.peaks["issued_uops_per_sm_cycle"] *
-         gpu.peaks["sm_count"] * gpu.peaks["sm_clock_hz"];
+double tensorPeak(const Counts& work, const Peaks& peaks) {
+  if (work[TensorCycles] == 0) return peaks.tensorFlop;
+  return work[TensorFlop] / work[TensorCycles] * issueSlots(peaks.smClockHz, peaks);
 }
 
-double loadStorePasses(const Figures& counts) {
-  if (counts.values.contains("load_store_passes")) return counts["load_store_passes"];
+double loadStorePasses(const SavedRun& run, const Counts& work) {
+  if (run.total.counters.has(LoadStorePasses)) return work[LoadStorePasses];
   // Statistics that were saved without that counter allow only an estimate.
-  return counts["shared_passes"] + counts["atomic_requests"] +
-         std::max(counts["load_requests"], counts["load_sectors"] / kSectorsPerPass) +
-         std::max(counts["store_requests"], counts["store_sectors"] / kSectorsPerPass);
+  return work[SharedPasses] + work[AtomicRequests] +
+         std::max(work[LoadRequests], work[LoadSectors] / kSectorsPerPass) +
+         std::max(work[StoreRequests], work[StoreSectors] / kSectorsPerPass);
 }
 
-std::vector<Load> loadsOf(const Kernel& kernel, const Gpu& gpu) {
-  const Figures& counts = kernel.counts;
-  const double seconds = counts["time_ns"] / 1e9;
-  const double smCycles = counts["cycles"] * gpu.peaks["sm_count"];
-  const double issueSlots = smCycles * gpu.peaks["issued_uops_per_sm_cycle"];
-  const double dramBytes =
-      counts["dram_read_bytes"] + counts["dram_write_bytes"] - counts["dram_queued_bytes"];
+std::vector<Load> loadsOf(const SavedRun& run, const KernelSum& kernel) {
+  const Figures& work = kernel.timed;
+  const Peaks& peaks = run.peaks;
   std::vector<Load> loads{
-      {Resource::Dram, "DRAM", share(dramBytes, seconds * gpu.peaks["dram_bytes_per_second"])},
-      {Resource::L2, "L2", l2Load(counts, gpu)},
-      {Resource::LoadStore, "L1 and shared memory", share(loadStorePasses(counts), smCycles)},
-      {Resource::Issue, "instruction issue", share(counts["issued_uops"], issueSlots)}};
-  for (const auto& [name, load] : unitLoads(kernel, gpu, issueSlots)) {
+      {Resource::Dram, "DRAM", share(work.dramBytesMoved(), work.time.seconds() * peaks.dramBytes)},
+      {Resource::L2, "L2", l2Load(work, peaks)},
+      {Resource::LoadStore, "L1 and shared memory",
+       share(loadStorePasses(run, work), work.cycles * peaks.smCount)},
+      {Resource::Issue, "instruction issue",
+       share(work[IssuedUops], issueSlots(work.cycles, peaks))}};
+  for (const auto& [name, load] : unitLoads(kernel, peaks)) {
     if (load > 0) loads.push_back({Resource::Unit, name + " unit", load});
   }
   std::ranges::stable_sort(loads, std::greater(), &Load::ofPeak);
   return loads;
-}
-
-Occupancy occupancyOf(const Kernel& kernel, const Gpu& gpu) {
-  const LaunchShape& launch = kernel.longest;
-  Occupancy occupancy{
-      .achieved = share(kernel.counts["warp_cycles"],
-                        kernel.counts["active_sm_cycles"] * gpu.peaks["warps_per_sm"]),
-      .reachable = launch.maxOccupancy,
-      .limit = launch.occupancyLimit};
-  const double gridPerSm = std::ceil(share(launch.blocks(), gpu.peaks["sm_count"]));
-  if (gridPerSm < launch.blocksPerSm) {
-    occupancy.reachable *= gridPerSm / launch.blocksPerSm;
-    occupancy.limit = "grid";
-  }
-  return occupancy;
 }
 
 }  // namespace heddle::sim::report

@@ -1,4 +1,4 @@
-// How much of the GPU a kernel uses.
+// How close a kernel comes to the peak of each of the GPU's resources.
 #pragma once
 
 #include <string>
@@ -16,22 +16,14 @@ struct Load {
   double ofPeak;     // over the kernel's own time and all SMs
 };
 
-// The heaviest first. Arithmetic units that are not used are left out.
-std::vector<Load> loadsOf(const Kernel& kernel, const Gpu& gpu);
+// The heaviest comes first. Execution units that the kernel does not use are left out.
+std::vector<Load> loadsOf(const SavedRun& run, const KernelSum& kernel);
 
-// The most that the GPU can do in a second of the work that a counter such as `fp32_flop` counts.
-// For the tensor cores, that depends on the kernel's types and sparsity.
-double flopPeak(const Kernel& kernel, const Gpu& gpu, const std::string& counter);
+// The most that the tensor cores can do in a second, with the types and sparsity that this work
+// has.
+double tensorPeak(const Counts& work, const Peaks& peaks);
 
-// Cycles of the pipeline that shared memory and the L1 have in common.
-double loadStorePasses(const Figures& counts);
-
-struct Occupancy {
-  double achieved;
-  double reachable;   // by its longest launch
-  std::string limit;  // "grid", or an occupancy_limit of the statistics
-};
-
-Occupancy occupancyOf(const Kernel& kernel, const Gpu& gpu);
+// The cycles that this work took of the pipeline that shared memory and the L1 have in common.
+double loadStorePasses(const SavedRun& run, const Counts& work);
 
 }  // namespace heddle::sim::report

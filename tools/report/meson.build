@@ -34,7 +34,6 @@ report_lib = static_library(
     'page.cc',
     'report_page.cc',
     'saved_run.cc',
-    'stats_file.cc',
     'sweep_page.cc',
     'timeline.cc',
   ),

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "sim/model/counters.h"
+#include "isa/error.h"
 #include "sim/model/kernel_name.h"
-#include "sim/results/wording.h"
+#include "sim/results/model/metrics.h"
+#include "sim/results/model/sums.h"
+#include "sim/results/text/wording.h"
+#include "tools/report/access_size.h"
 #include "tools/report/diagnosis.h"
 #include "tools/report/loads.h"
 #include "tools/report/page.h"
@@ -18,16 +22,26 @@ namespace {
 
 using Json = nlohmann::json;
 
-// What keeps a page small. The longest kernels come first.
+// These limits keep a page small. What is left out belongs to the shortest kernels.
 constexpr size_t kMostKernels = 500;
 constexpr size_t kMostInstructions = 60'000;
 constexpr size_t kMostSentences = 10;
 constexpr size_t kLongestName = 56;
 
-Json toJson(const Figures& figures) {
+Json toJson(const results::Metrics& metrics) {
   Json object = Json::object();
-  for (const auto& [key, value] : figures.values) object[key] = value;
+  for (const auto& [name, value] : metrics.entries) object[name] = value;
   return object;
+}
+
+// Puts the warp states under "states", and the other metrics under "counts".
+void addCounts(Json& entry, const results::Metrics& metrics) {
+  entry["counts"] = entry["states"] = Json::object();
+  for (const auto& [name, value] : metrics.entries) {
+    if (value == 0) continue;
+    const std::optional<std::string> state = results::warpStateIn(name);
+    (state ? entry["states"][*state] : entry["counts"][name]) = value;
+  }
 }
 
 Json toJson(const Finding& finding) {
@@ -38,25 +52,42 @@ Json toJson(const Finding& finding) {
           {"instruction", finding.instruction ? Json(*finding.instruction) : Json()}};
 }
 
-Json toJson(const Gpu& gpu) {
-  return {{"name", gpu.name},
-          {"peaks", toJson(gpu.peaks)},
-          {"maxBlocks", gpu.maxBlocks},
-          {"registers", gpu.registers},
-          {"registerGranule", gpu.registerGranule},
-          {"sharedBytes", gpu.sharedBytes},
-          {"settings", gpu.settings}};
+Json toJson(const results::SavedConfig& config, const Peaks& peaks) {
+  auto settings = config.settings.entries;
+  std::erase_if(settings, [](const auto& setting) {
+    const std::string& key = setting.first;
+    return key == "format" || key.starts_with("instructions.") || key.starts_with("machine_ops.");
+  });
+  std::ranges::sort(settings);
+  Json gpu{{"name", config.name},
+           {"peaks", toJson(metricsOf(peaks))},
+           {"maxBlocks", config.blocksPerSm},
+           {"registers", config.registersPerSm},
+           {"registerGranule", config.registerGranule},
+           {"sharedBytes", config.sharedBytesPerSm}};
+  gpu["settings"] = settings;
+  return gpu;
 }
 
-Json toJson(const LaunchShape& shape) {
-  return {{"grid", shape.grid},
-          {"block", shape.block},
+Json toJson(const Dim3& extents) { return {extents.x, extents.y, extents.z}; }
+
+Json toJson(const results::LaunchShape& shape) {
+  return {{"grid", toJson(shape.grid)},
+          {"block", toJson(shape.block)},
           {"registersPerThread", shape.registersPerThread},
-          {"registersAreExact", shape.registersAreExact},
+          {"registersAreExact", shape.registersFrom != results::LaunchShape::kFromDecoder},
           {"sharedBytesPerBlock", shape.sharedBytesPerBlock},
           {"blocksPerSm", shape.blocksPerSm},
           {"maxOccupancy", shape.maxOccupancy},
           {"limit", shape.occupancyLimit}};
+}
+
+Json toJson(const results::ActivitySeries& activity) {
+  Json json{{"interval_ns", activity.intervalNs}, {"start_ns", activity.startNs}};
+  for (size_t i = 0; i < kActivityNames.size(); ++i) {
+    if (activity.amounts[i]) json[std::string(kActivityNames[i].key)] = *activity.amounts[i];
+  }
+  return json;
 }
 
 Json toJson(const Bar& bar) {
@@ -73,17 +104,17 @@ Json meaningsOf(const Names& names) {
   return list;
 }
 
-// Without namespace or template arguments.
-std::string bareName(const Kernel& kernel) { return kernelNames(kernel.name).back(); }
+// The kernel's name without its namespace or template arguments.
+std::string bareName(const KernelSum& kernel) { return kernelNames(kernel.name).back(); }
 
-// Libraries' kernels have names of many lines.
-std::string displayName(const Kernel& kernel) {
+// The name of a library's kernel can run to many lines, so a long one is cut to its bare name.
+std::string displayName(const KernelSum& kernel) {
   std::string name = shortKernelName(kernel.name);
   if (name.size() <= kLongestName || name == kernel.name) return name;
   return bareName(kernel) + (name.ends_with('>') ? "<…>" : "");
 }
 
-std::string sentenceFor(const Kernel& kernel, const Diagnosis& diagnosis) {
+std::string sentenceFor(const KernelSum& kernel, const Diagnosis& diagnosis) {
   const std::string name = displayName(kernel);
   if (!diagnosis.bound) return name + " ran without timing.\n";
   const Finding& bound = *diagnosis.bound;
@@ -91,16 +122,16 @@ std::string sentenceFor(const Kernel& kernel, const Diagnosis& diagnosis) {
                      bound.place.empty() ? "" : ", most of all at ", bound.place, bound.evidence);
 }
 
-// The data that web/report.js draws.
+// Writes the data that web/report.js draws.
 class ReportWriter {
  public:
   explicit ReportWriter(const SavedRun& run) : run_(run) {}
 
   Report write(const std::string& title) {
     Json data{{"title", title},
-              {"gpu", toJson(run_.gpu)},
-              {"total", toJson(run_.total)},
-              {"partialReason", run_.partialReason ? Json(*run_.partialReason) : Json()},
+              {"gpu", toJson(*run_.config, run_.peaks)},
+              {"total", toJson(metricsOf(run_.total))},
+              {"partialReason", run_.partial ? Json(run_.partialReason) : Json()},
               {"counters", meaningsOf(kCounterNames)},
               {"warpStates", meaningsOf(kWarpStateNames)},
               {"kernelCount", run_.kernels.size()},
@@ -117,12 +148,9 @@ class ReportWriter {
       Json& bars = data["timeline"].emplace_back(Json::array());
       for (const Bar& bar : lane) bars.push_back(toJson(bar));
     }
-    if (run_.activity) {
-      data["activity"] = run_.activity->columns;
-      data["activity"]["interval_ns"] = run_.activity->intervalNs;
-    }
+    if (run_.activity) data["activity"] = toJson(*run_.activity);
     for (const size_t index : sourcesShown_) {
-      const Source& source = run_.sources[index];
+      const results::SourceFile& source = run_.sources[index];
       data["sources"][std::to_string(index)] = {
           {"path", source.path}, {"text", source.text ? Json(*source.text) : Json()}};
     }
@@ -131,30 +159,31 @@ class ReportWriter {
   }
 
  private:
-  Json describe(const Kernel& kernel, const Diagnosis& diagnosis) {
-    const Occupancy occupancy = occupancyOf(kernel, run_.gpu);
+  Json describe(const KernelSum& kernel, const Diagnosis& diagnosis) {
+    const Figures& figures = kernel.timedOrAll();
+    const auto [reachable, isLimitedByGrid] = reachableOccupancy(kernel.longest, run_.peaks);
     Json entry{{"name", displayName(kernel)},
                {"bareName", bareName(kernel)},
                {"signature", demangle(kernel.name)},
-               {"launches", kernel.launches},
-               {"timedLaunches", kernel.timedLaunches},
-               {"estimatedLaunches", kernel.estimatedLaunches},
-               {"counts", toJson(kernel.counts)},
-               {"states", toJson(kernel.warpStates)},
+               {"launches", kernel.launches.all},
+               {"timedLaunches", kernel.launches.timed},
+               {"estimatedLaunches", kernel.launches.estimated},
                {"shape", toJson(kernel.longest)},
                {"occupancy",
-                {{"achieved", occupancy.achieved},
-                 {"reachable", occupancy.reachable},
-                 {"limit", occupancy.limit}}},
+                {{"achieved", figures.ratios.occupancy},
+                 {"reachable", reachable},
+                 {"limit", isLimitedByGrid ? "grid" : kernel.longest.occupancyLimit}}},
                {"bound", diagnosis.bound ? toJson(*diagnosis.bound) : Json()},
                {"others", Json::array()},
-               {"tensorPeak", flopPeak(kernel, run_.gpu, "tensor_flop")},
+               {"tensorPeak", tensorPeak(figures, run_.peaks)},
                {"wasProfiled", kernel.profile.has_value()}};
-    for (const StatisticName& counter : kCounterNames) {
-      entry["counts"][std::string(counter.key)] = kernel.counts[counter.key];
+    addCounts(entry, metricsOf(figures));
+    // The scripts do arithmetic on a kernel's counts, so there each must be present.
+    for (const auto& [name, zero] : metricsOf(Figures()).entries) {
+      if (!results::warpStateIn(name)) entry["counts"].emplace(name, zero);
     }
     for (const Finding& finding : diagnosis.others) entry["others"].push_back(toJson(finding));
-    for (const Load& load : loadsOf(kernel, run_.gpu)) {
+    for (const Load& load : loadsOf(run_, kernel)) {
       entry["loads"].push_back({{"name", load.name}, {"ofPeak", load.ofPeak}});
     }
     if (kernel.profile && instructionsShown_ < kMostInstructions) {
@@ -163,10 +192,10 @@ class ReportWriter {
     return entry;
   }
 
-  Json describe(const Profile& profile) {
+  Json describe(const results::Profile& profile) {
     Json instructions = Json::array();
     const std::string* function = nullptr;
-    for (const Instruction& instruction : profile.instructions) {
+    for (const ProfiledInstruction& instruction : profile.instructions) {
       Json& entry = instructions.emplace_back(Json::object());
       entry["line"] = instruction.ptxLine;
       entry["ptx"] = instruction.ptx;
@@ -180,8 +209,8 @@ class ReportWriter {
         entry["sourceLine"] = instruction.sourceLine;
         sourcesShown_.insert(*instruction.source);
       }
-      entry["counts"] = toJson(instruction.counts);
-      entry["states"] = toJson(instruction.warpStates);
+      addCounts(entry, metricsOf(instruction));
+      if (instruction.sectors() > 0) entry["counts"]["needed_sectors"] = neededSectors(instruction);
     }
     instructionsShown_ += instructions.size();
     return {{"ptxFile", profile.ptxFile}, {"instructions", std::move(instructions)}};
@@ -199,6 +228,7 @@ namespace heddle::sim {
 
 Report makeReport(const std::string& statsPath, const std::string& title) {
   const report::SavedRun run = report::readSavedRun(statsPath);
+  if (!run.config) throw InputError(title + ": error: these statistics are not of a simulated GPU");
   return report::ReportWriter(run).write(title);
 }
 

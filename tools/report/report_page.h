@@ -10,7 +10,7 @@ struct Report {
   std::string bounds;  // its opening sentences as plain text, for the longest kernels
 };
 
-// From a --stats file; "-" is standard input. Damage or a newer format is an InputError.
+// Reads a --stats file, or standard input for "-". Damage or a newer format is an InputError.
 Report makeReport(const std::string& statsPath, const std::string& title);
 
 }  // namespace heddle::sim

@@ -1,4 +1,4 @@
-// The launches as bars, few enough for a page however many there were.
+// Turns the launches into bars. Neighbours share a bar if there are too many for a page.
 #pragma once
 
 #include <vector>
@@ -18,7 +18,7 @@ struct Bar {
   double busyNs = 0;  // the launches' own time
 };
 
-// By lane, and then by time.
+// Gives the bars of each lane, in order of time.
 std::vector<std::vector<Bar>> timelineOf(const SavedRun& run);
 
 }  // namespace heddle::sim::report

@@ -6,18 +6,19 @@ import unittest
 from support import MARKUP, WORKLOADS, InFolder
 
 STORED = WORKLOADS.parent / "tests/formats/statistics-1.json"
+SAMPLE = json.loads(STORED.read_text())
 
 
 def launch(name, time, **more):
-    return {"name": name, "cycles": time, "time_ns": time, "warp_instructions": 100, **more}
+    return {**SAMPLE["kernels"][0], "name": name, "cycles": time, "time_ns": time, **more}
 
 
 class Diff(InFolder):
-    def diff(self, a, b, *options):
+    def diff(self, a, b, *options, summed=()):
         for name, launches in ("a.json", a), ("b.json", b):
-            sums = [key for key in launches[0] if key != "name"]
-            total = {key: sum(each[key] for each in launches) for key in sums}
-            self.write(name, json.dumps({"format": 1, "kernels": launches, "total": total}))
+            sums = {key: sum(each[key] for each in launches) for key in ("time_ns", *summed)}
+            total = {**SAMPLE["total"], "warp_states": launches[0]["warp_states"], **sums}
+            self.write(name, json.dumps({**SAMPLE, "kernels": launches, "total": total}))
         return self.heddle(0, "diff", "a.json", "b.json", *options).out
 
     def saxpy(self, name, *options):
@@ -73,13 +74,21 @@ class Diff(InFolder):
 
     def test_ratios_are_of_sums(self):
         # Tools such as jq save 1.0 as 1.
-        for all_hit, none_hit in (1.0, 0.0), (1, 0):
-            a = [
-                launch("k", 1, l2_read_sectors=900, l2_hit_rate=all_hit),
-                launch("k", 1, l2_read_sectors=100, l2_hit_rate=none_hit),
-            ]
-            b = [launch("k", 2, l2_read_sectors=1000, l2_hit_rate=0.5)]
-            self.assertRegex(self.diff(a, b), r"l2_hit_rate +90.0% -> 50.0% +-40.0 points")
+        a = [
+            launch("k", 1, l2_read_sectors=900, l2_read_hit_sectors=900, l2_hit_rate=1),
+            launch("k", 1, l2_read_sectors=100, l2_read_hit_sectors=0, l2_hit_rate=0),
+        ]
+        b = [launch("k", 2, l2_read_sectors=1000, l2_read_hit_sectors=500, l2_hit_rate=0.5)]
+        self.assertRegex(self.diff(a, b, "--all"), r"l2_hit_rate +90.0% -> 50.0% +-40.0 points")
+
+    def test_what_another_build_added_is_compared_if_it_adds_up(self):
+        states = {**SAMPLE["kernels"][0]["warp_states"], "tlb_miss": 300}
+        a = [launch("k", 1, prefetches=40, stream=1), launch("k", 1, prefetches=2, stream=1)]
+        b = [launch("k", 2, prefetches=7, stream=5, warp_states=states)]
+        out = self.diff(a, b, "--all", summed=["prefetches"])
+        self.assertRegex(out, r"prefetches +42 -> 7 ")
+        self.assertRegex(out, r"tlb_miss +0.00 -> 10.00 ")
+        self.assertNotIn("stream", out)
 
     def test_small_changes_need_all(self):
         a, b = [launch("k", 1, load_sectors=10000)], [launch("k", 1, load_sectors=10001)]
@@ -104,6 +113,13 @@ class Diff(InFolder):
         self.saxpy("now.json", "--param", "n=8192")
         out = self.heddle(0, "diff", STORED, "now.json", "--all").out
         self.assertRegex(out, r"\nadd -> saxpy: (.*\n)*  warps +4 -> 256 ")
+        # The stored run is older than this counter, so its value there is unknown and not 0.
+        self.assertGreater(json.loads(self.read("now.json"))["total"]["load_store_passes"], 0)
+        self.assertNotIn("load_store_passes", out)
+
+    def test_statistics_of_the_lexer_on_a_cpu_open(self):
+        self.heddle(0, "lex", "--count", "--stats", "cpu.json", WORKLOADS / "examples/saxpy.ptx")
+        self.assertIn("B was not timed", self.heddle(0, "diff", STORED, "cpu.json").out)
 
     def test_other_files_are_refused(self):
         whole = STORED.read_text()

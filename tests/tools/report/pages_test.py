@@ -205,6 +205,15 @@ class OtherRuns(PageTest):
         browser.choose(".title-row select", "streams")
         self.assertEqual(browser.texts("#stalls"), [])
 
+    def test_a_warp_state_that_the_scripts_do_not_know_is_shown(self):
+        stats = statistics(SAXPY)
+        for figures in stats["kernels"][0], stats["total"]:
+            states = figures["warp_states"]
+            states["tlb_miss"] = states.pop("long_scoreboard")
+        self.open(report(stats)[0])
+        part = states["tlb_miss"] / stats["total"]["warp_cycles"]
+        self.assertEqual(meters("stalls")["Tlb miss"], percent(part))
+
     def test_a_sampled_run_marks_its_estimates(self):
         launch = "{kernel: streams, grid: 132, block: 256, args: [in, in], repeat: 40}"
         stats = statistics("--profile", "--sample", manifest("repeats", [launch]))

@@ -4,7 +4,7 @@ import json
 import re
 import unittest
 
-from runs import FOLDER, report, statistics
+from runs import FOLDER, SAXPY, repeated, report, statistics
 
 MODULE = """
 .version 8.0
@@ -50,7 +50,11 @@ def shares(name, settings, body, spacing=4, block_spacing=0, step=0, trips=64):
     (FOLDER / f"{name}.ptx").write_text(text)
     (FOLDER / f"{name}.yaml").write_text(MANIFEST.format(name=name))
     settings = ["sm.count=4", "launch.setup=0", "launch.start_cycles=0", *settings]
-    page, _ = report(statistics(*(f"--set={each}" for each in settings), f"{name}.yaml"))
+    return shares_in(statistics(*(f"--set={each}" for each in settings), f"{name}.yaml"))
+
+
+def shares_in(stats):
+    page, _ = report(stats)
     data = re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.DOTALL)
     return {load["name"]: load["ofPeak"] for load in json.loads(data[1])["kernels"][0]["loads"]}
 
@@ -85,6 +89,15 @@ class Peaks(unittest.TestCase):
         store = "st.global.u32 [%at], %t;"
         found = shares("queued", slow, store, block_spacing=262144, step=4096, trips=16)
         self.assertLessEqual(found["DRAM"], 1)
+
+    def test_estimated_launches_do_not_dilute_the_units(self):
+        unit = "integer and logic unit"
+        alone = shares_in(statistics("--profile", SAXPY))[unit]
+        sampled = repeated(statistics("--profile", SAXPY), launches=10, kernels=1)
+        for launch in sampled["kernels"][1:]:
+            launch["estimated"] = True
+            del launch["unit_cycles"]
+        self.assertAlmostEqual(shares_in(sampled)[unit], alone)
 
 
 if __name__ == "__main__":

@@ -20,17 +20,17 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
   if (root.kind != YamlNode::Kind::Empty) root.require("runs", "a baseline");
   root.allowOnly({"format", "runs"});
   for (const YamlNode& run : entriesOf(root, "runs")) {
-    Statistics& statistics = runs_[run.key];
+    Metrics& metrics = runs_[run.key];
     for (const YamlNode& entry : run.entries()) {
       const std::optional<double> value = nonNegativeNumber(entry.scalar());
       if (!value)
         entry.fail(fmt::format("'{}' needs a number, but found '{}'", entry.key, entry.text));
-      statistics.entries.emplace_back(entry.key, *value);
+      metrics.entries.emplace_back(entry.key, *value);
     }
   }
 }
 
-const Statistics* Baseline::find(const std::string& run) const {
+const Metrics* Baseline::find(const std::string& run) const {
   const auto found = runs_.find(run);
   return found == runs_.end() ? nullptr : &found->second;
 }
@@ -38,7 +38,7 @@ const Statistics* Baseline::find(const std::string& run) const {
 std::vector<std::string> Baseline::keepOnly(
     const std::function<bool(const std::string&)>& isWanted) {
   std::vector<std::string> dropped;
-  for (const auto& [run, statistics] : runs_) {
+  for (const auto& [run, metrics] : runs_) {
     if (!isWanted(run)) dropped.push_back(run);
   }
   for (const std::string& run : dropped) runs_.erase(run);
@@ -47,9 +47,9 @@ std::vector<std::string> Baseline::keepOnly(
 
 void Baseline::write() const {
   YamlNode runs = mapNode("runs", {});
-  for (const auto& [run, statistics] : runs_) {
+  for (const auto& [run, metrics] : runs_) {
     YamlNode& entry = runs.children.emplace_back(mapNode(run, {}));
-    for (const auto& [name, value] : statistics.entries) {
+    for (const auto& [name, value] : metrics.entries) {
       entry.children.push_back(scalarNode(name, exactNumber(value)));
     }
   }

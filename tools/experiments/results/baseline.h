@@ -6,24 +6,26 @@
 #include <string>
 #include <vector>
 
-#include "tools/experiments/run_statistics.h"
+#include "sim/results/model/metrics.h"
 
 namespace heddle::experiments {
 
+using sim::results::Metrics;
+
 class Baseline {
  public:
-  // Empty if there is no such file.
+  // The baseline is empty if there is no such file.
   explicit Baseline(std::string path);
 
-  const Statistics* find(const std::string& run) const;
-  void set(const std::string& run, Statistics statistics) { runs_[run] = std::move(statistics); }
+  const Metrics* find(const std::string& run) const;
+  void set(const std::string& run, Metrics metrics) { runs_[run] = std::move(metrics); }
   // Returns the runs that were dropped.
   std::vector<std::string> keepOnly(const std::function<bool(const std::string&)>& isWanted);
   void write() const;
 
  private:
   std::string path_;
-  std::map<std::string, Statistics> runs_;
+  std::map<std::string, Metrics> runs_;
 };
 
 }  // namespace heddle::experiments

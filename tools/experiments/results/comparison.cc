@@ -6,29 +6,38 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <map>
+#include <set>
 
 #include "sim/io/quantity.h"
 #include "sim/model/kernel_name.h"
+#include "sim/results/model/metrics.h"
 #include "tools/experiments/results/kernel_pairs.h"
 #include "tools/experiments/text.h"
 
 namespace heddle::experiments {
 namespace {
 
+namespace key = sim::results::key;
+using sim::Counter;
+using sim::results::Figures;
+using sim::results::Metrics;
+using sim::results::warpStateIn;
+using Texts = sim::results::Named<std::string>;
+
 constexpr size_t kMostKernels = 10;
 constexpr size_t kMostSettings = 20;
 constexpr size_t kMostCounters = 6;
 constexpr size_t kMostStalls = 3;
 constexpr double kSmallestShown = 0.01;
-constexpr std::string_view kStatePrefix = "warp_states.";
 
 std::string duration(double nanoseconds) {
   return sim::roughQuantity(1000 * nanoseconds, sim::Dimension::Time);
 }
 
-std::string describeSpeed(const Statistics& a, const Statistics& b) {
-  const double before = a["time_ns"];
-  const double after = b["time_ns"];
+std::string describeSpeed(const Figures& a, const Figures& b) {
+  const double before = a.time.nanoseconds();
+  const double after = b.time.nanoseconds();
   if (before == after) return "the same time, " + duration(before);
   const double factor = std::max(before / after, after / before);
   const std::string size = factor >= 1.1     ? fmt::format("{:.2f}x", factor)
@@ -38,12 +47,43 @@ std::string describeSpeed(const Statistics& a, const Statistics& b) {
                      duration(before), duration(after));
 }
 
-bool isShare(const std::string& name) { return name.ends_with("_rate") || name == "occupancy"; }
+bool isShare(const std::string& name) { return name.ends_with("_rate") || name == key::kOccupancy; }
+
+// Says whether a count is the same in a timed and a functional run.
+bool needsNoTiming(const std::string& name) {
+  return name == key::of(Counter::WarpInstructions) ||
+         name == key::of(Counter::ThreadInstructions) || name == key::of(Counter::Blocks) ||
+         name == key::of(Counter::Warps);
+}
+
+bool isUnchanged(const KernelPair& pair) {
+  return pair.a && pair.b && pair.a->name == pair.b->name &&
+         pair.a->launches.all == pair.b->launches.all &&
+         textsOf(pair.a->longest) == textsOf(pair.b->longest) &&
+         metricsOf(pair.a->all) == metricsOf(pair.b->all);
+}
+
+// Gives how far the kernel's time moved, if that counts, and how far its instruction count moved.
+std::pair<double, double> changeIn(const KernelPair& pair, bool timeCounts) {
+  const Figures absent;
+  const Figures& a = pair.a ? pair.a->all : absent;
+  const Figures& b = pair.b ? pair.b->all : absent;
+  return {timeCounts ? std::abs(b.time.nanoseconds() - a.time.nanoseconds()) : 0,
+          std::abs(b[Counter::WarpInstructions] - a[Counter::WarpInstructions])};
+}
 
 class Comparison {
  public:
-  Comparison(const RunStatistics& a, const RunStatistics& b, bool inFull)
-      : a_(a), b_(b), inFull_(inFull) {}
+  Comparison(const Statistics& a, const Statistics& b, bool inFull)
+      : a_(a), b_(b), inFull_(inFull) {
+    for (const Statistics* run : {&a, &b}) {
+      std::set<std::string> seen;
+      for (const KernelSum& kernel : run->kernels) {
+        const std::string name = sim::shortKernelName(kernel.name);
+        if (!seen.insert(name).second) overloadedNames_.insert(name);
+      }
+    }
+  }
 
   std::string write() {
     addVerdict();
@@ -63,9 +103,10 @@ class Comparison {
     Row row;
   };
 
-  static bool isTimed(const Statistics& statistics) { return statistics["time_ns"] > 0; }
+  static bool isTimed(const Figures& figures) { return figures.time.picoseconds > 0; }
 
-  static Row countRow(const std::string& name, double before, double after) {
+  static Row countRow(std::string_view metric, double before, double after) {
+    const std::string name(metric);
     if (isShare(name)) {
       return {name, fmt::format("{:.1f}%", 100 * before), fmt::format("{:.1f}%", 100 * after),
               fmt::format("{:+.1f} points", 100 * (after - before))};
@@ -103,7 +144,7 @@ class Comparison {
   void addVerdict() {
     if (isTimed(a_.total) && isTimed(b_.total)) {
       text_ += fmt::format("B {} {} of simulated kernel time.\n",
-                           a_.total["time_ns"] == b_.total["time_ns"] ? "takes" : "is",
+                           a_.total.time == b_.total.time ? "takes" : "is",
                            describeSpeed(a_.total, b_.total));
     } else {
       text_ += fmt::format("{} timed, so only counts of instructions are compared.\n",
@@ -113,35 +154,36 @@ class Comparison {
     }
   }
 
-  void addCaveats(const char* name, const RunStatistics& run) {
-    if (!run.partialReason.empty()) {
+  void addCaveats(const char* name, const Statistics& run) {
+    if (run.partial) {
       text_ += fmt::format("Warning: {} ended early: {}\n", name, onOneLine(run.partialReason));
     }
-    const auto timed = run.total.find("timed_launches");
-    if (timed && *timed > 0 && *timed < run.total["launches"]) {
+    const sim::results::LaunchCount& launches = run.total.launches;
+    if (launches.timed > 0 && launches.timed < launches.all) {
       text_ += fmt::format("Warning: {} timed only {} of its {} launches.\n", name,
-                           readableNumber(*timed), readableNumber(run.total["launches"]));
+                           readableNumber(launches.timed), readableNumber(launches.all));
     }
-    if (run.total["estimated_launches"] > 0) {
+    if (launches.estimated > 0) {
       text_ += fmt::format("Warning: the times of {} are estimated from samples.\n", name);
     }
   }
 
-  static std::vector<Row> differences(const Named<std::string>& a, const Named<std::string>& b) {
+  static std::vector<Row> differences(const Texts& a, const Texts& b) {
     constexpr const char* kAbsent = "(none)";
     std::vector<Row> rows;
-    for (const auto& [key, before] : a.entries) {
-      const std::string after = b.find(key).value_or(kAbsent);
-      if (before != after) rows.push_back({key, before, after});
+    for (const auto& [name, before] : a.entries) {
+      const std::string after = b.find(name).value_or(kAbsent);
+      if (before != after) rows.push_back({name, before, after});
     }
-    for (const auto& [key, after] : b.entries) {
-      if (!a.find(key)) rows.push_back({key, kAbsent, after});
+    for (const auto& [name, after] : b.entries) {
+      if (!a.find(name)) rows.push_back({name, kAbsent, after});
     }
     return rows;
   }
 
   void addConfig() {
-    std::vector<Row> rows = differences(a_.config, b_.config);
+    std::vector<Row> rows = differences(a_.config ? a_.config->settings : Texts(),
+                                        b_.config ? b_.config->settings : Texts());
     if (rows.empty()) {
       text_ += "The configs are the same.\n";
       return;
@@ -156,16 +198,10 @@ class Comparison {
 
   void addKernels() {
     std::vector<KernelPair> pairs = pairKernels(a_, b_);
-    const size_t unchanged = std::erase_if(pairs, [](const KernelPair& pair) {
-      return pair.a && pair.b && pair.a->name == pair.b->name &&
-             pair.a->launches == pair.b->launches &&
-             pair.a->shape.entries == pair.b->shape.entries &&
-             pair.a->statistics.entries == pair.b->statistics.entries;
-    });
+    const size_t unchanged = std::erase_if(pairs, isUnchanged);
     const bool timed = isTimed(a_.total) && isTimed(b_.total);
-    std::ranges::stable_sort(pairs, std::greater(), [&](const KernelPair& pair) {
-      return std::pair(timed ? pair.change("time_ns") : 0, pair.change("warp_instructions"));
-    });
+    std::ranges::stable_sort(pairs, std::greater(),
+                             [&](const KernelPair& pair) { return changeIn(pair, timed); });
     if (!inFull_ && pairs.size() > kMostKernels) {
       hidden_ += pairs.size() - kMostKernels;
       pairs.resize(kMostKernels);
@@ -183,106 +219,115 @@ class Comparison {
     }
   }
 
-  // Overloads share a short name.
-  std::string nameOf(const KernelStatistics& kernel) const {
+  // Overloads share a short name, so they are shown with their parameters.
+  std::string nameOf(const KernelSum& kernel) const {
     const std::string name = sim::shortKernelName(kernel.name);
-    const auto isNamesake = [&](const KernelStatistics& other) {
-      return sim::shortKernelName(other.name) == name;
-    };
-    const bool isShared = std::ranges::count_if(a_.kernels, isNamesake) > 1 ||
-                          std::ranges::count_if(b_.kernels, isNamesake) > 1;
-    return onOneLine(isShared ? sim::demangle(kernel.name) : name);
+    return onOneLine(overloadedNames_.contains(name) ? sim::demangle(kernel.name) : name);
   }
 
-  void addLoneKernel(const char* run, const KernelStatistics& kernel) {
-    text_ += fmt::format(
-        "\n{}: only in {}, {}{}\n", nameOf(kernel), run, counted(kernel.launches, "launch"),
-        isTimed(kernel.statistics) ? ", " + duration(kernel.statistics["time_ns"]) : "");
+  void addLoneKernel(const char* run, const KernelSum& kernel) {
+    text_ += fmt::format("\n{}: only in {}, {}{}\n", nameOf(kernel), run,
+                         counted(kernel.launches.all, "launch"),
+                         isTimed(kernel.all) ? ", " + duration(kernel.all.time.nanoseconds()) : "");
   }
 
-  void addKernel(const KernelStatistics& a, const KernelStatistics& b) {
-    const bool timed = isTimed(a.statistics) && isTimed(b.statistics);
+  void addKernel(const KernelSum& a, const KernelSum& b) {
+    const bool timed = isTimed(a.all) && isTimed(b.all);
     text_ +=
         fmt::format("\n{}{}: {}\n", nameOf(a), nameOf(a) == nameOf(b) ? "" : " -> " + nameOf(b),
-                    timed ? describeSpeed(a.statistics, b.statistics) : "not timed in both");
+                    timed ? describeSpeed(a.all, b.all) : "not timed in both");
     std::vector<Row> rows;
-    if (a.launches != b.launches) rows.push_back(countRow("launches", a.launches, b.launches));
-    if (timed && a.statistics["cycles"] != b.statistics["cycles"]) {
-      rows.push_back(countRow("cycles", a.statistics["cycles"], b.statistics["cycles"]));
+    if (a.launches.all != b.launches.all)
+      rows.push_back(countRow(key::kLaunches, a.launches.all, b.launches.all));
+    if (timed && a.all.cycles != b.all.cycles) {
+      rows.push_back(countRow(key::kCycles, a.all.cycles, b.all.cycles));
     }
-    for (const Row& row : differences(a.shape, b.shape)) rows.push_back(row);
-    takeLargest(rankCounters(a.statistics, b.statistics, timed), kMostCounters, rows);
+    for (const Row& row : differences(textsOf(a.longest), textsOf(b.longest))) rows.push_back(row);
+    takeLargest(rankCounters(a.all, b.all, timed), kMostCounters, rows);
     addTable(rows);
     if (!timed) return;
     std::vector<Row> stalls;
-    takeLargest(rankStalls(a.statistics, b.statistics), kMostStalls, stalls);
+    takeLargest(rankStalls(a.all, b.all), kMostStalls, stalls);
     if (stalls.empty()) return;
     text_ += "  Cycles that a warp stalls for each instruction:\n";
     addTable(stalls);
   }
 
-  static std::vector<RankedRow> rankCounters(const Statistics& a, const Statistics& b, bool timed) {
+  static std::vector<RankedRow> rankCounters(const Figures& a, const Figures& b, bool timed) {
     // A count that is tiny beside the kernel's work matters little, even if it doubles.
-    const double tiny = std::max(a["warp_instructions"], b["warp_instructions"]) / 100;
+    const double tiny = std::max(a[Counter::WarpInstructions], b[Counter::WarpInstructions]) / 100;
     std::vector<RankedRow> ranked;
-    for (const auto& [name, before] : a.entries) {
-      const double after = b.find(name).value_or(before);
-      const bool isExact = name.ends_with("_instructions") || name == "blocks" || name == "warps";
-      if (after == before || name == "cycles" || name == "time_ns" ||
-          name.starts_with(kStatePrefix) || !(timed || isExact)) {
-        continue;
-      }
+    const Metrics later = metricsOf(b);
+    for (const auto& [name, before] : metricsOf(a).entries) {
+      // A statistic that one of the files lacks has not changed, as far as we can tell.
+      const double after = later.find(name).value_or(before);
+      const bool isShownElsewhere = name == key::kCycles || name == key::kTime || warpStateIn(name);
+      if (after == before || isShownElsewhere || !(timed || needsNoTiming(name))) continue;
       const bool isRatio = before != std::floor(before) || after != std::floor(after);
       const double floor = isRatio ? 0 : name.ends_with("_bytes") ? 32 * tiny : tiny;
       double weight =
           std::abs(after - before) / (isShare(name) ? 1 : std::max(before, after) + floor);
       // These follow from the time, and so explain nothing about it.
-      if (name.ends_with("_cycles") || name == "ipc") weight /= 4;
+      if (name.ends_with("_cycles") || name == key::kIpc) weight /= 4;
       ranked.push_back({weight, countRow(name, before, after)});
     }
     return ranked;
   }
 
-  static std::vector<RankedRow> rankStalls(const Statistics& a, const Statistics& b) {
+  static std::vector<RankedRow> rankStalls(const Figures& a, const Figures& b) {
     std::vector<RankedRow> ranked;
-    if (a["issued_uops"] == 0 || b["issued_uops"] == 0) return ranked;
+    const double issuedInA = a[Counter::IssuedUops];
+    const double issuedInB = b[Counter::IssuedUops];
+    if (issuedInA == 0 || issuedInB == 0) return ranked;
     const double whole =
-        std::max(a["warp_cycles"] / a["issued_uops"], b["warp_cycles"] / b["issued_uops"]);
-    for (const auto& [name, cycles] : a.entries) {
-      if (!name.starts_with(kStatePrefix) || name.ends_with(".issuing")) continue;
-      const double before = cycles / a["issued_uops"];
-      const double after = b[name] / b["issued_uops"];
+        std::max(a[Counter::WarpCycles] / issuedInA, b[Counter::WarpCycles] / issuedInB);
+    // Each run's states add up to its warp cycles, so a state that a file lacks took no cycles
+    // there.
+    std::map<std::string, std::array<double, 2>> states;
+    for (const Figures* side : {&a, &b}) {
+      for (const auto& [name, cycles] : metricsOf(*side).entries) {
+        const std::optional<std::string> state = warpStateIn(name);
+        if (state && state != key::of(sim::WarpState::Issuing))
+          states[*state][side == &b ? 1 : 0] = cycles / (*side)[Counter::IssuedUops];
+      }
+    }
+    for (const auto& [state, perInstruction] : states) {
+      const auto [before, after] = perInstruction;
       if (before == after) continue;
       ranked.push_back({std::abs(after - before) / whole,
-                        {"  " + name.substr(kStatePrefix.size()), fmt::format("{:.2f}", before),
-                         fmt::format("{:.2f}", after), fmt::format("{:+.2f}", after - before)}});
+                        {"  " + state, fmt::format("{:.2f}", before), fmt::format("{:.2f}", after),
+                         fmt::format("{:+.2f}", after - before)}});
     }
     return ranked;
   }
 
   void addHostWork() {
+    if (isTimed(a_.total) != isTimed(b_.total)) return;
     std::vector<Row> rows;
-    for (const char* name :
-         {"launches", "launch_overhead_ns", "copies", "copy_time_ns", "host_to_device_bytes",
-          "device_to_host_bytes", "device_to_device_bytes", "filled_bytes"}) {
-      if (a_.total[name] == b_.total[name] || isTimed(a_.total) != isTimed(b_.total)) continue;
-      rows.push_back(countRow(name, a_.total[name], b_.total[name]));
-    }
+    const auto compare = [&](std::string_view name, double before, double after) {
+      if (before != after) rows.push_back(countRow(name, before, after));
+    };
+    compare(key::kLaunches, a_.total.launches.all, b_.total.launches.all);
+    compare(key::kOverhead, a_.total.overhead.nanoseconds(), b_.total.overhead.nanoseconds());
+    const Metrics later = metricsOf(b_.total.copies);
+    for (const auto& [name, before] : metricsOf(a_.total.copies).entries)
+      compare(name, before, *later.find(name));
     if (rows.empty()) return;
     text_ += "\nOutside the kernels\n";
     addTable(rows);
   }
 
-  const RunStatistics& a_;
-  const RunStatistics& b_;
+  const Statistics& a_;
+  const Statistics& b_;
   bool inFull_;
+  std::set<std::string> overloadedNames_;
   std::string text_;
   size_t hidden_ = 0;
 };
 
 }  // namespace
 
-std::string compareRuns(const RunStatistics& a, const RunStatistics& b, bool inFull) {
+std::string compareRuns(const Statistics& a, const Statistics& b, bool inFull) {
   return Comparison(a, b, inFull).write();
 }
 

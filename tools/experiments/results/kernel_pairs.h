@@ -1,25 +1,23 @@
 // Which kernel of one run is which of another's.
 #pragma once
 
-#include <cmath>
-#include <string>
 #include <vector>
 
-#include "tools/experiments/run_statistics.h"
+#include "sim/results/model/statistics.h"
 
 namespace heddle::experiments {
 
-// Either may be null.
-struct KernelPair {
-  const KernelStatistics* a = nullptr;
-  const KernelStatistics* b = nullptr;
+using sim::results::KernelSum;
+using sim::results::Statistics;
 
-  double change(const std::string& name) const {
-    return std::abs((b ? b->statistics[name] : 0) - (a ? a->statistics[name] : 0));
-  }
+// One side is null if only the other run has the kernel.
+struct KernelPair {
+  const KernelSum* a = nullptr;
+  const KernelSum* b = nullptr;
 };
 
-// A kernel that was tuned may have gained a parameter, other template arguments or another name.
-std::vector<KernelPair> pairKernels(const RunStatistics& a, const RunStatistics& b);
+// Pairs kernels by name, and then those left over by ever looser forms of it, since a kernel that
+// was tuned may have gained a parameter, other template arguments or another name.
+std::vector<KernelPair> pairKernels(const Statistics& a, const Statistics& b);
 
 }  // namespace heddle::experiments

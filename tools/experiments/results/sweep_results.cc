@@ -2,13 +2,30 @@
 
 #include <algorithm>
 
+#include "sim/results/model/metrics.h"
 #include "tools/experiments/results/csv.h"
+#include "tools/experiments/results/statistic_names.h"
 #include "tools/experiments/text.h"
 #include "tools/report/sweep_page.h"
 
 namespace heddle::experiments {
+namespace {
 
-SweepResults::SweepResults(const YamlNode& study) {
+namespace key = sim::results::key;
+using sim::results::Metrics;
+
+constexpr std::string_view kUsuallyPlotted[] = {key::kCycles,
+                                                key::kTime,
+                                                key::kIpc,
+                                                key::kOccupancy,
+                                                key::kL1HitRate,
+                                                key::kL2HitRate,
+                                                key::of(sim::Counter::DramReadBytes)};
+
+}  // namespace
+
+SweepResults::SweepResults(const YamlNode& study)
+    : tabled_(statisticNames()), plotted_(std::begin(kUsuallyPlotted), std::end(kUsuallyPlotted)) {
   std::vector<std::string> chosen;
   for (const YamlNode& name : itemsOf(study, "statistics")) {
     requireStatistic(name, name.scalar());
@@ -37,8 +54,9 @@ std::string SweepResults::csv() const {
     std::vector<std::string> cells{pairing.workload->name(), pairing.config->name};
     cells.insert(cells.end(), values.begin(), values.end());
     cells.emplace_back(passed ? "passed" : "failed");
+    const Metrics metrics = passed ? metricsOf(outcomes[i].total) : Metrics();
     for (const std::string& name : tabled_) {
-      const std::optional<double> value = outcomes[i].total.find(name);
+      const std::optional<double> value = metrics.find(name);
       cells.push_back(value ? exactNumber(*value) : "");
     }
     cells.push_back(outcomes[i].folder.empty() ? "" : grid.points[i].id);
@@ -59,7 +77,8 @@ std::string SweepResults::page(const std::string& title, bool configsVary) const
         .workload = pairing.workload->name(), .axisValues = values, .failure = outcomes[i].failure};
     if (showsConfig) row.axisValues.push_back(pairing.config->name);
     if (!row.failure.empty()) continue;
-    for (const std::string& name : plotted_) row.values.push_back(outcomes[i].total.find(name));
+    const Metrics metrics = metricsOf(outcomes[i].total);
+    for (const std::string& name : plotted_) row.values.push_back(metrics.find(name));
   }
   return sim::sweepPage(table);
 }

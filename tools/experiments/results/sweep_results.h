@@ -21,9 +21,8 @@ struct SweepResults {
  private:
   std::vector<std::string> columns() const;
 
-  std::vector<std::string> tabled_ = statisticNames();
-  std::vector<std::string> plotted_{
-      "cycles", "time_ns", "ipc", "occupancy", "l1_hit_rate", "l2_hit_rate", "dram_read_bytes"};
+  std::vector<std::string> tabled_;
+  std::vector<std::string> plotted_;
 };
 
 }  // namespace heddle::experiments

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/experiments/results/statistic_names.h"
 #include "tools/experiments/text.h"
 
 namespace heddle::experiments {
@@ -30,7 +31,7 @@ bool Tolerance::allows(double before, double after) const {
 std::string Tolerance::describe() const { return exactNumber(amount) + (isRelative ? "%" : ""); }
 
 Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload) {
-  Tolerances tolerances{{{"cycles", {}}}};
+  Tolerances tolerances{{{std::string(sim::results::key::kCycles), {}}}};
   for (const YamlNode* owner : {&suite, &workload}) {
     for (const YamlNode& entry : withDottedKeys(entriesOf(*owner, "tolerances"))) {
       requireStatistic(entry, entry.key);
@@ -43,7 +44,7 @@ Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload) {
   return tolerances;
 }
 
-Verdict::Verdict(const Outcome& outcome, const Statistics* baseline, const Tolerances& tolerances) {
+Verdict::Verdict(const Outcome& outcome, const Metrics* baseline, const Tolerances& tolerances) {
   if (!outcome.failure.empty()) {
     kind = Kind::Wrong;
     details = linesOf(outcome.failure);
@@ -53,9 +54,14 @@ Verdict::Verdict(const Outcome& outcome, const Statistics* baseline, const Toler
     kind = std::max(kind, found);
     details.push_back(std::move(detail));
   };
+  const Metrics measured = metricsOf(outcome.total);
   std::vector<std::string> unknown;
   for (const auto& [name, tolerance] : tolerances.entries) {
-    const double now = outcome.total[name];
+    if (!measured.find(name)) {
+      note(Kind::Wrong, "its statistics lack " + name);
+      continue;
+    }
+    const double now = *measured.find(name);
     compared.entries.emplace_back(name, now);
     const std::optional<double> before = baseline ? baseline->find(name) : std::nullopt;
     if (!before) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/experiments/results/baseline.h"
 #include "tools/experiments/run/point.h"
 #include "tools/experiments/yaml_values.h"
 
@@ -19,9 +20,9 @@ struct Tolerance {
   std::string describe() const;
 };
 
-using Tolerances = Named<Tolerance>;
+using Tolerances = sim::results::Named<Tolerance>;
 
-// The workload's own, over the suite's. Cycles are always among them. Throws InputError.
+// The workload's own tolerances override the suite's. Cycles always have one. Throws InputError.
 Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload);
 
 struct Verdict {
@@ -29,10 +30,10 @@ struct Verdict {
 
   Kind kind = Kind::Same;
   std::vector<std::string> details;
-  Statistics compared;
+  Metrics compared;
 
   // `baseline` is null if it lacks the run.
-  Verdict(const Outcome& outcome, const Statistics* baseline, const Tolerances& tolerances);
+  Verdict(const Outcome& outcome, const Metrics* baseline, const Tolerances& tolerances);
 
   bool passes(bool updating) const { return updating ? kind != Kind::Wrong : kind <= Kind::Moved; }
 };

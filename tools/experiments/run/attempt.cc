@@ -10,6 +10,7 @@
 #include "isa/source.h"
 #include "sim/io/output_file.h"
 #include "sim/io/temporary_folder.h"
+#include "sim/results/json/statistics_file.h"
 #include "tools/experiments/files.h"
 #include "tools/experiments/run/excerpts.h"
 #include "tools/experiments/run/simulation_check.h"
@@ -94,7 +95,7 @@ class Attempt {
       }
       if (std::string wrong = checkOutput(); !wrong.empty()) return wrong;
       if (!isFile(folder_ / "stats.json")) return "it wrote no statistics" + whatItSaid();
-      return findFlaw(readRunTotals(folder_ / "stats.json"), task_);
+      return findFlaw(sim::results::readStatisticsWithoutKernels(folder_ / "stats.json"), task_);
     } catch (const InputError& error) {
       return error.what();
     }
@@ -191,8 +192,8 @@ std::optional<Outcome> readResult(const Store& store, const std::string& id) {
   const std::string folder = store.result(id);
   if (!pathExists(folder)) return std::nullopt;
   try {
-    const RunStatistics run = readRunTotals(folder + "/stats.json");
-    return Outcome{.folder = folder, .total = run.total, .seconds = run.wallSeconds};
+    const auto run = sim::results::readStatisticsWithoutKernels(folder + "/stats.json");
+    return Outcome{.folder = folder, .total = run.total, .seconds = run.host.wallSeconds};
   } catch (const InputError&) {
     Store::discard(folder);
     return std::nullopt;

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/results/model/statistics.h"
 #include "tools/experiments/run/fingerprint.h"
-#include "tools/experiments/run_statistics.h"
 
 namespace heddle::experiments {
 
@@ -71,9 +71,9 @@ struct Point {
 };
 
 struct Outcome {
-  std::string failure;  // empty if it passed
-  std::string folder;   // with its statistics and output, if it ran
-  Statistics total;
+  std::string failure;        // empty if it passed
+  std::string folder;         // with its statistics and output, if it ran
+  sim::results::Total total;  // is set only if it passed
   double seconds = 0;
 };
 

@@ -98,7 +98,7 @@ class Run {
  private:
   void note(const std::string& id, Outcome outcome) {
     const std::string news = outcome.failure.empty()
-                                 ? readableNumber(outcome.total["cycles"]) + " cycles"
+                                 ? readableNumber(outcome.total.cycles) + " cycles"
                                  : "failed: " + linesOf(outcome.failure).front();
     fmt::print(stderr, "[{}/{}] {}: {}\n", ++ended_, missing_.size(),
                printable(byId_.at(id)->label), news);

@@ -32,15 +32,17 @@ export function activityTracks({ activity, gpu: { peaks } }) {
       : ["Shared memory", "shared_passes", 1 / smCycles, 1, percent],
     ["L2", "l2_sectors", 32 / seconds, peaks.l2_bytes_per_second, bandwidth],
     ["DRAM", "dram_bytes", 1 / seconds, peaks.dram_bytes_per_second, bandwidth],
-  ].map(([name, key, factor, top, format]) => ({
-    name,
-    top,
-    format,
-    values: served(
-      activity[key].map((count) => count * factor),
+  ]
+    .filter(([, key]) => activity[key])
+    .map(([name, key, factor, top, format]) => ({
+      name,
       top,
-    ),
-  }));
+      format,
+      values: served(
+        activity[key].map((count) => count * factor),
+        top,
+      ),
+    }));
 }
 
 function drawTrack({ start_ns: starts, interval_ns: interval }, track, x, area, top) {

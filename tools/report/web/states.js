@@ -2,6 +2,7 @@
 import { el } from "./dom.js";
 import { share } from "./format.js";
 
+// A state that is not listed here is named after its key, and is drawn in a neutral colour.
 const STATE_LOOKS = {
   issuing: ["Issuing", "var(--series-2)"],
   not_selected: ["Ready, not selected", "var(--ready)"],
@@ -16,7 +17,7 @@ const STATE_LOOKS = {
   sleeping: ["Sleeping", "var(--bar)"],
 };
 
-// Those with any cycles, the commonest first.
+// Gives the states that have any cycles, the commonest first.
 export function statesIn(cyclesByState) {
   return Object.entries(cyclesByState)
     .filter(([, cycles]) => cycles > 0)
@@ -24,7 +25,7 @@ export function statesIn(cyclesByState) {
     .map(([key, cycles]) => {
       const [name, color] = Object.hasOwn(STATE_LOOKS, key)
         ? STATE_LOOKS[key]
-        : [key, "var(--bar)"];
+        : [key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " "), "var(--bar)"];
       return { key, cycles, name, color };
     });
 }
