@@ -7,7 +7,7 @@
 
 namespace heddle::sim {
 
-// Name in code, key in the statistics, meaning.
+// A row gives a counter's name in code, its key in the statistics, and its meaning for people.
 #define HEDDLE_COUNTERS(X)                                                                      \
   X(WarpInstructions, "warp_instructions", "PTX instructions, once per warp")                   \
   X(ThreadInstructions, "thread_instructions", "PTX instructions, once per active thread")      \
@@ -43,7 +43,7 @@ namespace heddle::sim {
   X(DramRowHits, "dram_row_hits", "DRAM requests that found their row open")                    \
   X(DramRowMisses, "dram_row_misses", "DRAM requests that opened a row")
 
-// What a warp does in a cycle. Over a launch, these add up to its warp cycles.
+// A warp is in one of these states in each cycle. All but the first are reasons for a stall.
 #define HEDDLE_WARP_STATES(X)                                                            \
   X(Issuing, "issuing", "issuing an instruction")                                        \
   X(NotSelected, "not_selected", "ready, while another warp issues")                     \
@@ -57,7 +57,7 @@ namespace heddle::sim {
   X(Fence, "fence", "waiting for its stores to become visible")                          \
   X(Sleeping, "sleeping", "in nanosleep")
 
-// What a profile follows over time.
+// A profile follows these over time. activitiesIn takes each from the counters.
 #define HEDDLE_ACTIVITIES(X)                                                         \
   X(IssuedUops, "issued_uops", "machine instructions issued")                        \
   X(WarpCycles, "warp_cycles", "cycles of the warps on SMs")                         \

@@ -38,7 +38,7 @@ class Incidents {
   // The faults, findings, failures and refusals of code that were printed on another standard error
   // than this process's, as under a test runner.
   const std::vector<std::string>& printedElsewhere() const { return printedElsewhere_; }
-  // Of code, and then of calls.
+  // Lists the refusals of code, and then those of calls.
   std::vector<std::string> refusals() const;
 
  private:

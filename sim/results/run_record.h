@@ -28,8 +28,8 @@ class RunRecorder {
   explicit RunRecorder(const RunOptions& options, IfUnwritable ifUnwritable = IfUnwritable::Throw);
   ~RunRecorder();
 
-  // For the Device of this run. Its progress line, printing and findings refer to this recorder,
-  // which prints and records each finding.
+  // Gives the options for this run's Device. They refer to this recorder, which shows the device's
+  // progress, passes on what its kernels print, and prints and records each finding of --check.
   DeviceOptions deviceOptions();
   void rewordFindings(std::function<std::string(std::string)> reword);
 
@@ -63,18 +63,20 @@ class RunReport {
  public:
   using UseStatistics = std::function<void(const std::string& temporaryFile)>;
 
-  // Throws InputError at once if an output cannot be written. `finish` calls `useStatistics`.
+  // Throws InputError at once if an output cannot be written. If `useStatistics` is given,
+  // `finish` calls it with a file that holds the statistics.
   explicit RunReport(RunOptions options, UseStatistics useStatistics = {});
   ~RunReport();
 
-  // With the journal's path, which this process and its descendants can open.
+  // These now hold the journal's path, which this process and its descendants can open.
   const RunOptions& options() const;
 
   // Prints the summary on standard error and writes the output files. With a reason why the run
   // ended early, or after a recorded fault, both are marked as partial. Any thread may call it,
-  // and only the first call counts. A file that fails costs no other, and is an InputError.
+  // and only the first call counts. If a file cannot be written, the others still are, and then
+  // this throws InputError.
   void finish(const std::string& endedEarly = "");
-  // As `finish` found them.
+  // There are none until `finish` has read them.
   const Incidents& incidents() const;
 
  private:

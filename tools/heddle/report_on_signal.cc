@@ -10,7 +10,7 @@
 namespace heddle::cli {
 namespace {
 
-// Wakes the watcher. From anywhere else it means nothing, as is its default.
+// This signal wakes the watcher. If another process sends it, it is ignored, as it is by default.
 constexpr int kWake = SIGURG;
 
 }  // namespace

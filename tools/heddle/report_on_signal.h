@@ -8,8 +8,8 @@
 
 namespace heddle::cli {
 
-// For a simulation in this process. While this lives, a signal that stops the run first reports the
-// finished launches. It must be made before any other thread, so that they leave the signals to it.
+// While this lives, a signal that stops a simulation in this process first reports the finished
+// launches. It must be made before any other thread, so that they leave the signals to it.
 class ReportOnSignal {
  public:
   explicit ReportOnSignal(sim::RunReport& report);

@@ -23,7 +23,7 @@ namespace {
 
 constexpr uint64_t kMaxThreads = 1024;
 
-// "3", "3-7" or "3-", separated by commas.
+// Reads ranges such as "3", "3-7" or "3-", separated by commas.
 void addRanges(const char* option, const std::string& text, std::vector<sim::NumberRange>& ranges) {
   for (size_t start = 0; start <= text.size();) {
     const size_t end = std::min(text.find(',', start), text.size());
@@ -40,7 +40,7 @@ void addRanges(const char* option, const std::string& text, std::vector<sim::Num
   }
 }
 
-// Empty if nothing says that it did.
+// Gives an empty text if the program seems to have run to its end.
 std::string whyEndedEarly(const sim::ProgramEnd& end) {
   if (end.signal != 0)
     return fmt::format("the program was ended by a signal ({})", strsignal(end.signal));
@@ -220,7 +220,7 @@ class Run : public Command {
     return verdict(report, written, status);
   }
 
-  // What the run's incidents make of the status that the program or the manifest gave.
+  // Gives the exit status. The run's incidents can override that of the program or the manifest.
   int verdict(const sim::RunReport& report, bool written, int ownStatus) const {
     using sim::Incident;
     const sim::Incidents& incidents = report.incidents();

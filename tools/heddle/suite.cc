@@ -84,7 +84,7 @@ class Suite : public Command {
       if (update_ && verdict.passes(true)) baseline.set(key, verdict.compared);
     }
     if (update_ && options.filters.empty() && options.configs.empty()) dropOthers(suite, baseline);
-    // The files come first, since printing ends a command whose reader has left.
+    // The files come first, since printing to a closed pipe would end the command.
     if (update_) baseline.write();
     if (!junitPath_.empty()) writeFile(junitPath_, junitReport(suite.name(), cases_));
     fmt::print("{}", verdicts_);

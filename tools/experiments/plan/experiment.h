@@ -58,7 +58,7 @@ class Experiment {
   // What --param or --set gives this param or config key, or null.
   const YamlNode* overrideOf(const std::string& key) const;
 
-  // Those that the size and the filters choose; at least one.
+  // Gives the pairings that the size and the filters choose. There is at least one.
   std::vector<Pairing> pairings() const;
 
   // Settings that give no valid GPU show in the result's `gpu->problem`.
@@ -87,7 +87,7 @@ class Experiment {
   Params overrides_;
   Fingerprint::Cache cache_;
   std::map<std::string, std::vector<std::string>> paramNames_;  // by workload
-  // Without their GPUs, by the workload's name and its params.
+  // These points have no GPU yet. They are keyed by the workload's name and its params.
   std::map<std::vector<std::string>, Point> plannedWorkloads_;
   std::set<std::vector<std::string>> checkedOptions_;
 };

@@ -55,13 +55,13 @@ std::vector<YamlNode> readRange(const YamlNode& range) {
   return values;
 }
 
-// "1 MiB" and "1MiB" name one value.
+// Values are compared without their spaces, since "1 MiB" and "1MiB" are the same.
 std::string squeezed(std::string value) {
   std::erase(value, ' ');
   return value;
 }
 
-// A point is left out if, for each of these keys, it has one of the squeezed values.
+// A point is left out if, for each of these keys, it has one of the values, spaces aside.
 using Exclusion = std::map<std::string, std::set<std::string>>;
 
 class GridPlanner {

@@ -134,7 +134,7 @@ class Planner {
     return found;
   }
 
-  // Of a command line, where "1 2" could mean one word or two.
+  // This is for a command line, where "1 2" could mean one word or two.
   std::vector<std::string> words(const YamlNode& node, const char* key) const {
     const YamlNode* given = node.find(key);
     if (given && given->text.find(' ') != std::string::npos) {
@@ -176,7 +176,7 @@ class Planner {
     }
     task_.command.insert(task_.command.end(), {"--save-in", ".", path});
     const sim::ManifestInputs inputs = sim::inspectManifest(path, overrides);
-    // By value, so that a new axis reuses the results for its default.
+    // The value is hashed, so a new axis reuses the results that were made with its default.
     for (const auto& [name, value] : inputs.params) hash_.add(fmt::format("{}={}", name, value));
     for (const std::string& array : inputs.arrays) addFile(node, array);
     addFile(node, inputs.module);

@@ -24,12 +24,12 @@ class Workload {
   // Empty if it is the same in every size.
   std::vector<std::string> sizes() const;
   bool runsOn(const std::string& config) const;
-  // Those that it or its manifest declares, and those that it only uses.
+  // Gives the params that it or its manifest declares, and those that it only uses.
   std::vector<std::string> paramNames() const;
   // The files that its entry names, unless a param decides them.
   std::vector<std::string> namedFiles() const;
 
-  // The file's params, under its own, the size's and the overrides.
+  // Its own params override the file's. The size's override those, and the overrides come last.
   Params paramsFor(const std::string& size, const Params& overrides) const;
 
  private:

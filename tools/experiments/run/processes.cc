@@ -19,7 +19,7 @@
 namespace heddle::experiments {
 namespace {
 
-// Between SIGTERM, on which nvcc and programs tidy up, and SIGKILL.
+// A process has this long after SIGTERM to tidy up, and then gets SIGKILL.
 constexpr double kGraceSeconds = 2;
 
 bool reopen(int descriptor, const std::string& path, int flags) {
@@ -58,7 +58,7 @@ double secondsNow() {
 
 ProcessPool::ProcessPool()
     : held_(sim::withThoseHeeded(SIGCHLD, {SIGINT, SIGTERM, SIGHUP, SIGTSTP})) {
-  // Were it ignored, the children's statuses would be lost.
+  // If SIGCHLD were ignored, the children's statuses would be lost.
   std::signal(SIGCHLD, SIG_DFL);
 }
 

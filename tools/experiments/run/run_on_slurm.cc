@@ -20,9 +20,9 @@ namespace {
 
 constexpr size_t kDefaultQueued = 1000;
 constexpr std::string_view kNamePrefix = "heddle-";
-// For a network file system to show what a finished task wrote.
+// A network file system has this long to show what a finished task wrote.
 constexpr double kFileSystemPatience = 90;
-// For the controller to come back, or the queue to take more.
+// The controller has this long to come back, or the queue to take more jobs.
 constexpr double kControllerPatience = 900;
 
 class SlurmRun {
@@ -46,7 +46,7 @@ class SlurmRun {
       fmt::print(stderr, "Waiting for {} of an earlier command\n", counted(adopted_, "Slurm task"));
     }
     for (double lastSuccess = start; !open_.empty();) {
-      // The longer it has taken, the less it needs to trouble the controller.
+      // The longer the wait has been, the less often the controller is asked.
       pool_.sleep(std::clamp((secondsNow() - start) / 20, 0.5, 30.0));
       try {
         step();

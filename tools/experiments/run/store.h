@@ -17,11 +17,11 @@ class Store {
   void create() const;
 
   const std::string& folder() const { return folder_; }
-  // What to run, and the attempts that are under way.
+  // This folder says what to run, and holds the attempts that are under way.
   std::string point(const std::string& id) const { return folder_ + "/points/" + id; }
-  // The attempt that passed.
+  // This one holds the attempt that passed.
   std::string result(const std::string& id) const { return folder_ + "/results/" + id; }
-  // The latest attempt that did not.
+  // This one holds the latest attempt that failed.
   std::string failure(const std::string& id) const { return folder_ + "/failures/" + id; }
   std::string program(const std::string& id) const { return folder_ + "/programs/" + id; }
   std::string slurmBatches() const { return folder_ + "/slurm"; }
