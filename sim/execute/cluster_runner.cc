@@ -100,8 +100,8 @@ ClusterRunner::Outcome ClusterRunner::run(Cluster& cluster, const Turn& turn) {
         run(warp, turn);
         polled |= wantsTurn;
         if (listsLines) {
-          listener_(demand, block->smIndex);
-          demand.clear();
+          listener_(request, block->smIndex);
+          request.clear();
         }
         if (uopLimit_ && warp.executed > *uopLimit_) {
           throw KernelFault(

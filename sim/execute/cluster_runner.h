@@ -12,7 +12,7 @@
 namespace heddle::sim {
 
 // Is told of the lines that a warp on this SM has touched in its turn, and of its passes.
-using LineListener = std::function<void(const Demand&, unsigned sm)>;
+using LineListener = std::function<void(const TimingRequest&, unsigned sm)>;
 
 // Runs a cluster's warps in turn, without timing. Its clock counts micro-ops.
 class ClusterRunner final : public Processor {
@@ -35,7 +35,7 @@ class ClusterRunner final : public Processor {
   void wake(Warp& warp, uint32_t /*participants*/, bool /*remote*/) override {
     woken_.push_back(&warp);
   }
-  void endNap(Warp& warp, bool /*remote*/) override { signalled_.push_back(&warp); }
+  void wakeFromMbarrier(Warp& warp, bool /*remote*/) override { signalled_.push_back(&warp); }
 
  private:
   void run(Warp& warp, const Turn& turn);

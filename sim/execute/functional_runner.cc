@@ -6,7 +6,7 @@ namespace heddle::sim {
 namespace {
 
 // Micro-ops in a call of `advance`.
-constexpr uint64_t kShare = 1 << 20;
+constexpr uint64_t kUopsPerAdvance = 1 << 20;
 
 }  // namespace
 
@@ -48,7 +48,8 @@ void FunctionalRunner::listResidents(Residents& residents) const {
 
 FunctionalRunner::Outcome FunctionalRunner::advance() {
   runner_.refreshAllocations();
-  for (const uint64_t end = runner_.now + kShare; runner_.now < end && !residents_.empty();) {
+  for (const uint64_t end = runner_.now + kUopsPerAdvance;
+       runner_.now < end && !residents_.empty();) {
     const Outcome outcome = runner_.run(residents_[turn_]->cluster, {});
     best_ = std::min(best_, outcome);
     clustersDone_ += outcome == Outcome::Finished ? 1 : 0;

@@ -19,10 +19,10 @@ using LineNumber = uint32_t;
 
 struct CacheLine {
   LineNumber number = 0;
-  uint16_t fill = 0;  // the miss that last asked for sectors of it
+  uint16_t mshr = 0;  // the miss that last asked for sectors of it
   // One bit for each sector.
-  uint8_t held : 4 = 0;     // here or on order
-  uint8_t onOrder : 4 = 0;  // perhaps: the miss knows whether they have come
+  uint8_t present : 4 = 0;  // here or on order
+  uint8_t pending : 4 = 0;  // perhaps: the miss knows whether they have come
   uint8_t dirty : 4 = 0;
   uint8_t isCopied : 4 = 0;  // to the L2's other half
 };

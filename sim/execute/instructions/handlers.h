@@ -33,17 +33,17 @@ void noteFence(const Warp& warp);
 
 // Makes the timing model wait, and then execute the micro-op again. False on that second time, and
 // without timing.
-inline bool waitsFirst(Warp& warp, Demand::Wait wait) {
+inline bool waitsFirst(Warp& warp, TimingRequest::Wait wait) {
   if (!warp.processor->timed || std::exchange(warp.waitedOnce, false)) return false;
   warp.waitedOnce = true;
-  warp.processor->demand.wait = wait;
+  warp.processor->request.wait = wait;
   --warp.pc;
   return true;
 }
 
 // The same, for the fence that comes before a release.
 inline bool fencesFirst(Warp& warp) {
-  if (waitsFirst(warp, Demand::Wait::Fence)) return true;
+  if (waitsFirst(warp, TimingRequest::Wait::Fence)) return true;
   if (warp.processor->checks) noteFence(warp);
   return false;
 }

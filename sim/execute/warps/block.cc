@@ -79,7 +79,7 @@ void Block::start(Cluster& owner, unsigned rankInCluster, Processor& processor,
   rank = rankInCluster;
   index = grid->blockIndex(owner.index, rank);
   liveWarps = grid->warpsPerBlock;
-  nappingWarps = warpsBeforeWait = 0;
+  mbarrierWaiters = warpsBeforeWait = 0;
   barriers = {};
   sharedBytes = grid->sharedBytes;
   // Zeroed, so that a program that reads it too early does the same on every config.

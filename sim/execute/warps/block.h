@@ -58,7 +58,7 @@ struct Block {
   uint32_t rank = 0;
   uint32_t smIndex = 0;
   uint32_t liveWarps = 0;
-  uint32_t nappingWarps = 0;     // that wait for an mbarrier's phase; one bit each
+  uint32_t mbarrierWaiters = 0;  // that wait for an mbarrier's phase; one bit each
   uint32_t warpsBeforeWait = 0;  // likewise, that have arrived or polled but not seen its end
   Dim3 index;
   std::pmr::vector<Row> shared;

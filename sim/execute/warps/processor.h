@@ -38,7 +38,7 @@ struct Signal {
 enum class AsyncKind : uint8_t { Copy, Bulk, Matrix, Signalled, None };
 
 // What the micro-op that was just executed asks of the timing model.
-struct Demand {
+struct TimingRequest {
   enum class Wait : uint8_t {
     None,
     Fence,     // until the warp's earlier writes are visible to the whole GPU
@@ -46,7 +46,7 @@ struct Demand {
     Group,     // until at most `amount` groups of kind `group` are pending
     Sources,   // likewise for bulk stores, but only until their data has left the SM
     Sleep,     // for `amount` nanoseconds
-    Mbarrier,  // until Processor::endNap, or for at most `amount` nanoseconds
+    Mbarrier,  // until Processor::wakeFromMbarrier, or for at most `amount` nanoseconds
   };
   std::vector<LineAccess> lines;
   std::vector<Signal> signals;
@@ -75,7 +75,8 @@ struct Demand {
 // What runs warps, as their instructions see it: an SM, or a ClusterRunner.
 class Processor {
  public:
-  // What it wants of an instruction: its results, also its lines and passes, or the whole Demand.
+  // What it wants of an instruction: its results, also its lines and passes, or the whole
+  // TimingRequest.
   enum class Mode : uint8_t { Results, Lines, Timing };
 
   Processor(const DeviceResources& device, Mode mode, std::string& output)
@@ -92,7 +93,7 @@ class Processor {
   // A barrier with this many warps has let the warp go on.
   virtual void wake(Warp& warp, uint32_t participants, bool remote) = 0;
   // The mbarrier that the warp waits for has changed phase.
-  virtual void endNap(Warp& warp, bool remote) = 0;
+  virtual void wakeFromMbarrier(Warp& warp, bool remote) = 0;
 
   // The allocation that holds the address, or null.
   // `site` spreads a kernel's instructions, each of which tends to keep to one, over a small cache.
@@ -113,7 +114,7 @@ class Processor {
   const uint32_t banks;
   bool wantsTurn = false;  // the running warp polls, so another should run
   uint64_t now = 0;        // in SM cycles
-  Demand demand;
+  TimingRequest request;
   WriteLog log;                // only when timed
   UndoLog* undoLog = nullptr;  // only with Mode::Lines
   std::string& printed;

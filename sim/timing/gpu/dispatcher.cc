@@ -22,29 +22,30 @@ Dispatcher::Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<
       sms_(sms),
       gpcs_(GpcLayout(config.sm).count()),
       interval_(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval)),
-      uses_(sms.size()) {
+      usages_(sms.size()) {
   for (const std::unique_ptr<Sm>& sm : sms) gpcs_[sm->place().gpc].push_back(sm->index());
 }
 
 uint32_t Dispatcher::room(unsigned sm, const RunningLaunch& launch) const {
-  const Use& use = uses_[sm];
+  const SmUsage& usage = usages_[sm];
   const Grid& grid = *launch.grid;
   const Occupancy& occupancy = grid.result.occupancy;
-  if (use.blocks == 0) return occupancy.blocksPerSm;
-  const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
-  const uint32_t own = tenant == use.tenants.end() ? 0 : tenant->blocks;
-  if (own == occupancy.blocksPerSm || (own == use.blocks && use.carveout >= occupancy.carveout)) {
+  if (usage.blocks == 0) return occupancy.blocksPerSm;
+  const auto resident = std::ranges::find(usage.launches, &launch, &ResidentLaunch::launch);
+  const uint32_t own = resident == usage.launches.end() ? 0 : resident->blocks;
+  if (own == occupancy.blocksPerSm ||
+      (own == usage.blocks && usage.carveout >= occupancy.carveout)) {
     return occupancy.blocksPerSm - own;
   }
   const uint32_t barriers = config_.sm.barriers == 0 ? 0 : grid.program().barriers;
   // The split between L1 and shared memory changes only on an empty SM.
   return std::min<uint64_t>(
-      {occupancy.blocksPerSm - own, config_.sm.maxBlocks - use.blocks,
-       (config_.sm.maxThreads / kWarpSize - use.warps) / grid.warpsPerBlock,
-       (config_.sm.registers - use.registers) / std::max(registersOfBlock(grid), 1U),
-       barriers == 0 ? kNever : (config_.sm.barriers - use.barriers) / barriers,
+      {occupancy.blocksPerSm - own, config_.sm.maxBlocks - usage.blocks,
+       (config_.sm.maxThreads / kWarpSize - usage.warps) / grid.warpsPerBlock,
+       (config_.sm.registers - usage.registers) / std::max(registersOfBlock(grid), 1U),
+       barriers == 0 ? kNever : (config_.sm.barriers - usage.barriers) / barriers,
        occupancy.sharedPerBlock == 0 ? kNever
-                                     : (use.carveout - use.shared) / occupancy.sharedPerBlock});
+                                     : (usage.carveout - usage.shared) / occupancy.sharedPerBlock});
 }
 
 bool Dispatcher::chooseSms(const RunningLaunch& launch) {
@@ -77,42 +78,44 @@ bool Dispatcher::chooseSms(const RunningLaunch& launch) {
   return false;
 }
 
-void Dispatcher::take(unsigned sm, Placement& placement) {
-  Use& use = uses_[sm];
+void Dispatcher::allocate(unsigned sm, Placement& placement) {
+  SmUsage& usage = usages_[sm];
   const Grid& grid = *placement.launch->grid;
   const Occupancy& occupancy = grid.result.occupancy;
   // A kernel starts with an empty L1, since other SMs may have written to what it holds.
-  if (use.blocks == 0 && (use.lastLaunch != grid.result.id || use.carveout != occupancy.carveout)) {
-    use.carveout = occupancy.carveout;
-    use.lastLaunch = grid.result.id;
-    sms_[sm]->resetCaches(use.carveout, placement.launch->coldLatency);
+  if (usage.blocks == 0 &&
+      (usage.lastLaunch != grid.result.id || usage.carveout != occupancy.carveout)) {
+    usage.carveout = occupancy.carveout;
+    usage.lastLaunch = grid.result.id;
+    sms_[sm]->resetCaches(usage.carveout, placement.launch->coldMissLatency);
   }
-  ++use.blocks;
-  use.warps += grid.warpsPerBlock;
-  use.registers += registersOfBlock(grid);
-  use.barriers += grid.program().barriers;
-  use.shared += occupancy.sharedPerBlock;
-  auto tenant = std::ranges::find(use.tenants, placement.launch, &Tenant::launch);
-  if (tenant == use.tenants.end())
-    tenant = use.tenants.insert(tenant, {.launch = placement.launch, .since = placement.start});
-  ++tenant->blocks;
-  tenant->since = std::min(tenant->since, placement.start);
+  ++usage.blocks;
+  usage.warps += grid.warpsPerBlock;
+  usage.registers += registersOfBlock(grid);
+  usage.barriers += grid.program().barriers;
+  usage.shared += occupancy.sharedPerBlock;
+  auto resident = std::ranges::find(usage.launches, placement.launch, &ResidentLaunch::launch);
+  if (resident == usage.launches.end())
+    resident =
+        usage.launches.insert(resident, {.launch = placement.launch, .since = placement.start});
+  ++resident->blocks;
+  resident->since = std::min(resident->since, placement.start);
 }
 
-void Dispatcher::giveBack(unsigned sm, const Placement& placement) {
-  Use& use = uses_[sm];
+void Dispatcher::release(unsigned sm, const Placement& placement) {
+  SmUsage& usage = usages_[sm];
   RunningLaunch& launch = *placement.launch;
-  --use.blocks;
-  use.warps -= launch.grid->warpsPerBlock;
-  use.registers -= registersOfBlock(*launch.grid);
-  use.barriers -= launch.grid->program().barriers;
-  use.shared -= launch.grid->result.occupancy.sharedPerBlock;
-  if (launch.clustersStarted < launch.grid->clusterCount()) use.freedAt.push_back(placement.end);
-  const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
-  tenant->until = std::max(tenant->until, placement.end);
-  if (--tenant->blocks != 0) return;
-  launch.shares[0].counters[Counter::ActiveSmCycles] += tenant->until - tenant->since;
-  use.tenants.erase(tenant);
+  --usage.blocks;
+  usage.warps -= launch.grid->warpsPerBlock;
+  usage.registers -= registersOfBlock(*launch.grid);
+  usage.barriers -= launch.grid->program().barriers;
+  usage.shared -= launch.grid->result.occupancy.sharedPerBlock;
+  if (launch.clustersStarted < launch.grid->clusterCount()) usage.freedAt.push_back(placement.end);
+  const auto resident = std::ranges::find(usage.launches, &launch, &ResidentLaunch::launch);
+  resident->until = std::max(resident->until, placement.end);
+  if (--resident->blocks != 0) return;
+  launch.workerStats[0].counters[Counter::ActiveSmCycles] += resident->until - resident->since;
+  usage.launches.erase(resident);
 }
 
 void Dispatcher::collect(Cycle now) {
@@ -130,7 +133,7 @@ void Dispatcher::collect(Cycle now) {
                              placement->end);
       }
       placement->sms[rank]->release(block);
-      giveBack(placement->sms[rank]->index(), *placement);
+      release(placement->sms[rank]->index(), *placement);
     }
     RunningLaunch& launch = *std::exchange(placement->launch, nullptr);
     launch.end = std::max(launch.end, placement->end);
@@ -143,7 +146,7 @@ void Dispatcher::collect(Cycle now) {
 bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
   Grid& grid = *launch.grid;
   if (launch.clustersStarted == grid.clusterCount()) return true;
-  if (launch.holdsBlocks) return false;
+  if (launch.pausesDispatch) return false;
   // Each launch spreads from the first SM, so that its time does not depend on the last one's size.
   if (launch.clustersStarted == 0 && sparePlacements_.size() == placements_.size()) cursor_ = 0;
   freeAt_ = std::max(freeAt_, ticksOf(std::max(start, launch.firstBlockAt)));
@@ -160,7 +163,7 @@ bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
     placement.start = cycleAtOrAfter(freeAt_);
     freeAt_ += interval_ * chosen_.size();
     for (const unsigned sm : chosen_) {
-      std::deque<Cycle>& freedAt = uses_[sm].freedAt;
+      std::deque<Cycle>& freedAt = usages_[sm].freedAt;
       if (freedAt.empty()) continue;
       placement.start = std::max(placement.start, freedAt.front() + config_.launch.blockLatency);
       freedAt.pop_front();
@@ -168,7 +171,7 @@ bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
     placement.end = placement.start;
     placement.sms.clear();
     for (const unsigned sm : chosen_) {
-      take(sm, placement);
+      allocate(sm, placement);
       sms_[sm]->admit(placement, placement.sms.size());
       placement.sms.push_back(sms_[sm].get());
     }
@@ -177,15 +180,15 @@ bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
       for (Sm* sm : placement.sms) sm->startArrivals(start);
     }
   }
-  for (Use& use : uses_) use.freedAt.clear();
+  for (SmUsage& usage : usages_) usage.freedAt.clear();
   return true;
 }
 
 Cycle Dispatcher::uncountedSmCycles(const RunningLaunch& launch, Cycle now) const {
   Cycle cycles = 0;
-  for (const Use& use : uses_) {
-    const auto tenant = std::ranges::find(use.tenants, &launch, &Tenant::launch);
-    if (tenant != use.tenants.end()) cycles += now - std::min(now, tenant->since);
+  for (const SmUsage& usage : usages_) {
+    const auto resident = std::ranges::find(usage.launches, &launch, &ResidentLaunch::launch);
+    if (resident != usage.launches.end()) cycles += now - std::min(now, resident->since);
   }
   return cycles;
 }

@@ -30,14 +30,14 @@ class Dispatcher {
   std::string describe(const RunningLaunch& launch) const;
 
  private:
-  struct Tenant {
+  struct ResidentLaunch {
     const RunningLaunch* launch = nullptr;
     uint32_t blocks = 0;
     Cycle since = 0;
     Cycle until = 0;
   };
   // What an SM has given out.
-  struct Use {
+  struct SmUsage {
     uint32_t blocks = 0;
     uint32_t warps = 0;
     uint32_t registers = 0;
@@ -45,15 +45,15 @@ class Dispatcher {
     Bytes shared = 0;
     Bytes carveout = 0;
     uint64_t lastLaunch = ~uint64_t{0};
-    std::vector<Tenant> tenants;
+    std::vector<ResidentLaunch> launches;
     std::deque<Cycle> freedAt;  // of slots that no block has taken again
   };
 
   // How many more of the launch's blocks the SM can take.
   uint32_t room(unsigned sm, const RunningLaunch& launch) const;
   bool chooseSms(const RunningLaunch& launch);
-  void take(unsigned sm, Placement& placement);
-  void giveBack(unsigned sm, const Placement& placement);
+  void allocate(unsigned sm, Placement& placement);
+  void release(unsigned sm, const Placement& placement);
 
   const GpuConfig& config_;
   std::span<const std::unique_ptr<Sm>> sms_;
@@ -61,7 +61,7 @@ class Dispatcher {
   Tick interval_;
   Tick freeAt_ = 0;
   unsigned cursor_ = 0;
-  std::vector<Use> uses_;
+  std::vector<SmUsage> usages_;
   std::vector<unsigned> chosen_;
   std::vector<std::unique_ptr<Placement>> placements_;
   std::vector<Placement*> sparePlacements_;

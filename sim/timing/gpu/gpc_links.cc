@@ -16,8 +16,8 @@ GpcLinks::GpcLinks(const GpuConfig& config) : links_(GpcLayout(config.sm).count(
   sectorTime_ = static_cast<double>(atOneByte) / static_cast<double>(rate);
 }
 
-void GpcLinks::share(std::span<const std::unique_ptr<Sm>> sms, std::span<const unsigned> busy,
-                     Cycle start, Cycle end) {
+void GpcLinks::apportion(std::span<const std::unique_ptr<Sm>> sms, std::span<const unsigned> busy,
+                         Cycle start, Cycle end) {
   if (sectorTime_ == 0) return;
   for (Link& link : links_) link = {.repliesEndAt = ticksOf(end), .wire = link.wire};
   for (const unsigned sm : busy) {

@@ -16,8 +16,8 @@ class GpcLinks {
   explicit GpcLinks(const GpuConfig& config);
 
   // Call after the `busy` SMs have run a window.
-  void share(std::span<const std::unique_ptr<Sm>> sms, std::span<const unsigned> busy, Cycle start,
-             Cycle end);
+  void apportion(std::span<const std::unique_ptr<Sm>> sms, std::span<const unsigned> busy,
+                 Cycle start, Cycle end);
 
  private:
   struct Link {

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "sim/model/gpc_layout.h"
-#include "sim/timing/sectors.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
 
 // With fewer SMs or partitions at work, handing them out costs more than it saves.
-constexpr size_t kLeastToShare = 8;
+constexpr size_t kLeastForThreads = 8;
 // A profile samples a launch at most this often each time that it has grown by a factor of e.
 constexpr Cycle kActivitySamples = 512;
 // Shorter windows would cost the host much and change little.
@@ -44,7 +44,7 @@ std::vector<std::unique_ptr<Sm>> makeSms(const DeviceResources& device, unsigned
 // Calls visit(index) for each of `busy`, on the host thread threadOf(index) if `shares`. What a
 // call throws is kept in faults[index].
 template <class ThreadOf, class Visit>
-void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool shares,
+void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool mayUseThreads,
                  std::vector<std::exception_ptr>& faults, ThreadOf threadOf, Visit visit) {
   const auto tryVisit = [&](unsigned index) {
     try {
@@ -53,7 +53,7 @@ void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool share
       faults[index] = std::current_exception();
     }
   };
-  if (!shares || team.size() == 1 || busy.size() < kLeastToShare) {
+  if (!mayUseThreads || team.size() == 1 || busy.size() < kLeastForThreads) {
     std::ranges::for_each(busy, tryVisit);
     return;
   }
@@ -65,9 +65,9 @@ void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool share
 }
 
 void addProfile(RunningLaunch& launch, LaunchResult& result) {
-  LaunchShare& sum = launch.shares.front();
-  for (const LaunchShare& share : std::span(launch.shares).subspan(1)) {
-    for (const UopProfile& profile : share.profiles) {
+  WorkerStats& sum = launch.workerStats.front();
+  for (const WorkerStats& stats : std::span(launch.workerStats).subspan(1)) {
+    for (const UopProfile& profile : stats.profiles) {
       sum.profileOf(profile.uop).states += profile.states;
       sum.profileOf(profile.uop).counters += profile.counters;
     }
@@ -82,7 +82,7 @@ void addProfile(RunningLaunch& launch, LaunchResult& result) {
     for (size_t use = 0; use < info.units.size(); ++use) {
       if (info.units[use] >= kMaxUnits) continue;
       result.unitCycles[info.units[use]] +=
-          issues * (info.busy[use] + (use == 0 ? info.matrixCycles : 0));
+          issues * (info.busy[use] + (use == 0 ? info.wgmmaCycles : 0));
     }
   }
 }
@@ -137,12 +137,12 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   const SmClock clock(config.sm.clock);
   launch->firstBlockAt = launch->start + config.launch.startCycles +
                          (grid->launch().fromGraph ? 0 : clock.cyclesIn(config.launch.setup));
-  launch->coldLatency = interconnect_.roundTrip() + config.sm.fetchLatency +
-                        (options_.flushCaches ? meanDramCycles(config) : 0);
-  launch->shares.resize(team_.size());
-  for (LaunchShare& share : launch->shares) {
-    share.ptxBlocks.resize(program.ptxBlocks.size());
-    if (options_.profile) share.profileNumbers.resize(program.uops.size());
+  launch->coldMissLatency = interconnect_.roundTrip() + config.sm.fetchLatency +
+                            (options_.flushCaches ? meanDramCycles(config) : 0);
+  launch->workerStats.resize(team_.size());
+  for (WorkerStats& stats : launch->workerStats) {
+    stats.ptxBlocks.resize(program.ptxBlocks.size());
+    if (options_.profile) stats.profileNumbers.resize(program.uops.size());
   }
   const int priority = grid->launch().priority;
   launch->grid = std::move(grid);
@@ -194,9 +194,9 @@ void TimedGpu::runPartitions(Tick horizon) {
 
 bool TimedGpu::hasEnded(RunningLaunch& launch) const {
   if (launch.clustersDone < launch.grid->clusterCount()) return false;
-  for (const LaunchShare& share : launch.shares) {
-    if (share.requestsInFlight != 0) return false;
-    launch.end = std::max(launch.end, share.lastReply);
+  for (const WorkerStats& stats : launch.workerStats) {
+    if (stats.requestsInFlight != 0) return false;
+    launch.end = std::max(launch.end, stats.lastReply);
   }
   return launch.end <= now_;
 }
@@ -207,12 +207,12 @@ Cycle TimedGpu::cyclesOf(const RunningLaunch& launch, Cycle until) const {
 
 LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
   LaunchResult& result = launch.grid->result;
-  for (const LaunchShare& share : launch.shares) {
-    result.counters += share.counters;
-    result.warpStates += share.warpStates;
-    for (size_t i = 0; i < share.ptxBlocks.size(); ++i) {
-      result.ptxBlocks[i].warps += share.ptxBlocks[i].warps;
-      result.ptxBlocks[i].threads += share.ptxBlocks[i].threads;
+  for (const WorkerStats& stats : launch.workerStats) {
+    result.counters += stats.counters;
+    result.warpStates += stats.warpStates;
+    for (size_t i = 0; i < stats.ptxBlocks.size(); ++i) {
+      result.ptxBlocks[i].warps += stats.ptxBlocks[i].warps;
+      result.ptxBlocks[i].threads += stats.ptxBlocks[i].threads;
     }
   }
   if (options_.profile) addProfile(launch, result);
@@ -238,10 +238,10 @@ void TimedGpu::sampleActivity(RunningLaunch& launch) const {
   Counters counters;
   counters[Counter::ActiveSmCycles] = dispatcher_.uncountedSmCycles(launch, now_);
   int64_t liveCycles = 0;  // a warp's start may lie ahead
-  for (const LaunchShare& share : launch.shares) {
-    counters += share.counters;
-    counters[Counter::IssuedUops] += share.warpStates[WarpState::Issuing];
-    liveCycles += static_cast<int64_t>(share.liveWarps * now_ - share.liveSince);
+  for (const WorkerStats& stats : launch.workerStats) {
+    counters += stats.counters;
+    counters[Counter::IssuedUops] += stats.warpStates[WarpState::Issuing];
+    liveCycles += static_cast<int64_t>(stats.liveWarps * now_ - stats.liveSince);
   }
   counters[Counter::WarpCycles] += std::max<int64_t>(liveCycles, 0);
   samples.push_back({cycles, activitiesIn(counters)});
@@ -255,7 +255,7 @@ void TimedGpu::runWindow(std::vector<LaunchResult>& ended, std::string& printed)
     if (!dispatcher_.dispatch(*launch, now_, end)) break;
   }
   runSms(end, printed);
-  gpcLinks_.share(sms_, busy_, now_, end);
+  gpcLinks_.apportion(sms_, busy_, now_, end);
   runPartitions(ticksOf(end) + interconnect_.latency);
   device_.heap.recycle();
   now_ = end;
@@ -331,9 +331,9 @@ void TimedGpu::warmCode(const Grid& grid) {
     sm->code().fetchAll(plan);
 }
 
-uint64_t TimedGpu::linesBroughtToL2() const {
+uint64_t TimedGpu::linesAllocatedInL2() const {
   uint64_t lines = 0;
-  for (const MemoryPartition& partition : partitions_) lines += partition.linesBrought();
+  for (const MemoryPartition& partition : partitions_) lines += partition.linesAllocated();
   return lines;
 }
 

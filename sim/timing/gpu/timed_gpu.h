@@ -56,7 +56,7 @@ class TimedGpu {
   // With DeviceOptions::flushCaches, empties the caches unless a launch is running.
   void flushIfWanted();
   std::shared_ptr<const IssuePlan> planFor(const std::shared_ptr<const Program>& program);
-  uint64_t linesBroughtToL2() const;
+  uint64_t linesAllocatedInL2() const;
   // The cycles of work that wait at the busiest slice.
   Cycle l2Backlog() const;
   // What each slice has ever been given.

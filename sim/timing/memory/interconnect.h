@@ -8,15 +8,15 @@
 #include "sim/model/config.h"
 #include "sim/timing/cache_tags.h"
 #include "sim/timing/clock.h"
-#include "sim/timing/launch_share.h"
+#include "sim/timing/worker_stats.h"
 
 namespace heddle::sim {
 
-struct Request {
+struct L2Request {
   Tick arrival = 0;
-  LaunchShare* shares = nullptr;  // of its launch, by host thread
+  WorkerStats* workerStats = nullptr;  // of its launch, by host thread
   LineNumber line = 0;
-  uint32_t miss = 0;  // the SM's name for it
+  uint32_t l1Mshr = 0;  // the SM's name for it
   WriteLog::Entry write = WriteLog::kNone;
   uint16_t sm = 0;
   uint16_t slice = 0;  // within its partition
@@ -25,17 +25,17 @@ struct Request {
   LineAccess::Kind kind = LineAccess::Kind::Load;
   uint8_t atomicPasses = 0;
 
-  bool operator<(const Request& other) const {
+  bool operator<(const L2Request& other) const {
     return arrival != other.arrival ? arrival < other.arrival : sm < other.sm;
   }
 };
 
-struct Reply {
+struct L2Reply {
   Tick arrival = 0;
-  uint32_t miss = 0;
+  uint32_t l1Mshr = 0;
 
-  bool operator<(const Reply& other) const {
-    return arrival != other.arrival ? arrival < other.arrival : miss < other.miss;
+  bool operator<(const L2Reply& other) const {
+    return arrival != other.arrival ? arrival < other.arrival : l1Mshr < other.l1Mshr;
   }
 };
 
@@ -100,8 +100,8 @@ class Interconnect {
   Cycle roundTrip() const { return roundTrip_; }
 
   const Tick latency;
-  Mailboxes<Request> requests;  // by partition
-  Mailboxes<Reply> replies;     // by SM
+  Mailboxes<L2Request> requests;  // by partition
+  Mailboxes<L2Reply> replies;     // by SM
 
  private:
   unsigned partitions_;

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <iterator>
 
-#include "sim/timing/sectors.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
 
 using Kind = LineAccess::Kind;
 
-constexpr unsigned kFillBits = 16;
+constexpr unsigned kMshrBits = 16;
 
 }  // namespace
 
@@ -30,7 +30,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
       index_(index),
       thread_(thread),
       halves_(config.l2.halves),
-      sectorsPerAccess_(config.dram.accessSize / kSectorBytes),
+      sectorsPerBurst_(config.dram.accessSize / kSectorBytes),
       sliceBytes_(config.l2.size / config.l2.slices) {
   const L2Config& l2 = config.l2;
   const SmClock clock(config.sm.clock);
@@ -46,9 +46,10 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
 
   const unsigned partitions = interconnect.partitions();
   for (unsigned i = 0; i < l2.slices / partitions; ++i) {
-    slices_.push_back({.tags = CacheTags(l2.ways, l2.replacement, arena),
-                       .fills = std::vector<Fill>(std::min(l2.missQueue, 1U << kFillBits)),
-                       .merger = ReadMerger(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock))});
+    slices_.push_back(
+        {.tags = CacheTags(l2.ways, l2.replacement, arena),
+         .mshrs = std::vector<Mshr>(std::min(l2.missQueue, 1U << kMshrBits)),
+         .coalescer = RequestCoalescer(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock))});
   }
   for (unsigned i = 0; i < config.dram.channels / partitions; ++i)
     channels_.emplace_back(config, i * partitions + index);
@@ -62,14 +63,14 @@ void MemoryPartition::flush() {
 inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
   CacheTags& tags = slices_[slice].tags;
   if (CacheLine* found = tags.find(number)) return *found;
-  ++linesBrought_;
+  ++linesAllocated_;
   return tags.insert(number, evicted);
 }
 
 void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
   CacheLine evicted;
   CacheLine& line = lineIn(slice, number, evicted);
-  line.held |= sectors;
+  line.present |= sectors;
   dropCopy(slice, line);
 }
 
@@ -86,18 +87,18 @@ void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
   };
   const bool writes = access.kind == Kind::Store || access.kind == Kind::Atomic;
   const unsigned sectors =
-      access.kind == Kind::Store ? access.sectors : wholeAccesses(access.sectors);
+      access.kind == Kind::Store ? access.sectors : roundToBursts(access.sectors);
   const bool copies = ((untimed.sm ^ slice) & (halves_ - 1)) != 0 && access.kind != Kind::Atomic;
   if (copies) {
     CacheLine& copy = bring(slice ^ 1);
-    const bool hits = !writes && (access.sectors & ~copy.held) == 0;
+    const bool hits = !writes && (access.sectors & ~copy.present) == 0;
     if (hits) return;
-    copy.held |= sectors;
+    copy.present |= sectors;
   }
   CacheLine& line = bring(slice);
-  if (access.kind != Kind::Store && (access.sectors & ~line.held) != 0)
-    untimed.dramReadSectors = sectorCount(sectors & ~line.held);
-  line.held |= sectors;
+  if (access.kind != Kind::Store && (access.sectors & ~line.present) != 0)
+    untimed.dramReadSectors = sectorCount(sectors & ~line.present);
+  line.present |= sectors;
   line.dirty |= writes ? access.sectors : 0;
   if (copies) {
     line.isCopied = 1;
@@ -130,22 +131,24 @@ DramChannel& MemoryPartition::channelOf(unsigned slice, LineNumber line) {
   return channels_[(uint64_t{line / 4 * 0x9e3779b9U} * choices >> 32) * halves_ + half];
 }
 
-unsigned MemoryPartition::wholeAccesses(unsigned sectors) const {
-  if (sectorsPerAccess_ == 2) return sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
-  return sectorsPerAccess_ > 2 ? kAllSectors : sectors;
+unsigned MemoryPartition::roundToBursts(unsigned sectors) const {
+  if (sectorsPerBurst_ == 2) return sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
+  return sectorsPerBurst_ > 2 ? kAllSectors : sectors;
 }
 
 void MemoryPartition::stepChannel(DramChannel& channel) {
   const std::optional<DramChannel::Read> read = channel.serve();
   if (!read) return;
-  Fill& fill = slices_[read->tag >> kFillBits].fills[read->tag % (1U << kFillBits)];
-  fill.doneAt = read->doneAt;
-  ++fill.shares[thread_].counters[read->hitRow ? Counter::DramRowHits : Counter::DramRowMisses];
-  for (uint32_t index = std::exchange(fill.firstWaiter, 0); index != 0;
+  Mshr& mshr = slices_[read->tag >> kMshrBits].mshrs[read->tag % (1U << kMshrBits)];
+  mshr.doneAt = read->doneAt;
+  ++mshr.workerStats[thread_]
+        .counters[read->hitRow ? Counter::DramRowHits : Counter::DramRowMisses];
+  for (uint32_t index = std::exchange(mshr.firstWaiter, 0); index != 0;
        index = waiters_[index].next) {
     const Waiter& waiter = waiters_[index];
     interconnect_.replies.post(
-        thread_, waiter.sm, {std::max(fill.doneAt, waiter.notBefore) + waiter.delay, waiter.miss});
+        thread_, waiter.sm,
+        {std::max(mshr.doneAt, waiter.notBefore) + waiter.delay, waiter.l1Mshr});
     waiters_.remove(index);
   }
 }
@@ -160,7 +163,7 @@ CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
       stepChannel(channel);
       slices_[slice].port.reserve(channel.busFreeAt(), 0);
     }
-    const unsigned sectors = sectorCount(wholeAccesses(evicted.dirty));
+    const unsigned sectors = sectorCount(roundToBursts(evicted.dirty));
     channel.write(evicted.number, sectors, now);
     counters[Counter::DramWriteBytes] += sectors * kSectorBytes;
   }
@@ -168,58 +171,59 @@ CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
 }
 
 void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now,
-                            const Request& request) {
+                            const L2Request& request) {
   Slice& home = slices_[slice];
-  const Fill& earlier = home.fills[line.fill];
-  if (line.onOrder != 0 && (earlier.line != line.number || earlier.doneAt <= now)) line.onOrder = 0;
+  const Mshr& earlier = home.mshrs[line.mshr];
+  if (line.pending != 0 && (earlier.line != line.number || earlier.doneAt <= now)) line.pending = 0;
 
-  const uint32_t index = home.nextFill;
-  home.nextFill = index + 1 == home.fills.size() ? 0 : index + 1;
-  Fill& fill = home.fills[index];
+  const uint32_t index = home.nextMshr;
+  home.nextMshr = index + 1 == home.mshrs.size() ? 0 : index + 1;
+  Mshr& mshr = home.mshrs[index];
   // With its miss queue full, the slice stalls.
-  while (fill.doneAt == kNeverTick) stepChannel(channelOf(slice, fill.line));
-  if (fill.doneAt > now) now = home.port.reserve(fill.doneAt, 0);
-  fill = {.doneAt = kNeverTick, .shares = request.shares, .line = line.number};
+  while (mshr.doneAt == kNeverTick) stepChannel(channelOf(slice, mshr.line));
+  if (mshr.doneAt > now) now = home.port.reserve(mshr.doneAt, 0);
+  mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats, .line = line.number};
 
-  const unsigned moved = wholeAccesses(sectors);
-  line.onOrder |= moved & ~line.held;
-  line.held |= moved;
-  line.fill = index;
+  const unsigned moved = roundToBursts(sectors);
+  line.pending |= moved & ~line.present;
+  line.present |= moved;
+  line.mshr = index;
   channelOf(slice, line.number)
-      .read(line.number, sectorCount(moved), now, slice << kFillBits | index);
-  request.shares[thread_].counters[Counter::DramReadBytes] += sectorCount(moved) * kSectorBytes;
+      .read(line.number, sectorCount(moved), now, slice << kMshrBits | index);
+  request.workerStats[thread_].counters[Counter::DramReadBytes] +=
+      sectorCount(moved) * kSectorBytes;
 }
 
-void MemoryPartition::reply(const Request& request, Slice& home, const CacheLine& line,
+void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
                             Tick notBefore, Tick delay) {
   delay += replyLatency_;
-  if ((line.onOrder & request.sectors) != 0 && request.kind != Kind::Store) {
-    Fill& fill = home.fills[line.fill];
-    if (fill.line == line.number && fill.doneAt == kNeverTick) {
-      fill.firstWaiter =
-          waiters_.add({notBefore, delay, request.miss, fill.firstWaiter, request.sm});
+  if ((line.pending & request.sectors) != 0 && request.kind != Kind::Store) {
+    Mshr& mshr = home.mshrs[line.mshr];
+    if (mshr.line == line.number && mshr.doneAt == kNeverTick) {
+      mshr.firstWaiter =
+          waiters_.add({notBefore, delay, request.l1Mshr, mshr.firstWaiter, request.sm});
       return;
     }
-    if (fill.line == line.number) notBefore = std::max(notBefore, fill.doneAt);
+    if (mshr.line == line.number) notBefore = std::max(notBefore, mshr.doneAt);
   }
-  interconnect_.replies.post(thread_, request.sm, {notBefore + delay, request.miss});
+  interconnect_.replies.post(thread_, request.sm, {notBefore + delay, request.l1Mshr});
 }
 
 void MemoryPartition::dropCopy(unsigned slice, CacheLine& line) {
   if (line.isCopied == 0) return;
   line.isCopied = 0;
-  if (CacheLine* copy = slices_[slice ^ 1].tags.find(line.number)) copy->held = 0;
+  if (CacheLine* copy = slices_[slice ^ 1].tags.find(line.number)) copy->present = 0;
 }
 
-void MemoryPartition::serve(const Request& request) {
-  Counters& counters = request.shares[thread_].counters;
+void MemoryPartition::serve(const L2Request& request) {
+  Counters& counters = request.workerStats[thread_].counters;
   const unsigned count = sectorCount(request.sectors);
   const bool writes = request.kind == Kind::Store || request.kind == Kind::Atomic;
   Slice& home = slices_[request.slice];
   const bool isFar = ((request.sm ^ request.slice) & (halves_ - 1)) != 0;
   Slice& near = slices_[request.slice ^ (isFar ? 1 : 0)];
   const bool merges =
-      !writes && near.merger.joins(request, std::max(request.arrival, near.port.freeAt));
+      !writes && near.coalescer.joins(request, std::max(request.arrival, near.port.freeAt));
   counters[merges                        ? Counter::L2MergedSectors
            : !writes                     ? Counter::L2ReadSectors
            : request.kind == Kind::Store ? Counter::L2WriteSectors
@@ -233,12 +237,12 @@ void MemoryPartition::serve(const Request& request) {
     near.work += transfer;
     if (request.kind != Kind::Atomic)
       copy = &lineIn(request.slice ^ 1, request.line, ready, counters);
-    if (!writes && (request.sectors & ~copy->held) == 0) {
+    if (!writes && (request.sectors & ~copy->present) == 0) {
       if (countsHits) counters[Counter::L2ReadHitSectors] += count;
       reply(request, home, *copy, ready, 0);
       return;
     }
-    const unsigned crossing = writes ? count : sectorCount(wholeAccesses(request.sectors));
+    const unsigned crossing = writes ? count : sectorCount(roundToBursts(request.sectors));
     ready = (writes ? near : home).link.reserve(ready, crossing * linkSectorTime_);
   }
 
@@ -247,20 +251,20 @@ void MemoryPartition::serve(const Request& request) {
   const Tick now = home.port.reserve(request.arrival, service);
   home.work += service;
   CacheLine& line = lineIn(request.slice, request.line, now, counters);
-  const unsigned missing = request.sectors & ~line.held;
+  const unsigned missing = request.sectors & ~line.present;
   if (countsHits) counters[Counter::L2ReadHitSectors] += count - sectorCount(missing);
   if (missing != 0 && request.kind != Kind::Store)
     fetch(request.slice, line, missing, now, request);
   if (writes) {
-    line.held |= request.sectors;
+    line.present |= request.sectors;
     line.dirty |= request.sectors;
     if (copy == nullptr) dropCopy(request.slice, line);
   }
   if (copy != nullptr) {
     line.isCopied = 1;
-    copy->held |= writes ? request.sectors : wholeAccesses(request.sectors) & line.held;
-    copy->onOrder = line.onOrder;
-    copy->fill = line.fill;
+    copy->present |= writes ? request.sectors : roundToBursts(request.sectors) & line.present;
+    copy->pending = line.pending;
+    copy->mshr = line.mshr;
   }
   const Tick worked = request.kind == Kind::Atomic ? now + service : now;
   // The SM's own half acknowledges a store.
@@ -272,12 +276,12 @@ void MemoryPartition::advance(Tick horizon) {
   const auto heldOver = static_cast<ptrdiff_t>(queue_.size());
   interconnect_.requests.collect(index_, queue_);
   const std::span fresh(queue_.begin() + heldOver, queue_.end());
-  for (const Request& request : fresh) {
+  for (const L2Request& request : fresh) {
     prefetchTags(request.slice, request.line, request.sm);
     if (request.write != WriteLog::kNone) logs_[request.sm]->prefetch(request.write);
   }
   std::sort(fresh.begin(), fresh.end());
-  for (const Request& request : fresh) {
+  for (const L2Request& request : fresh) {
     if (request.write != WriteLog::kNone) logs_[request.sm]->commit(request.write);
   }
   if (heldOver != 0 && !fresh.empty()) {

@@ -6,7 +6,7 @@
 #include "sim/timing/host/pool.h"
 #include "sim/timing/memory/dram_channel.h"
 #include "sim/timing/memory/interconnect.h"
-#include "sim/timing/memory/read_merger.h"
+#include "sim/timing/memory/request_coalescer.h"
 
 namespace heddle::sim {
 
@@ -50,7 +50,7 @@ class MemoryPartition {
   }
 
   // How many lines it has brought into its L2 slices since the device was made.
-  uint64_t linesBrought() const { return linesBrought_; }
+  uint64_t linesAllocated() const { return linesAllocated_; }
   // When its slices will have served the requests that they have taken.
   Tick busyUntil() const;
   // What the L2 has evicted, and its DRAM channels have yet to write.
@@ -62,45 +62,45 @@ class MemoryPartition {
   struct Waiter {
     Tick notBefore = 0;
     Tick delay = 0;
-    uint32_t miss = 0;
+    uint32_t l1Mshr = 0;
     uint32_t next = 0;
     uint16_t sm = 0;
   };
-  struct Fill {
+  struct Mshr {
     Tick doneAt = 0;  // kNeverTick until the channel has scheduled it
-    LaunchShare* shares = nullptr;
+    WorkerStats* workerStats = nullptr;
     LineNumber line = 0;
     uint32_t firstWaiter = 0;
   };
   struct Slice {
     CacheTags tags;
-    std::vector<Fill> fills;  // the miss queue, used in turn
-    ReadMerger merger;
-    uint32_t nextFill = 0;
+    std::vector<Mshr> mshrs;  // the miss queue, used in turn
+    RequestCoalescer coalescer;
+    uint32_t nextMshr = 0;
     Server port;
     Tick work = 0;  // of the port, without its stalls
     Server link;    // to its twin
   };
 
-  void serve(const Request& request);
+  void serve(const L2Request& request);
   CacheLine& lineIn(unsigned slice, LineNumber number, CacheLine& evicted);
   // The same, writing back what it evicts.
   CacheLine& lineIn(unsigned slice, LineNumber number, Tick now, Counters& counters);
-  void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const Request& request);
+  void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const L2Request& request);
   // Replies once the line's sectors are there.
-  void reply(const Request& request, Slice& home, const CacheLine& line, Tick notBefore,
+  void reply(const L2Request& request, Slice& home, const CacheLine& line, Tick notBefore,
              Tick delay);
   void dropCopy(unsigned slice, CacheLine& line);
   DramChannel& channelOf(unsigned slice, LineNumber line);
   void stepChannel(DramChannel& channel);
-  unsigned wholeAccesses(unsigned sectors) const;
+  unsigned roundToBursts(unsigned sectors) const;
 
   Interconnect& interconnect_;
   std::span<const WriteLog* const> logs_;
   unsigned index_;
   unsigned thread_;
   unsigned halves_;
-  unsigned sectorsPerAccess_;
+  unsigned sectorsPerBurst_;
   Bytes sliceBytes_;
   Tick cycleTime_;
   Tick sectorTime_;
@@ -109,11 +109,11 @@ class MemoryPartition {
   Tick farLatency_;
   Tick replyLatency_;
   Tick nextEvent_ = kNeverTick;
-  uint64_t linesBrought_ = 0;
+  uint64_t linesAllocated_ = 0;
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
-  std::vector<Request> queue_;
-  std::vector<Request> merged_;
+  std::vector<L2Request> queue_;
+  std::vector<L2Request> merged_;
   Pool<Waiter> waiters_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/timing/sectors.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
@@ -20,15 +20,15 @@ CacheWarmer::CacheWarmer(TimedGpu& gpu, const GpuConfig& config, UndoLog* undoLo
       sectorsByPartition_(config.l2.slices) {}
 
 LineListener CacheWarmer::listener() {
-  return [this](const Demand& demand, unsigned sm) { note(demand, sm); };
+  return [this](const TimingRequest& request, unsigned sm) { note(request, sm); };
 }
 
-void CacheWarmer::note(const Demand& demand, unsigned sm) {
-  traffic_[Traffic::Lines] += demand.lines.size();
-  traffic_[Traffic::L1Passes] += demand.l1Passes;
-  traffic_[Traffic::SharedPasses] += demand.sharedPasses;
-  traffic_[Traffic::ConstantReads] += demand.constantAddresses.size();
-  for (const LineAccess& access : demand.lines) {
+void CacheWarmer::note(const TimingRequest& request, unsigned sm) {
+  traffic_[Traffic::Lines] += request.lines.size();
+  traffic_[Traffic::L1Passes] += request.l1Passes;
+  traffic_[Traffic::SharedPasses] += request.sharedPasses;
+  traffic_[Traffic::ConstantReads] += request.constantAddresses.size();
+  for (const LineAccess& access : request.lines) {
     traffic_[Traffic::Sectors] += sectorCount(access.sectors);
     traffic_[Traffic::AtomicPasses] += access.atomicPasses;
     if (access.isLocal || !isNew(access, sm)) continue;

@@ -47,7 +47,7 @@ class CacheWarmer {
     uint8_t written = 0;
   };
 
-  void note(const Demand& demand, unsigned sm);
+  void note(const TimingRequest& request, unsigned sm);
   // False for a repeat, which would stop at the L1 or change nothing in the L2.
   bool isNew(const LineAccess& access, unsigned sm);
   void warmBatch();

@@ -12,7 +12,7 @@ namespace {
 constexpr Cycle kLongestGap = 64;
 // or this many while the launch has not settled.
 constexpr Cycle kLongestEarlyGap = 8;
-constexpr double kMostPaceChange = 0.1;
+constexpr double kMostIpcChange = 0.1;
 // The L2's contents matter if lines enter it at this share of the DRAM's peak rate.
 constexpr double kBusyL2 = 0.25;
 constexpr double kFewWrites = 0.05;  // likewise
@@ -37,7 +37,7 @@ std::vector<uint64_t> instructionsOf(const RunningLaunch& launch) {
   std::vector<uint64_t> instructions(grid.result.ptxBlocks.size());
   for (size_t i = 0; i < instructions.size(); ++i) {
     uint64_t warps = grid.result.ptxBlocks[i].warps;
-    for (const LaunchShare& share : launch.shares) warps += share.ptxBlocks[i].warps;
+    for (const WorkerStats& stats : launch.workerStats) warps += stats.ptxBlocks[i].warps;
     instructions[i] = warps * grid.program().ptxBlocks[i].instructionCount;
   }
   return instructions;
@@ -48,12 +48,13 @@ Locality localityBetween(const Snapshot& from, const Snapshot& to) {
   const auto each = [&](Counter counter) {
     return static_cast<double>(to.counters[counter] - from.counters[counter]) / instructions;
   };
-  return {.sectors = each(Counter::LoadSectors) + each(Counter::StoreSectors) +
-                     each(Counter::L2AtomicSectors),
-          .sharedPasses = each(Counter::SharedPasses),
-          .linesBrought = static_cast<double>(to.linesBrought - from.linesBrought) / instructions,
-          .l2Sectors = NAN,
-          .atomicPasses = NAN};
+  return {
+      .sectors =
+          each(Counter::LoadSectors) + each(Counter::StoreSectors) + each(Counter::L2AtomicSectors),
+      .sharedPasses = each(Counter::SharedPasses),
+      .linesAllocated = static_cast<double>(to.linesAllocated - from.linesAllocated) / instructions,
+      .l2Sectors = NAN,
+      .atomicPasses = NAN};
 }
 
 }  // namespace
@@ -72,12 +73,12 @@ uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to) {
   return sum(to.instructions) - sum(from.instructions);
 }
 
-double paceBetween(const Snapshot& from, const Snapshot& to) {
+double ipcBetween(const Snapshot& from, const Snapshot& to) {
   return static_cast<double>(instructionsBetween(from, to)) /
          static_cast<double>(cyclesOfWork(from, to));
 }
 
-bool pacesAgree(double a, double b) { return std::abs(a - b) <= kMostPaceChange * b; }
+bool ipcsAgree(double a, double b) { return std::abs(a - b) <= kMostIpcChange * b; }
 
 double peakDramLinesPerCycle(const GpuConfig& config) {
   return static_cast<double>(config.dram.clock) * config.dram.channels * config.dram.channelBits /
@@ -98,11 +99,11 @@ Snapshot SampledLaunch::snapshot() const {
                .l2Backlog = gpu.l2Backlog(),
                .l2Work = gpu.l2Work(),
                .clustersStarted = running.clustersStarted,
-               .linesBrought = gpu.linesBroughtToL2() - linesBefore + estimatedLines,
+               .linesAllocated = gpu.linesAllocatedInL2() - linesBefore + estimatedLines,
                .instructions = instructionsOf(running)};
-  for (const LaunchShare& share : running.shares) {
-    now.counters += share.counters;
-    now.warpStates += share.warpStates;
+  for (const WorkerStats& stats : running.workerStats) {
+    now.counters += stats.counters;
+    now.warpStates += stats.warpStates;
   }
   return now;
 }
@@ -115,9 +116,8 @@ Gap::Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle 
       judged_(to.instructions),
       stretchCycles_(cyclesOfWork(from, to)),
       warmer_(launch.gpu, launch.grid().config()),
-      linesBefore_(launch.gpu.linesBroughtToL2()) {
-  launch.locality.beginGap(launch.grid().config(), localityBetween(from, to),
-                           paceBetween(from, to));
+      linesBefore_(launch.gpu.linesAllocatedInL2()) {
+  launch.locality.beginGap(launch.grid().config(), localityBetween(from, to), ipcBetween(from, to));
   std::set<const Sm*> sms;
   for (const Placement* placement : launch.gpu.placementsOf(launch.running))
     sms.insert(placement->sms.begin(), placement->sms.end());
@@ -127,14 +127,14 @@ Gap::Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle 
 
 void Gap::plan(Cycle wanted) {
   const GpuConfig& config = launch_.grid().config();
-  const double linesPerCycle = static_cast<double>(to_.linesBrought - from_.linesBrought) /
+  const double linesPerCycle = static_cast<double>(to_.linesAllocated - from_.linesAllocated) /
                                static_cast<double>(stretchCycles_);
   const bool isL2Busy = linesPerCycle >= kBusyL2 * peakDramLinesPerCycle(config);
-  const double pace = paceBetween(from_, to_);
-  const double lastPace = std::exchange(launch_.lastPace, pace);
+  const double ipc = ipcBetween(from_, to_);
+  const double lastIpc = std::exchange(launch_.lastIpc, ipc);
   // The first stretch misses on data that later ones may find in the L2.
-  const bool wasCold = lastPace == 0 && linesPerCycle > 0;
-  const bool isEarly = wasCold || (lastPace != 0 && !pacesAgree(pace, lastPace));
+  const bool wasCold = lastIpc == 0 && linesPerCycle > 0;
+  const bool isEarly = wasCold || (lastIpc != 0 && !ipcsAgree(ipc, lastIpc));
   const Cycle longest =
       (isEarly ? kLongestEarlyGap : kLongestGap) * (launch_.gpu.timedNow() - launch_.running.start);
   // A little more is better than a further sample for the little that would be left.
@@ -148,7 +148,7 @@ void Gap::plan(Cycle wanted) {
       static_cast<Cycle>(static_cast<double>(linesToRefill(config)) / linesPerCycle);
   // Until the launch has filled the L2, it meets the data and the dirty lines of what came before.
   fillsL2_ = isL2Busy && !std::exchange(launch_.hasFilledL2, true) &&
-             from_.linesBrought < linesToRefill(config);
+             from_.linesAllocated < linesToRefill(config);
   if (fillsL2_) planned_ = std::min(planned_, refill);
   warmFrom_ = planned_ - std::min(planned_, refill);
 }
@@ -169,26 +169,26 @@ void Gap::endRound(double slowdown) {
     counters.values[i] = scaled(to_.counters.values[i] - from_.counters.values[i]);
   counters[Counter::ActiveSmCycles] = cycles * activeSms_;
   counters[Counter::WarpCycles] = 0;
-  LaunchShare& share = launch_.running.shares.front();
-  for (size_t i = 0; i < share.warpStates.values.size(); ++i) {
+  WorkerStats& stats = launch_.running.workerStats.front();
+  for (size_t i = 0; i < stats.warpStates.values.size(); ++i) {
     const uint64_t inState = scaled(to_.warpStates.values[i] - from_.warpStates.values[i]);
-    share.warpStates.values[i] += inState;
+    stats.warpStates.values[i] += inState;
     counters[Counter::WarpCycles] += inState;
   }
-  share.counters += counters;
+  stats.counters += counters;
   if (listens()) {
     listened_.traffic += warmer_.finish();
-    const uint64_t lines = launch_.gpu.linesBroughtToL2();
-    listened_.linesBrought += lines - std::exchange(linesBefore_, lines);
+    const uint64_t lines = launch_.gpu.linesAllocatedInL2();
+    listened_.linesAllocated += lines - std::exchange(linesBefore_, lines);
     listened_.instructions += inRound;
     listened_.cycles += cycles;
   } else {
-    launch_.estimatedLines += scaled(to_.linesBrought - from_.linesBrought);
+    launch_.estimatedLines += scaled(to_.linesAllocated - from_.linesAllocated);
   }
   probes_ = !probes_;
 
   elapsed_ += cycles;
-  if (fillsL2_ && launch_.snapshot().linesBrought >= linesToRefill(launch_.grid().config()))
+  if (fillsL2_ && launch_.snapshot().linesAllocated >= linesToRefill(launch_.grid().config()))
     planned_ = elapsed_;
 }
 
@@ -214,7 +214,7 @@ bool Gap::localityHasChanged() {
   return launch_.locality.hasChanged(
       {.sectors = each(listened.traffic[Traffic::Sectors]),
        .sharedPasses = each(listened.traffic[Traffic::SharedPasses]),
-       .linesBrought = each(listened.linesBrought),
+       .linesAllocated = each(listened.linesAllocated),
        .l2Sectors = each(listened.traffic[Traffic::L2Sectors]),
        .atomicPasses = each(listened.traffic[Traffic::AtomicPasses])});
 }

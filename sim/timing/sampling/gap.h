@@ -14,7 +14,7 @@ struct Snapshot {
   Cycle l2Backlog = 0;
   std::vector<Tick> l2Work;
   uint64_t clustersStarted = 0;
-  uint64_t linesBrought = 0;  // to the L2
+  uint64_t linesAllocated = 0;  // to the L2
   Counters counters;
   WarpStateCycles warpStates;
   std::vector<uint64_t> instructions;  // by basic block of the PTX
@@ -25,8 +25,8 @@ uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to);
 // These cycles include what they have left it to do.
 Cycle cyclesOfWork(const Snapshot& from, const Snapshot& to);
 // In instructions for each of those cycles.
-double paceBetween(const Snapshot& from, const Snapshot& to);
-bool pacesAgree(double a, double b);
+double ipcBetween(const Snapshot& from, const Snapshot& to);
+bool ipcsAgree(double a, double b);
 double peakDramLinesPerCycle(const GpuConfig& config);
 // How often the DRAM's write queues could have filled.
 double writeBatchesBetween(const GpuConfig& config, const Snapshot& from, const Snapshot& to);
@@ -35,7 +35,7 @@ bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& 
 // A timed launch in which gaps are made.
 struct SampledLaunch {
   SampledLaunch(TimedGpu& timedGpu, RunningLaunch& runningLaunch)
-      : gpu(timedGpu), running(runningLaunch), linesBefore(timedGpu.linesBroughtToL2()) {}
+      : gpu(timedGpu), running(runningLaunch), linesBefore(timedGpu.linesAllocatedInL2()) {}
 
   Grid& grid() const { return *running.grid; }
   Snapshot snapshot() const;
@@ -47,7 +47,7 @@ struct SampledLaunch {
   Cycle estimatedCycles = 0;
   LocalityWatch locality;
   bool hasFilledL2 = false;
-  double lastPace = 0;  // of the last stretch
+  double lastIpc = 0;  // of the last stretch
 };
 
 // Work that runs without timing, a round at a time. Each instruction is taken to cost what one did
@@ -83,7 +83,7 @@ class Gap {
  private:
   struct Listened {
     TrafficCounts traffic;
-    uint64_t linesBrought = 0;
+    uint64_t linesAllocated = 0;
     double instructions = 0;
     Cycle cycles = 0;
   };

@@ -16,12 +16,12 @@ constexpr size_t kMostGroups = 64;
 constexpr size_t kMostTrialsKept = 256;
 // After this many trials in vain, only one launch in several gets one.
 constexpr uint32_t kMostFailedTrials = 2 * kMostGroups;
-constexpr uint32_t kRests = 15;
+constexpr uint32_t kBackoffLaunches = 15;
 // A trial that goes on for this many times the work of the last timed launch may never end.
 constexpr uint64_t kLongestTrial = 16;
 constexpr uint64_t kLeastUopBudget = 1 << 22;
 // A launch of which less is simulated is as quick as a trial.
-constexpr double kLeastSimulatedShare = 0.125;
+constexpr double kLeastSimulatedFraction = 0.125;
 
 double distance(uint64_t a, uint64_t b) { return static_cast<double>(a > b ? a - b : b - a); }
 
@@ -81,7 +81,7 @@ std::optional<std::string> LaunchSampler::steeringValuesOf(const Launch& launch)
 }
 
 std::pair<uint64_t, uint64_t> LaunchSampler::memoryState() const {
-  return {options_.flushCaches ? 0 : gpu_.linesBroughtToL2(), memory_.generation()};
+  return {options_.flushCaches ? 0 : gpu_.linesAllocatedInL2(), memory_.generation()};
 }
 
 void LaunchSampler::reportProgress(const Grid& grid, uint64_t clustersDone) const {
@@ -95,8 +95,8 @@ bool LaunchSampler::wantsTrial(const Launch& launch) {
   // Neither the checker's records nor the heap's can be undone.
   if (!history.isWorthTrials || options_.check || gpu_.planFor(launch.program)->usesHeap)
     return false;
-  if (history.restsLeft == 0) return true;
-  --history.restsLeft;
+  if (history.backoffLeft == 0) return true;
+  --history.backoffLeft;
   return false;
 }
 
@@ -177,7 +177,8 @@ std::optional<LaunchResult> LaunchSampler::estimate(Grid& grid, std::string& pri
 
   undoLog_.undo();
   std::ranges::fill(grid.result.ptxBlocks, ExecutionCount{});
-  if (++history.failedTrials > kMostFailedTrials || !fingerprint) history.restsLeft = kRests;
+  if (++history.failedTrials > kMostFailedTrials || !fingerprint)
+    history.backoffLeft = kBackoffLaunches;
   if (fingerprint) beingTimed_[grid.result.id] = std::move(*fingerprint);
   return std::nullopt;
 }
@@ -209,7 +210,7 @@ void LaunchSampler::learn(const LaunchResult& timed, Cycle simulatedCycles) {
   const uint64_t lastCycles = std::exchange(history.cycles, timed.cycles);
   history.uops = timed.counters[Counter::IssuedUops];
   history.isWorthTrials = static_cast<double>(simulatedCycles) >=
-                          kLeastSimulatedShare * static_cast<double>(timed.cycles);
+                          kLeastSimulatedFraction * static_cast<double>(timed.cycles);
   auto tried = beingTimed_.extract(timed.id);
   if (!tried) return;
   Group* group = history.find(tried.mapped());

@@ -59,7 +59,7 @@ class LaunchSampler {
     uint64_t uops = 0;
     bool isWorthTrials = false;
     uint32_t failedTrials = 0;  // since the last estimate
-    uint32_t restsLeft = 0;     // launches before the next trial
+    uint32_t backoffLeft = 0;   // launches before the next trial
 
     Group* find(const Fingerprint& fingerprint);
   };

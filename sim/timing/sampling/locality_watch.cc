@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kMostChange = 0.12;
 // Of what the GPU can do in a cycle.
-constexpr double kNegligibleShare = 0.02;
+constexpr double kNegligibleFraction = 0.02;
 
 }  // namespace
 
@@ -21,20 +21,20 @@ bool LocalityWatch::areAlike(const Locality& a, const Locality& b) const {
            kMostChange * std::max(a.*figure, b.*figure) + negligible_.*figure;
   };
   return std::ranges::none_of(
-      std::array{&Locality::sectors, &Locality::sharedPasses, &Locality::linesBrought,
+      std::array{&Locality::sectors, &Locality::sharedPasses, &Locality::linesAllocated,
                  &Locality::l2Sectors, &Locality::atomicPasses},
       differs);
 }
 
-void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double pace) {
+void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double ipc) {
   // An SM makes a pass in a cycle, and the L2 gives it about a sector. A slice makes an atomic's.
-  const double share = kNegligibleShare / pace;
-  const double ofSms = share * config.sm.count;
-  negligible_ = {ofSms, ofSms, share * peakDramLinesPerCycle(config), ofSms, share};
-  if (!areAlike(stretch, stretch_) || !pacesAgree(pace, pace_)) normal_.clear();
+  const double fraction = kNegligibleFraction / ipc;
+  const double ofSms = fraction * config.sm.count;
+  negligible_ = {ofSms, ofSms, fraction * peakDramLinesPerCycle(config), ofSms, fraction};
+  if (!areAlike(stretch, stretch_) || !ipcsAgree(ipc, ipc_)) normal_.clear();
   if (unexpected_) normal_.push_back(*std::exchange(unexpected_, std::nullopt));
   stretch_ = stretch;
-  pace_ = pace;
+  ipc_ = ipc;
 }
 
 bool LocalityWatch::hasChanged(const Locality& reading) {

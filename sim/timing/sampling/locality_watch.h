@@ -11,7 +11,7 @@ namespace heddle::sim {
 struct Locality {
   double sectors = 0;
   double sharedPasses = 0;
-  double linesBrought = 0;  // to the L2
+  double linesAllocated = 0;  // to the L2
   double l2Sectors = 0;
   double atomicPasses = 0;
 };
@@ -23,7 +23,7 @@ struct Locality {
 class LocalityWatch {
  public:
   // `pace` is the stretch's, in instructions a cycle.
-  void beginGap(const GpuConfig& config, const Locality& stretch, double pace);
+  void beginGap(const GpuConfig& config, const Locality& stretch, double ipc);
   bool hasChanged(const Locality& reading);
 
  private:
@@ -31,7 +31,7 @@ class LocalityWatch {
 
   Locality stretch_;
   Locality negligible_;  // differences that are too small to change the time
-  double pace_ = 0;
+  double ipc_ = 0;
   std::vector<Locality> normal_;
   std::optional<Locality> unexpected_;
 };

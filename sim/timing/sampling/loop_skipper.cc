@@ -17,7 +17,7 @@ constexpr Cycle kRoundCycles = 8192;
 // The order of lines in the L2 decides how its write-backs fall in DRAM rows.
 constexpr Cycle kWarmingRoundCycles = 1024;
 // A smaller change may be the noise of a short stretch.
-constexpr double kIrregularPaceChange = 0.2;
+constexpr double kIrregularIpcChange = 0.2;
 // When blocks stop, those that are left speed up, unless others take their places.
 constexpr double kMostStopped = 0.125;
 constexpr double kMostReplaced = 0.5;
@@ -45,7 +45,7 @@ LoopSkipper::LoopSkipper(SampledLaunch& launch)
 
 void LoopSkipper::restart() {
   from_.reset();
-  nextLook_ = launch_.gpu.timedNow() + kWarmUpCycles;
+  nextSnapshot_ = launch_.gpu.timedNow() + kWarmUpCycles;
   turnover_ = launch_.running.clustersStarted + launch_.running.clustersDone;
 }
 
@@ -54,8 +54,8 @@ void LoopSkipper::observe() {
   const RunningLaunch& running = launch_.running;
   const uint64_t changes = running.clustersStarted + running.clustersDone - turnover_;
   if (changes > (running.clustersStarted - running.clustersDone) / 2) restart();
-  if (launch_.gpu.timedNow() < nextLook_) return;
-  nextLook_ = launch_.gpu.timedNow() + stretchCycles_;
+  if (launch_.gpu.timedNow() < nextSnapshot_) return;
+  nextSnapshot_ = launch_.gpu.timedNow() + stretchCycles_;
   const Snapshot now = launch_.snapshot();
   if (from_) {
     if (instructionsBetween(*from_, now) >= kLeastInstructions) endStretch(now);
@@ -71,11 +71,11 @@ void LoopSkipper::beginStretch(const Snapshot& now) {
 }
 
 // A short stretch says little of one block, so all with as many neighbours get their mean pace.
-std::vector<LoopSkipper::Runner> LoopSkipper::measurePaces(Cycle cycles) const {
+std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   const std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
-  std::map<const Sm*, unsigned> crowds;
+  std::map<const Sm*, unsigned> blocksOnSm;
   for (const Placement* placement : placements) {
-    for (const Sm* sm : placement->sms) ++crowds[sm];
+    for (const Sm* sm : placement->sms) ++blocksOnSm[sm];
   }
   struct Group {
     double uops = 0;
@@ -83,7 +83,7 @@ std::vector<LoopSkipper::Runner> LoopSkipper::measurePaces(Cycle cycles) const {
   };
   std::map<unsigned, Group> groups;
   const auto groupOf = [&](const Placement* placement) -> Group& {
-    return groups[crowds[placement->sms.front()]];
+    return groups[blocksOnSm[placement->sms.front()]];
   };
   for (const Placement* placement : placements) {
     Group& group = groupOf(placement);
@@ -111,20 +111,20 @@ void LoopSkipper::endStretch(const Snapshot& now) {
     });
   }
   if (looping <= live / 2) return restart();
-  const double pace = paceBetween(*from_, now);
-  if (const double last = launch_.lastPace; !pacesAgree(pace, last)) {
-    launch_.lastPace = pace;
+  const double ipc = ipcBetween(*from_, now);
+  if (const double last = launch_.lastIpc; !ipcsAgree(ipc, last)) {
+    launch_.lastIpc = ipc;
     if (last != 0) {
-      isIrregular_ = std::abs(pace - last) > kIrregularPaceChange * last;
+      isIrregular_ = std::abs(ipc - last) > kIrregularIpcChange * last;
       stretchCycles_ *= 2;
-      nextLook_ = launch_.gpu.timedNow() + stretchCycles_;
+      nextSnapshot_ = launch_.gpu.timedNow() + stretchCycles_;
     }
     return beginStretch(now);
   }
 
   const Cycle past = now.cycles - launch_.running.start - launch_.running.skippedBefore;
   gap_.emplace(launch_, *from_, now, kGrowth * past);
-  runners_ = measurePaces(gap_->stretchCycles());
+  runners_ = measureRates(gap_->stretchCycles());
   launch_.gpu.deliverAllSignals();
   for (const Runner& runner : runners_) {
     forEachLiveWarp(*runner.cluster, [&](Warp& warp) {
@@ -133,7 +133,7 @@ void LoopSkipper::endStretch(const Snapshot& now) {
   }
 }
 
-double LoopSkipper::stoppedShare() const {
+double LoopSkipper::stoppedFraction() const {
   double all = 0;
   double stopped = 0;
   for (const Runner& runner : runners_) {
@@ -149,28 +149,28 @@ void LoopSkipper::skip(std::string& printed) {
 
   const bool areReplaced = launch_.running.clustersStarted < launch_.grid().clusterCount();
   // The others gain somewhere between nothing and all that the stopped ones leave.
-  const double slowdown = areReplaced ? 1 : 1 / (1 - stoppedShare() / 2);
+  const double slowdown = areReplaced ? 1 : 1 / (1 - stoppedFraction() / 2);
   const bool isShort = gap_->listens();
   const Cycle cycles = gap_->warms() ? kWarmingRoundCycles
                        : isShort     ? stretchCycles_ / 2
                                      : std::max(kRoundCycles, 2 * stretchCycles_);
   for (Runner& runner : runners_) {
-    runner.owed += runner.uopsPerCycle * static_cast<double>(cycles);
-    if (runner.hasStopped || runner.owed < 1) continue;
-    const auto uops = static_cast<uint64_t>(runner.owed);
+    runner.uopsDue += runner.uopsPerCycle * static_cast<double>(cycles);
+    if (runner.hasStopped || runner.uopsDue < 1) continue;
+    const auto uops = static_cast<uint64_t>(runner.uopsDue);
     const uint64_t before = processor.now;
     runner.hasStopped =
         processor.run(*runner.cluster, {.uops = uops,
                                         .warpUops = uops / runner.cluster->liveWarps + 1,
                                         .withinLoops = true}) != ClusterRunner::Outcome::Unfinished;
-    runner.owed -= static_cast<double>(processor.now - before);
+    runner.uopsDue -= static_cast<double>(processor.now - before);
   }
   gap_->endRound(slowdown);
   // Warps go through a loop's phases in step, so a short round says little by itself.
   const bool hasChanged = !isShort && gap_->mixHasChanged();
   const bool hasMoved = gap_->listenedCycles() >= stretchCycles_ / 2 && gap_->localityHasChanged();
   if (hasChanged || hasMoved || gap_->isOver() || (processor.now == 0 && !isShort) ||
-      stoppedShare() > (areReplaced ? kMostReplaced : kMostStopped)) {
+      stoppedFraction() > (areReplaced ? kMostReplaced : kMostStopped)) {
     // The stretch may have been shorter than one trip of a loop.
     if (hasChanged && gap_->cyclesSoFar() < 2 * cycles) stretchCycles_ *= 2;
     endGap();

@@ -28,13 +28,13 @@ class LoopSkipper {
   struct Runner {
     Cluster* cluster;
     double uopsPerCycle;
-    double owed = 0;  // micro-ops
+    double uopsDue = 0;  // micro-ops
     bool hasStopped = false;
   };
 
-  std::vector<Runner> measurePaces(Cycle cycles) const;
+  std::vector<Runner> measureRates(Cycle cycles) const;
   // Of the pace that all had together.
-  double stoppedShare() const;
+  double stoppedFraction() const;
   void beginStretch(const Snapshot& now);
   // Begins a gap, if this stretch and the one before it agree.
   void endStretch(const Snapshot& now);
@@ -42,7 +42,7 @@ class LoopSkipper {
 
   SampledLaunch& launch_;
   Cycle stretchCycles_;
-  Cycle nextLook_ = 0;
+  Cycle nextSnapshot_ = 0;
   uint64_t turnover_ = 0;     // clusters started and done, when the warm-up began
   bool isIrregular_ = false;  // two stretches were far apart, so none is a guide
   std::optional<Snapshot> from_;

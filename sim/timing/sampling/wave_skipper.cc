@@ -22,11 +22,11 @@ WaveSkipper::WaveSkipper(SampledLaunch& launch, std::optional<uint64_t> uopLimit
     : launch_(launch),
       uopLimit_(uopLimit),
       wave_(launch.grid().clustersPerWave()),
-      nextLook_(wave_) {}
+      nextSnapshot_(wave_) {}
 
 void WaveSkipper::restart() {
   warmUp_ = from_ = std::nullopt;
-  nextLook_ = std::max(launch_.running.clustersStarted, wave_);
+  nextSnapshot_ = std::max(launch_.running.clustersStarted, wave_);
 }
 
 // Leaving out whole waves gives the timed part the launch's own last one.
@@ -55,9 +55,9 @@ bool WaveSkipper::awaitsWrites(const Snapshot& now) {
 
 void WaveSkipper::observe() {
   const uint64_t started = launch_.running.clustersStarted;
-  if (started < nextLook_ || skippableClusters() == 0) return;
+  if (started < nextSnapshot_ || skippableClusters() == 0) return;
   // Looks are whole waves apart, since blocks may go through their phases in step.
-  nextLook_ += wave_ * (1 + (started - nextLook_) / wave_);
+  nextSnapshot_ += wave_ * (1 + (started - nextSnapshot_) / wave_);
   const Snapshot now = launch_.snapshot();
   if (!warmUp_) {
     warmUp_ = now;
@@ -77,7 +77,7 @@ void WaveSkipper::observe() {
       static_cast<double>(clusters) / static_cast<double>(cyclesOfWork(*from_, now));
   const double wanted = static_cast<double>(skippableClusters()) / clustersPerCycle_;
   gap_.emplace(launch_, *from_, now, std::ceil(wanted));
-  launch_.running.holdsBlocks = true;
+  launch_.running.pausesDispatch = true;
 }
 
 uint64_t WaveSkipper::clustersIn(Cycle cycles) const {
@@ -128,7 +128,7 @@ bool WaveSkipper::skip(std::string& printed) {
       (left >= worthSampling() && (hasOtherMix || gap_->isOver()))) {
     unjudged_ = 0;
     gap_.reset();
-    launch_.running.holdsBlocks = false;
+    launch_.running.pausesDispatch = false;
     restart();
   }
   return true;

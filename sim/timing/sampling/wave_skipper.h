@@ -35,7 +35,7 @@ class WaveSkipper {
   SampledLaunch& launch_;
   std::optional<uint64_t> uopLimit_;
   uint64_t wave_;
-  uint64_t nextLook_;
+  uint64_t nextSnapshot_;
   uint64_t skipped_ = 0;
   uint64_t unjudged_ = 0;           // clusters since the mix of instructions was judged
   std::optional<Snapshot> warmUp_;  // its start

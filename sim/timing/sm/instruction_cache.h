@@ -12,14 +12,14 @@ namespace heddle::sim {
 // that it started longest ago when they no longer fit.
 class InstructionCache {
  public:
-  using Pieces = uint32_t;  // a bit for each
+  using Lines = uint32_t;  // a bit for each
 
   explicit InstructionCache(const InstructionCacheConfig& config) : config_(config) {}
 
   void flush() { kernels_.clear(); }
 
   // The pieces that have not come by `now`.
-  Pieces missing(const std::shared_ptr<const IssuePlan>& plan, Cycle now);
+  Lines missing(const std::shared_ptr<const IssuePlan>& plan, Cycle now);
 
   // When the code from `first` up to the next branch or memory access is there, if a miss takes
   // `latency`.
@@ -36,8 +36,8 @@ class InstructionCache {
  private:
   struct Kernel {
     std::shared_ptr<const IssuePlan> plan;
-    std::array<Cycle, IssuePlan::kPieces> arrivals{};
-    Pieces missing = 0;
+    std::array<Cycle, IssuePlan::kMaxCodeLines> arrivals{};
+    Lines missing = 0;
   };
   Kernel& find(const std::shared_ptr<const IssuePlan>& plan);
 

@@ -13,7 +13,7 @@ constexpr uint32_t kLongest = 0xffff;
 constexpr Bytes kInstructionBytes = 16;
 constexpr Bytes kLeastPieceBytes = 256;
 // A wgmma's unit time is given for eight columns, which are this many rows of f32 results.
-constexpr uint32_t kRowsPerMatrixStep = 4;
+constexpr uint32_t kRowsPerWgmmaStep = 4;
 
 bool reachesMemory(Effect effect) {
   return effect == Effect::Memory || effect == Effect::WholeWarpMemory;
@@ -85,7 +85,7 @@ class Planner {
       info.waits[0] = std::countr_zero(info.waitsFor);
       info.waits[1] = std::bit_width(info.waitsFor) - 1;
     }
-    return cutIntoPieces();
+    return layOutCode();
   }
 
  private:
@@ -151,8 +151,8 @@ class Planner {
     if (machineOp != UopInfo::kFree) {
       issueAs(info, config_.machineOps[machineOp]);
       if (uop.effect == Effect::WholeWarpAsync) {
-        const uint32_t steps = std::max(uop.destinationCount / kRowsPerMatrixStep, 1U);
-        info.matrixCycles =
+        const uint32_t steps = std::max(uop.destinationCount / kRowsPerWgmmaStep, 1U);
+        info.wgmmaCycles =
             std::min(std::max<uint32_t>(info.busy[0] * steps, info.busy[1]), kLongest);
         info.busy = {};
       }
@@ -354,19 +354,19 @@ class Planner {
     delayBranches(overtaken, times);
   }
 
-  IssuePlan cutIntoPieces() {
+  IssuePlan layOutCode() {
     const Bytes bytes = std::ranges::count(issued_, true) * kInstructionBytes;
-    const Bytes pieceBytes = std::max(kLeastPieceBytes, bytes / IssuePlan::kPieces + 1);
+    const Bytes codeLineBytes = std::max(kLeastPieceBytes, bytes / IssuePlan::kMaxCodeLines + 1);
     Bytes offset = 0;
     for (uint32_t i = 0; i <= size_; ++i) {
-      plan_[i].piece = plan_[i].lastPiece = offset / pieceBytes;
+      plan_[i].codeLine = plan_[i].lastCodeLine = offset / codeLineBytes;
       if (i < size_ && issued_[i]) offset += kInstructionBytes;
     }
     for (uint32_t i = size_; i-- > 0;) {
-      if (plan_[i].effect == Effect::Compute) plan_[i].lastPiece = plan_[i + 1].lastPiece;
+      if (plan_[i].effect == Effect::Compute) plan_[i].lastCodeLine = plan_[i + 1].lastCodeLine;
     }
-    const unsigned pieces = plan_[size_].piece + 1;
-    return {std::move(plan_), pieces, pieceBytes};
+    const unsigned codeLines = plan_[size_].codeLine + 1;
+    return {std::move(plan_), codeLines, codeLineBytes};
   }
 
   const Program& program_;

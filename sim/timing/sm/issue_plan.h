@@ -23,8 +23,8 @@ struct alignas(32) IssueInfo {
   uint16_t waitsFor = 0;  // slots
   uint16_t stall = 1;     // cycles before the next can issue
   uint16_t latency = 0;
-  uint16_t matrixCycles = 0;  // of a wgmma, which waits for the tensor core in a queue
-  uint16_t unitBits = 0;      // the same as `units`
+  uint16_t wgmmaCycles = 0;  // of a wgmma, which waits for the tensor core in a queue
+  uint16_t unitBits = 0;     // the same as `units`
   std::array<uint16_t, 2> busy{};
   std::array<uint8_t, 2> units{kNoUnit, kNoUnit};
   // The slots of `waitsFor`, unless it has more.
@@ -33,22 +33,22 @@ struct alignas(32) IssueInfo {
   uint8_t slot = Scoreboard::kIgnoredSlot;  // of its result
   uint8_t targetLatency = 0;                // of a branch, for results that its target needs
   Effect effect = Effect::Compute;
-  uint8_t piece = 0;      // of the code
-  uint8_t lastPiece = 0;  // that of the next micro-op that does more than compute
+  uint8_t codeLine = 0;      // of the code
+  uint8_t lastCodeLine = 0;  // that of the next micro-op that does more than compute
 
   bool hasSlot() const { return slot != Scoreboard::kIgnoredSlot; }
 };
 
 struct IssuePlan {
-  static constexpr unsigned kPieces = 32;
+  static constexpr unsigned kMaxCodeLines = 32;
 
   std::vector<IssueInfo> uops;  // and one past the end
   // The instruction cache follows the code in equal pieces.
-  unsigned pieces = 1;
-  Bytes pieceBytes = 0;
+  unsigned codeLines = 1;
+  Bytes codeLineBytes = 0;
   bool usesHeap = false;  // through malloc or free
 
-  Bytes codeBytes() const { return pieces * pieceBytes; }
+  Bytes codeBytes() const { return codeLines * codeLineBytes; }
 };
 
 IssuePlan planIssue(const Program& program, const GpuConfig& config);

@@ -1,16 +1,16 @@
 #include "sim/timing/sm/load_store_unit.h"
 
-#include "sim/timing/sectors.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
 
 using Kind = LineAccess::Kind;
 
-void countRequest(const Demand& demand, Counters& counters) {
+void countRequest(const TimingRequest& request, Counters& counters) {
   unsigned sectors = 0;
-  for (const LineAccess& access : demand.lines) sectors += sectorCount(access.sectors);
-  const Kind kind = demand.lines.front().kind;
+  for (const LineAccess& access : request.lines) sectors += sectorCount(access.sectors);
+  const Kind kind = request.lines.front().kind;
   if (kind == Kind::Atomic) {
     ++counters[Counter::AtomicRequests];
   } else if (kind != Kind::Prefetch) {
@@ -33,19 +33,19 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
       l1_(config.l1.ways, config.l1.replacement, arena),
       constants_(config.constantCache) {}
 
-void LoadStoreUnit::reset(Bytes carveout, Cycle coldLatency) {
+void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {
   l1_.reset(config_.l1.size - carveout, CacheTags::Indexing::Prime);
-  constants_.reset(coldLatency);
+  constants_.reset(coldMissLatency);
 }
 
 Cycle LoadStoreUnit::admitsAt() const {
   const Cycle queued =
       pipelineFreeAt_ - std::min<Cycle>(pipelineFreeAt_, config_.sm.loadStoreQueue);
-  const size_t held = inFlight_ + finishing_.size() - bulkMisses_;
-  if (held < config_.l1.missQueue) return queued;
-  const size_t mustFinish = held - config_.l1.missQueue;
+  const size_t inUse = inFlight_ + finishing_.size() - tmaMshrs_;
+  if (inUse < config_.l1.missQueue) return queued;
+  const size_t mustFinish = inUse - config_.l1.missQueue;
   return std::max(
-      queued, mustFinish < finishing_.size() ? misses_[finishing_[mustFinish]].doneAt : windowEnd_);
+      queued, mustFinish < finishing_.size() ? mshrs_[finishing_[mustFinish]].doneAt : windowEnd_);
 }
 
 void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked) {
@@ -53,9 +53,9 @@ void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unb
   repliedSectors_ = 0;
   l1_.prefetchFor(std::exchange(lookUps_, 0));
   auto finished = finishing_.begin();
-  for (; finished != finishing_.end() && misses_[*finished].doneAt <= start; ++finished) {
-    bulkMisses_ -= misses_[*finished].waiter.isBulk ? 1 : 0;
-    misses_.remove(*finished);
+  for (; finished != finishing_.end() && mshrs_[*finished].doneAt <= start; ++finished) {
+    tmaMshrs_ -= mshrs_[*finished].waiter.usesTma ? 1 : 0;
+    mshrs_.remove(*finished);
   }
   finishing_.erase(finishing_.begin(), finished);
   Tick replying = replyPort_.freeAt - std::min(replyPort_.freeAt, ticksOf(start));
@@ -66,26 +66,26 @@ void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unb
   if (inFlight_ == 0) return notePortUse();
 
   interconnect_.replies.collect(sm_, replies_);
-  const auto due = std::partition(replies_.begin(), replies_.end(), [&](const Reply& reply) {
+  const auto due = std::partition(replies_.begin(), replies_.end(), [&](const L2Reply& reply) {
     return reply.arrival >= ticksOf(end);
   });
-  for (const Reply& reply : std::span(due, replies_.end()))
-    __builtin_prefetch(&misses_[reply.miss]);
+  for (const L2Reply& reply : std::span(due, replies_.end()))
+    __builtin_prefetch(&mshrs_[reply.l1Mshr]);
   std::sort(due, replies_.end());
-  for (const Reply& reply : std::span(due, replies_.end()))
-    prefetchBytes(misses_[reply.miss].waiter.warp, TimedWarp::kHotBytes);
-  for (const Reply& reply : std::span(due, replies_.end())) {
-    Miss& miss = misses_[reply.miss];
-    miss.doneAt =
-        cycleAtOrAfter(replyPort_.reserve(reply.arrival, miss.replySectors * replySectorTime_));
-    replying += miss.replySectors * replySectorTime_;
-    repliedSectors_ += miss.replySectors;
-    finishing_.push_back(reply.miss);
+  for (const L2Reply& reply : std::span(due, replies_.end()))
+    prefetchBytes(mshrs_[reply.l1Mshr].waiter.warp, TimedWarp::kHotBytes);
+  for (const L2Reply& reply : std::span(due, replies_.end())) {
+    Mshr& mshr = mshrs_[reply.l1Mshr];
+    mshr.doneAt =
+        cycleAtOrAfter(replyPort_.reserve(reply.arrival, mshr.replySectors * replySectorTime_));
+    replying += mshr.replySectors * replySectorTime_;
+    repliedSectors_ += mshr.replySectors;
+    finishing_.push_back(reply.l1Mshr);
     --inFlight_;
-    --miss.share->requestsInFlight;
-    miss.share->lastReply = std::max(miss.share->lastReply, miss.doneAt);
-    for (const Waiter* waiter = &miss.waiter;; waiter = &waiters_[waiter->next]) {
-      if (waiter->warp->scoreboard.complete(waiter->slot, miss.doneAt + waiter->latency))
+    --mshr.stats->requestsInFlight;
+    mshr.stats->lastReply = std::max(mshr.stats->lastReply, mshr.doneAt);
+    for (const Waiter* waiter = &mshr.waiter;; waiter = &waiters_[waiter->next]) {
+      if (waiter->warp->scoreboard.complete(waiter->slot, mshr.doneAt + waiter->latency))
         unblocked.push_back(waiter->warp);
       if (waiter->next == 0) break;
       waiters_.remove(waiter->next);
@@ -102,30 +102,30 @@ uint32_t LoadStoreUnit::send(const LineAccess& access, const Waiter& waiter, Cyc
                           waiter.slot != Scoreboard::kStoreSlot;
   TimedWarp& warp = *waiter.warp;
   const auto line = static_cast<LineNumber>(access.line);
-  const uint32_t miss = misses_.add({.share = warp.share,
-                                     .waiter = waiter,
-                                     .line = line,
-                                     .replySectors = static_cast<uint8_t>(bringsData ? count : 0),
-                                     .fillsL1 = access.kind == Kind::Load});
+  const uint32_t mshr = mshrs_.add({.stats = warp.stats,
+                                    .waiter = waiter,
+                                    .line = line,
+                                    .replySectors = static_cast<uint8_t>(bringsData ? count : 0),
+                                    .fillsL1 = access.kind == Kind::Load});
   warp.scoreboard.expect(waiter.slot);
-  ++warp.share->requestsInFlight;
+  ++warp.stats->requestsInFlight;
   ++inFlight_;
-  bulkMisses_ += waiter.isBulk ? 1 : 0;
+  tmaMshrs_ += waiter.usesTma ? 1 : 0;
 
   const Tick leaves = requestPort_.reserve(
       ticksOf(now), std::max(kTicksPerCycle, carriesData ? count * requestSectorTime_ : 0));
   warp.scoreboard.holdUntil(requestPort_.freeAt / kTicksPerCycle);
   outgoing_.push_back({.arrival = leaves + interconnect_.latency,
-                       .shares = warp.shares,
+                       .workerStats = warp.workerStats,
                        .line = line,
-                       .miss = miss,
+                       .l1Mshr = mshr,
                        .write = access.write,
                        .sm = sm_,
                        .gpc = gpc_,
                        .sectors = access.sectors,
                        .kind = access.kind,
                        .atomicPasses = access.atomicPasses});
-  return miss;
+  return mshr;
 }
 
 void LoadStoreUnit::postRequests() {
@@ -153,17 +153,17 @@ CacheLine& LoadStoreUnit::lineFor(LineNumber number, TimedWarp& warp, Cycle now)
 Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cycle now,
                               Counters& counters) {
   CacheLine& line = lineFor(static_cast<LineNumber>(access.line), *waiter.warp, now);
-  const auto missing = static_cast<uint8_t>(access.sectors & ~line.held);
-  counters[Counter::L1HitSectors] += sectorCount(access.sectors & line.held);
+  const auto missing = static_cast<uint8_t>(access.sectors & ~line.present);
+  counters[Counter::L1HitSectors] += sectorCount(access.sectors & line.present);
   counters[Counter::L1MissSectors] += sectorCount(missing);
   Cycle ready = now;
-  if (line.onOrder != 0) {
-    Miss& earlier = misses_[line.fill];
+  if (line.pending != 0) {
+    Mshr& earlier = mshrs_[line.mshr];
     if (earlier.line != line.number || !earlier.fillsL1 || earlier.doneAt <= now) {
-      line.onOrder = 0;
-    } else if ((line.onOrder & access.sectors) != 0 && earlier.doneAt != kNever) {
+      line.pending = 0;
+    } else if ((line.pending & access.sectors) != 0 && earlier.doneAt != kNever) {
       ready = earlier.doneAt;
-    } else if ((line.onOrder & access.sectors) != 0) {
+    } else if ((line.pending & access.sectors) != 0) {
       Waiter added = waiter;
       added.next = earlier.waiter.next;
       earlier.waiter.next = waiters_.add(added);
@@ -171,9 +171,9 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
     }
   }
   if (missing != 0) {
-    line.fill = send({.line = access.line, .sectors = missing}, waiter, now);
-    line.held |= missing;
-    line.onOrder |= missing;
+    line.mshr = send({.line = access.line, .sectors = missing}, waiter, now);
+    line.present |= missing;
+    line.pending |= missing;
   }
   return ready;
 }
@@ -181,12 +181,12 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
 // The tags are in banks that each look up one line a cycle. A line's bank is the exclusive or of
 // all the digits of its number, in base `banks`, so that any power-of-two stride reaches every
 // bank.
-uint32_t LoadStoreUnit::tagPasses(const Demand& demand) const {
+uint32_t LoadStoreUnit::tagPasses(const TimingRequest& request) const {
   const unsigned banks = config_.l1.tagsPerCycle;
-  if (demand.lines.size() == 1 || banks == 1) return demand.lines.size();
+  if (request.lines.size() == 1 || banks == 1) return request.lines.size();
   std::array<uint32_t, kWarpSize> depth{};
   uint32_t deepest = 0;
-  for (const LineAccess& access : demand.lines) {
+  for (const LineAccess& access : request.lines) {
     auto folded = static_cast<LineNumber>(access.line);
     for (unsigned shift = std::countr_zero(banks); shift < 32; shift *= 2)
       folded ^= folded >> shift;
@@ -195,49 +195,49 @@ uint32_t LoadStoreUnit::tagPasses(const Demand& demand) const {
   return deepest;
 }
 
-void LoadStoreUnit::access(const Demand& demand, TimedWarp& warp, unsigned slot, Cycle now,
+void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
                            Cycle extraLatency, Counters& counters) {
-  const bool isBulk = demand.group == AsyncKind::Bulk || demand.group == AsyncKind::Signalled;
-  uint32_t sharedPasses = demand.sharedPasses;
-  if (demand.sharedBytes != 0)
+  const bool usesTma = request.group == AsyncKind::Bulk || request.group == AsyncKind::Signalled;
+  uint32_t sharedPasses = request.sharedPasses;
+  if (request.sharedBytes != 0)
     sharedPasses +=
-        (demand.sharedBytes + 4 * config_.shared.banks - 1) / (4 * config_.shared.banks);
+        (request.sharedBytes + 4 * config_.shared.banks - 1) / (4 * config_.shared.banks);
   const uint32_t linePasses =
-      demand.lines.empty() ? 0 : std::max(demand.l1Passes, tagPasses(demand));
+      request.lines.empty() ? 0 : std::max(request.l1Passes, tagPasses(request));
   const uint32_t passes = std::max(sharedPasses, linePasses);
-  Cycle& freeAt = isBulk ? copyEngineFreeAt_ : pipelineFreeAt_;
+  Cycle& freeAt = usesTma ? tmaFreeAt_ : pipelineFreeAt_;
   const Cycle start = std::max(now, freeAt);
   Cycle done = now;
   if (passes != 0) freeAt = start + passes;
-  if (!isBulk) counters[Counter::LoadStorePasses] += passes;
+  if (!usesTma) counters[Counter::LoadStorePasses] += passes;
 
   if (sharedPasses != 0) {
     ++counters[Counter::SharedRequests];
     counters[Counter::SharedPasses] += sharedPasses;
-    counters[Counter::SharedBankConflicts] += demand.sharedPasses - demand.idealSharedPasses;
-    done =
-        freeAt - 1 + (demand.remoteShared ? config_.shared.clusterLatency : config_.shared.latency);
+    counters[Counter::SharedBankConflicts] += request.sharedPasses - request.idealSharedPasses;
+    done = freeAt - 1 +
+           (request.remoteShared ? config_.shared.clusterLatency : config_.shared.latency);
   }
-  if (!demand.constantAddresses.empty())
-    done = std::max(done, constants_.read(demand.constantAddresses, now));
+  if (!request.constantAddresses.empty())
+    done = std::max(done, constants_.read(request.constantAddresses, now));
 
   Scoreboard& scoreboard = warp.scoreboard;
-  if (demand.lines.empty()) {
+  if (request.lines.empty()) {
     scoreboard.inMemory &= ~Scoreboard::bit(slot);
   } else {
     scoreboard.inMemory |= Scoreboard::bit(slot);
-    countRequest(demand, counters);
+    countRequest(request, counters);
     const Waiter waiter{.warp = &warp,
                         .latency = static_cast<uint32_t>(config_.l1.latency + extraLatency),
                         .slot = static_cast<uint8_t>(slot),
-                        .isBulk = isBulk};
+                        .usesTma = usesTma};
     Cycle filled = freeAt - 1;
-    for (const LineAccess& access : demand.lines) {
+    for (const LineAccess& access : request.lines) {
       if (access.kind == Kind::Load) {
         filled = std::max(filled, loadLine(access, waiter, start, counters));
       } else if (access.isLocal) {
         CacheLine& line = lineFor(static_cast<LineNumber>(access.line), warp, start);
-        line.held |= access.sectors;
+        line.present |= access.sectors;
         line.dirty |= access.sectors;
       } else {
         if (access.kind == Kind::UncachedLoad)

@@ -27,7 +27,7 @@ class LoadStoreUnit {
                 Arena& arena);
 
   // Empties the caches, and gives the L1 what shared memory leaves of it.
-  void reset(Bytes carveout, Cycle coldLatency);
+  void reset(Bytes carveout, Cycle coldMissLatency);
 
   // Takes in the replies that arrive in a new window. `unblocked` gets the warps that now know when
   // their waits end.
@@ -45,11 +45,11 @@ class LoadStoreUnit {
   void slowReplies(Tick sectorTime) { replySectorTime_ = std::max(ownSectorTime_, sectorTime); }
 
   // Starts a micro-op's accesses, and puts their ends in the warp's scoreboard.
-  void access(const Demand& demand, TimedWarp& warp, unsigned slot, Cycle now, Cycle extraLatency,
-              Counters& counters);
+  void access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
+              Cycle extraLatency, Counters& counters);
 
   // Takes passes over the banks for a tensor core, and returns when they end.
-  Cycle takePasses(uint32_t passes, Cycle now) {
+  Cycle reservePipeline(uint32_t passes, Cycle now) {
     return pipelineFreeAt_ = std::max(now, pipelineFreeAt_) + passes;
   }
 
@@ -62,11 +62,11 @@ class LoadStoreUnit {
     uint32_t next = 0;
     uint32_t latency : 24 = 0;
     uint8_t slot : 7 = 0;
-    bool isBulk : 1 = false;
+    bool usesTma : 1 = false;
   };
-  struct Miss {
+  struct Mshr {
     Cycle doneAt = kNever;  // until its reply is known
-    LaunchShare* share = nullptr;
+    WorkerStats* stats = nullptr;
     Waiter waiter;  // the first of a list
     LineNumber line = 0;
     uint8_t replySectors = 0;
@@ -76,7 +76,7 @@ class LoadStoreUnit {
   Cycle loadLine(const LineAccess& access, const Waiter& waiter, Cycle now, Counters& counters);
   CacheLine& lineFor(LineNumber number, TimedWarp& warp, Cycle now);
   uint32_t send(const LineAccess& access, const Waiter& waiter, Cycle now);
-  uint32_t tagPasses(const Demand& demand) const;
+  uint32_t tagPasses(const TimingRequest& request) const;
 
   const GpuConfig& config_;
   Interconnect& interconnect_;
@@ -90,18 +90,18 @@ class LoadStoreUnit {
   unsigned repliedSectors_ = 0;
   Cycle windowEnd_ = 0;
   Cycle pipelineFreeAt_ = 0;
-  Cycle copyEngineFreeAt_ = 0;
+  Cycle tmaFreeAt_ = 0;
   Server requestPort_;
   Server replyPort_;
   size_t lookUps_ = 0;               // in the L1, in this window
   size_t inFlight_ = 0;              // misses whose replies are not yet known
-  size_t bulkMisses_ = 0;            // of either kind: the copy engine has its own queue
+  size_t tmaMshrs_ = 0;              // of either kind: the copy engine has its own queue
   std::vector<uint32_t> finishing_;  // those whose replies are known, until they have come
-  std::vector<Reply> replies_;       // for later windows
-  std::vector<Request> outgoing_;
+  std::vector<L2Reply> replies_;     // for later windows
+  std::vector<L2Request> outgoing_;
   CacheTags l1_;
   ConstantCache constants_;
-  Pool<Miss> misses_;
+  Pool<Mshr> mshrs_;
   Pool<Waiter> waiters_;
 };
 

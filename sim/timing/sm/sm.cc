@@ -65,26 +65,26 @@ void Sm::startArrivals(Cycle windowStart) {
   now = windowStart;
   for (const auto& [placement, rank] : arrivals_) {
     RunningLaunch& launch = *placement->launch;
-    LaunchShare& share = launch.shares[place_.thread];
+    WorkerStats& stats = launch.workerStats[place_.thread];
     Block& block = *placement->cluster.blocks[rank];
-    block.start(placement->cluster, rank, *this, share.ptxBlocks.data());
+    block.start(placement->cluster, rank, *this, stats.ptxBlocks.data());
     block.smIndex = place_.index;
-    isWatched_ = isObserved_ || share.isProfiled();
+    isWatched_ = isObserved_ || stats.isProfiled();
     hasClusters_ |= launch.grid->blocksPerCluster > 1;
-    const InstructionCache::Pieces missingCode = code_.missing(launch.plan, now);
+    const InstructionCache::Lines missingCode = code_.missing(launch.plan, now);
     for (Warp& warp : block.warps) {
-      if (spareSlots_.empty()) {
-        spareSlots_.push_back(warps_.size());
+      if (freeWarpSlots_.empty()) {
+        freeWarpSlots_.push_back(warps_.size());
         warps_.emplace_back();
       }
-      warp.slot = spareSlots_.back();
-      spareSlots_.pop_back();
+      warp.slot = freeWarpSlots_.back();
+      freeWarpSlots_.pop_back();
       TimedWarp& timed = warps_[warp.slot];
       timed.warp = &warp;
       timed.plan = launch.plan->uops.data();
       timed.missingCode = missingCode;
-      timed.share = &share;
-      timed.shares = launch.shares.data();
+      timed.stats = &stats;
+      timed.workerStats = launch.workerStats.data();
       timed.placement = placement;
       timed.rowBytes = launch.grid->program().rowCount * sizeof(Row);
       timed.startedAt = timed.stalledSince = timed.readyAt = placement->start;
@@ -108,8 +108,8 @@ inline void Sm::schedule(TimedWarp& warp) {
 }
 
 [[gnu::noinline]] void Sm::accountWatched(const TimedWarp& warp, Cycle unblockedAt) {
-  if (warp.share->isProfiled())
-    addStates(warp.share->profileOf(pcOf(warp)).states, warp, unblockedAt, now);
+  if (warp.stats->isProfiled())
+    addStates(warp.stats->profileOf(pcOf(warp)).states, warp, unblockedAt, now);
   if (!recordsLanes) return;
   WarpStateCycles states;
   addStates(states, warp, unblockedAt, now);
@@ -117,7 +117,7 @@ inline void Sm::schedule(TimedWarp& warp) {
 }
 
 inline void Sm::account(TimedWarp& warp, Cycle unblockedAt) {
-  addStates(warp.share->warpStates, warp, unblockedAt, now);
+  addStates(warp.stats->warpStates, warp, unblockedAt, now);
   if (isWatched_) [[unlikely]]
     accountWatched(warp, unblockedAt);
   warp.stalledSince = now + 1;
@@ -126,12 +126,12 @@ inline void Sm::account(TimedWarp& warp, Cycle unblockedAt) {
 void Sm::retire(TimedWarp& warp) {
   delayUntil(warp, warp.scoreboard.lastResult(), WarpState::LongScoreboard);
   const Cycle end = warp.readyAt;
-  LaunchShare& share = *warp.share;
-  share.warpStates[warp.stall] += end - warp.stalledSince;
+  WorkerStats& stats = *warp.stats;
+  stats.warpStates[warp.stall] += end - warp.stalledSince;
   if (isWatched_) watcher_.ended(warp, end);
-  share.counters[Counter::WarpCycles] += end - warp.startedAt;
+  stats.counters[Counter::WarpCycles] += end - warp.startedAt;
   subCores_[warp.subCore].dismiss(warp);
-  spareSlots_.push_back(warp.warp->slot);
+  freeWarpSlots_.push_back(warp.warp->slot);
   --warpCount_;
   Placement& placement = *warp.placement;
   placement.end = std::max(placement.end, end);
@@ -147,9 +147,9 @@ void Sm::await(TimedWarp& warp, Slots slots) {
   }
   scoreboard.awaited = 0;
   const Cycle done = scoreboard.readyAt(slots);
-  if (warp.fenceTurn != 0) {
+  if (warp.fenceCycles != 0) {
     const Cycle start =
-        fences_.reserve(std::max(done, warp.readyAt), std::exchange(warp.fenceTurn, 0));
+        fences_.reserve(std::max(done, warp.readyAt), std::exchange(warp.fenceCycles, 0));
     delayUntil(warp, start + fenceLatency_, WarpState::Fence);
   }
   delayUntil(
@@ -199,7 +199,7 @@ inline void Sm::moveTo(TimedWarp& warp, const IssueInfo* next) {
 void Sm::fetchCode(TimedWarp& warp) {
   const RunningLaunch& launch = *warp.placement->launch;
   const Cycle from = std::max(now, warp.startedAt);
-  delayUntil(warp, code_.fetch(launch.plan, *warp.next, from, launch.coldLatency),
+  delayUntil(warp, code_.fetch(launch.plan, *warp.next, from, launch.coldMissLatency),
              WarpState::Branch);
   warp.missingCode = code_.missing(launch.plan, now);
 }
@@ -207,7 +207,7 @@ void Sm::fetchCode(TimedWarp& warp) {
 inline void Sm::resume(TimedWarp& warp, Slots slots) {
   warp.joinPc = warp.warp->joinPc;
   moveTo(warp, warp.plan + warp.plan[warp.warp->pc].first);
-  if ((warp.missingCode >> warp.next->lastPiece & 1) != 0) [[unlikely]]
+  if ((warp.missingCode >> warp.next->lastCodeLine & 1) != 0) [[unlikely]]
     fetchCode(warp);
   if (slots == 0) {
     awaitOperands(warp);
@@ -229,7 +229,7 @@ void Sm::wake(Warp& warp, uint32_t participants, bool remote) {
   if (&timed != issuing_) resume(timed, 0);
 }
 
-void Sm::endNap(Warp& warp, bool remote) {
+void Sm::wakeFromMbarrier(Warp& warp, bool remote) {
   TimedWarp& timed = warps_[warp.slot];
   const Cycle at = std::max(timeOfWake(warp, remote), timed.stalledSince);
   if (at >= timed.readyAt || timed.scoreboard.awaited != 0) return;
@@ -276,9 +276,9 @@ void Sm::takeBack(Warp& warp) {
   stepping_ = kMaxSubCores;
   warp.processor = this;
   warp.waitedOnce = false;
-  warp.block->nappingWarps = 0;
+  warp.block->mbarrierWaiters = 0;
   TimedWarp& timed = warps_[warp.slot];
-  timed.fenceTurn = timed.scoreboard.awaited = 0;
+  timed.fenceCycles = timed.scoreboard.awaited = 0;
   timed.readyAt = std::max(timed.stalledSince, now);
   if (warp.state == Warp::State::Exited) {
     awaitRetirement(timed);
@@ -289,29 +289,30 @@ void Sm::takeBack(Warp& warp) {
   }
 }
 
-Slots Sm::serveDemand(TimedWarp& warp, const IssueInfo& info) {
+Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
   Scoreboard& scoreboard = warp.scoreboard;
-  const AsyncKind group = info.effect == Effect::WholeWarpAsync ? AsyncKind::Matrix : demand.group;
+  const AsyncKind group = info.effect == Effect::WholeWarpAsync ? AsyncKind::Matrix : request.group;
   const unsigned slot = group != AsyncKind::None ? scoreboard.openSlot(group)
                         : info.hasSlot()         ? info.slot
                                                  : Scoreboard::kStoreSlot;
   if (info.units[1] == kLoadStoreQueue) {
     if (isWatched_) [[unlikely]] {
       Counters counters;
-      loadStore_.access(demand, warp, slot, now, info.latency, counters);
+      loadStore_.access(request, warp, slot, now, info.latency, counters);
       watcher_.accessed(warp, counters, *this);
     } else {
-      loadStore_.access(demand, warp, slot, now, info.latency, warp.share->counters);
+      loadStore_.access(request, warp, slot, now, info.latency, warp.stats->counters);
     }
     subCores_[warp.subCore].occupy(kLoadStoreQueue, loadStore_.admitsAt());
     if (group == AsyncKind::Bulk) scoreboard.noteSent(slot);
   } else if (info.effect == Effect::WholeWarpAsync) {
     // A product takes as long as its arithmetic, or as reading its operands.
-    Cycle& done = matricesDoneAt_[warp.subCore];
-    done = std::max(std::max(done, now) + info.matrixCycles,
-                    loadStore_.takePasses(demand.sharedPasses, now));
+    Cycle& done = wgmmasDoneAt_[warp.subCore];
+    done = std::max(std::max(done, now) + info.wgmmaCycles,
+                    loadStore_.reservePipeline(request.sharedPasses, now));
     Counters counters;
-    (isWatched_ ? counters : warp.share->counters)[Counter::LoadStorePasses] += demand.sharedPasses;
+    (isWatched_ ? counters : warp.stats->counters)[Counter::LoadStorePasses] +=
+        request.sharedPasses;
     if (isWatched_) watcher_.accessed(warp, counters, *this);
     subCores_[warp.subCore].occupy(info.units[0], done - std::min(done, kMatrixQueueCycles));
     scoreboard.note(slot, done + info.latency);
@@ -320,42 +321,43 @@ Slots Sm::serveDemand(TimedWarp& warp, const IssueInfo& info) {
     scoreboard.inMemory &= ~Scoreboard::bit(slot);
   }
 
-  if (demand.commitsGroup) {
+  if (request.commitsGroup) {
     scoreboard.commit(group);
     // cp.async's arrival follows all earlier copies, and a bulk copy's only itself.
     const Slots earlier =
         group == AsyncKind::Copy ? scoreboard.groupsBefore(group, 0) : Scoreboard::bit(slot);
-    for (const Signal& signal : demand.signals) {
+    for (const Signal& signal : request.signals) {
       awaitedSignals_.push_back(
           {signal, &warp, earlier & scoreboard.unknown(), scoreboard.readyAt(earlier)});
     }
     timeSignals();
   }
 
-  switch (demand.wait) {
-    case Demand::Wait::None:
+  switch (request.wait) {
+    case TimingRequest::Wait::None:
       return 0;
-    case Demand::Wait::Fence:
-      warp.fenceTurn = std::max<Cycle>(info.busy[0], 1);
+    case TimingRequest::Wait::Fence:
+      warp.fenceCycles = std::max<Cycle>(info.busy[0], 1);
       return Scoreboard::bit(Scoreboard::kStoreSlot);
-    case Demand::Wait::Result:
+    case TimingRequest::Wait::Result:
       return Scoreboard::bit(slot);
-    case Demand::Wait::Group:
-      return scoreboard.groupsBefore(group, demand.amount);
-    case Demand::Wait::Sources:
-      delayUntil(warp, scoreboard.sentAt(scoreboard.groupsBefore(group, demand.amount)),
+    case TimingRequest::Wait::Group:
+      return scoreboard.groupsBefore(group, request.amount);
+    case TimingRequest::Wait::Sources:
+      delayUntil(warp, scoreboard.sentAt(scoreboard.groupsBefore(group, request.amount)),
                  WarpState::LongScoreboard);
       // The interconnect has no credits, so this keeps a warp from running far ahead of the L2.
-      return scoreboard.groupsBefore(group, demand.amount + 1);
-    case Demand::Wait::Sleep:
-    case Demand::Wait::Mbarrier:
-      delayUntil(warp, now + SmClock(config_.sm.clock).cyclesIn(demand.amount * kNanosecond),
-                 demand.wait == Demand::Wait::Sleep ? WarpState::Sleeping : WarpState::Barrier);
+      return scoreboard.groupsBefore(group, request.amount + 1);
+    case TimingRequest::Wait::Sleep:
+    case TimingRequest::Wait::Mbarrier:
+      delayUntil(
+          warp, now + SmClock(config_.sm.clock).cyclesIn(request.amount * kNanosecond),
+          request.wait == TimingRequest::Wait::Sleep ? WarpState::Sleeping : WarpState::Barrier);
   }
   return 0;
 }
 
-void Sm::issueOrdered(TimedWarp& timed) {
+void Sm::issueWithEffects(TimedWarp& timed) {
   Warp& warp = *timed.warp;
   const IssueInfo& info = *timed.next;
   const uint32_t pc = pcOf(timed);
@@ -366,8 +368,8 @@ void Sm::issueOrdered(TimedWarp& timed) {
   issuing_ = &timed;
   executeNext(warp);
   issuing_ = nullptr;
-  const Slots slots = serveDemand(timed, info);
-  demand.clear();
+  const Slots slots = serveRequest(timed, info);
+  request.clear();
 
   if (warp.state == Warp::State::Exited) {
     timed.readyAt = now + 1;
@@ -406,7 +408,7 @@ inline void Sm::step(unsigned index) {
     moveTo(warp, &info + info.next);
     awaitOperands(warp);
   } else {
-    issueOrdered(warp);
+    issueWithEffects(warp);
   }
   nextStep_[index] = subCore.nextIssue(now + 1);
 }
@@ -431,7 +433,7 @@ void Sm::beginWindow(Cycle start, Cycle end) {
       prefetchBytes(&warp, TimedWarp::kHotBytes);
       due[dueCount++] = &warp;
     });
-    if (checksStarvation) subCore.favourStarved(start - kStarvedAfter);
+    if (checksStarvation) subCore.prioritiseStarved(start - kStarvedAfter);
     // Replies may have shown that there is still no room.
     subCore.occupy(kLoadStoreQueue, loadStore_.admitsAt());
     nextStep_[i] = subCore.nextIssue(start);

@@ -27,7 +27,9 @@ class Sm final : public Processor {
   // Whether a copy has yet to signal its mbarrier.
   bool awaitsSignals() const { return !awaitedSignals_.empty() || !timedSignals_.empty(); }
 
-  void resetCaches(Bytes carveout, Cycle coldLatency) { loadStore_.reset(carveout, coldLatency); }
+  void resetCaches(Bytes carveout, Cycle coldMissLatency) {
+    loadStore_.reset(carveout, coldMissLatency);
+  }
   LoadStoreUnit& loadStore() { return loadStore_; }
   InstructionCache& code() { return code_; }
   // Takes the block with this rank. Its warps start at the placement's start.
@@ -44,7 +46,7 @@ class Sm final : public Processor {
   void takeBack(Warp& warp);
 
   void wake(Warp& warp, uint32_t participants, bool remote) override;
-  void endNap(Warp& warp, bool remote) override;
+  void wakeFromMbarrier(Warp& warp, bool remote) override;
 
   std::vector<Placement*> finished;  // whose last warp ended here
 
@@ -64,9 +66,9 @@ class Sm final : public Processor {
   void step(unsigned subCore);
   void account(TimedWarp& warp, Cycle unblockedAt);
   void accountWatched(const TimedWarp& warp, Cycle unblockedAt);
-  void issueOrdered(TimedWarp& warp);
+  void issueWithEffects(TimedWarp& warp);
   // Passes a micro-op's demand on, and returns the slots that the warp must then wait for.
-  Scoreboard::Slots serveDemand(TimedWarp& warp, const IssueInfo& info);
+  Scoreboard::Slots serveRequest(TimedWarp& warp, const IssueInfo& info);
   // Points the warp at the next micro-op to issue from `pc`, merging paths on the way.
   static void moveTo(TimedWarp& warp, const IssueInfo* next);
   // Schedules the warp for `readyAt`, or for when the slots are done.
@@ -90,7 +92,7 @@ class Sm final : public Processor {
   const Cycle fenceLatency_;
   const bool isObserved_;
   std::array<Cycle, kMaxSubCores> nextStep_{};
-  std::array<Cycle, kMaxSubCores> matricesDoneAt_{};  // each tensor core's queue of wgmmas
+  std::array<Cycle, kMaxSubCores> wgmmasDoneAt_{};  // each tensor core's queue of wgmmas
   Server fences_;
   Cycle nextSignal_ = kNever;
   Cycle lastStarvationCheck_ = 0;
@@ -106,7 +108,7 @@ class Sm final : public Processor {
   InstructionCache code_;
   SmWatcher watcher_;
   std::pmr::vector<TimedWarp> warps_;  // by slot
-  std::vector<uint8_t> spareSlots_;
+  std::vector<uint8_t> freeWarpSlots_;
   std::pmr::vector<Block> blocks_;
   std::vector<Block*> spareBlocks_;
   std::vector<std::pair<Placement*, unsigned>> arrivals_;

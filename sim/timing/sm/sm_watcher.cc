@@ -11,7 +11,7 @@ WarpId idOf(const Warp& warp) {
 }
 
 UopProfile* profileOfNext(const TimedWarp& warp) {
-  return warp.share->isProfiled() ? &warp.share->profileOf(warp.next - warp.plan) : nullptr;
+  return warp.stats->isProfiled() ? &warp.stats->profileOf(warp.next - warp.plan) : nullptr;
 }
 
 }  // namespace
@@ -23,8 +23,8 @@ SmWatcher::SmWatcher(const DeviceResources& device)
 }
 
 void SmWatcher::started(const TimedWarp& warp) const {
-  ++warp.share->liveWarps;
-  warp.share->liveSince += warp.startedAt;
+  ++warp.stats->liveWarps;
+  warp.stats->liveSince += warp.startedAt;
   for (Observer* observer : observers_) observer->warpStarted(idOf(*warp.warp), warp.startedAt);
 }
 
@@ -40,11 +40,11 @@ void SmWatcher::issued(const TimedWarp& warp, const WarpStateCycles& states, Cyc
 }
 
 void SmWatcher::accessed(const TimedWarp& warp, const Counters& counters, Processor& sm) {
-  warp.share->counters += counters;
+  warp.stats->counters += counters;
   if (UopProfile* profile = profileOfNext(warp)) profile->counters += counters;
   if (!issue_) return;
   lines_.clear();
-  for (const LineAccess& access : sm.demand.lines)
+  for (const LineAccess& access : sm.request.lines)
     lines_.push_back({access.line * kLineBytes, access.sectors, access.kind});
   for (Observer* observer : ofInstructions_)
     observer->accessed(*issue_, {sm.laneAccesses, lines_, counters});
@@ -52,8 +52,8 @@ void SmWatcher::accessed(const TimedWarp& warp, const Counters& counters, Proces
 }
 
 void SmWatcher::ended(const TimedWarp& warp, Cycle end) const {
-  --warp.share->liveWarps;
-  warp.share->liveSince -= warp.startedAt;
+  --warp.stats->liveWarps;
+  warp.stats->liveSince -= warp.startedAt;
   if (UopProfile* profile = profileOfNext(warp))
     profile->states[warp.stall] += end - warp.stalledSince;
   for (Observer* observer : observers_) observer->warpEnded(idOf(*warp.warp), end);

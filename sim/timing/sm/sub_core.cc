@@ -55,14 +55,14 @@ void SubCore::dismiss(const TimedWarp& warp) {
     warps_[position] = warps_[position + 1];
     warps_[position]->position = position;
   }
-  for (WarpVector Bank::* member : {&Bank::issueAt, &Bank::units}) {
+  for (WarpVector Batch::* member : {&Batch::issueAt, &Batch::units}) {
     std::array<int16_t, kMaxWarpsPerSubCore + 1> values{};
-    forEachBank([&](Bank& bank, unsigned first) {
-      std::memcpy(&values[first], &(bank.*member), sizeof(WarpVector));
+    forEachBatch([&](Batch& batch, unsigned first) {
+      std::memcpy(&values[first], &(batch.*member), sizeof(WarpVector));
     });
     std::copy(&values[warp.position + 1], &values[size_], &values[warp.position]);
-    forEachBank([&](Bank& bank, unsigned first) {
-      std::memcpy(&(bank.*member), &values[first], sizeof(WarpVector));
+    forEachBatch([&](Batch& batch, unsigned first) {
+      std::memcpy(&(batch.*member), &values[first], sizeof(WarpVector));
     });
   }
   set(--size_, kUnscheduled, 0);
@@ -77,7 +77,7 @@ void SubCore::rebase(Cycle epoch) {
   }
 }
 
-void SubCore::favourStarved(Cycle since) {
+void SubCore::prioritiseStarved(Cycle since) {
   for (unsigned position = 0; position < size_; ++position) {
     if (isScheduled(position) && warps_[position]->readyAt < since) starved_ |= 1U << position;
   }

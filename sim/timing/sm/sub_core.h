@@ -3,10 +3,10 @@
 #include <array>
 
 #include "sim/timing/host/warp_vector.h"
-#include "sim/timing/launch_share.h"
 #include "sim/timing/policies.h"
 #include "sim/timing/sm/issue_plan.h"
 #include "sim/timing/sm/scoreboard.h"
+#include "sim/timing/worker_stats.h"
 
 namespace heddle::sim {
 
@@ -18,7 +18,7 @@ struct alignas(64) TimedWarp {
 
   const IssueInfo* next = nullptr;  // the micro-op to issue
   const IssueInfo* plan = nullptr;
-  LaunchShare* share = nullptr;
+  WorkerStats* stats = nullptr;
   Warp* warp = nullptr;
   Cycle stalledSince = 0;
   Cycle readyAt = 0;
@@ -31,10 +31,10 @@ struct alignas(64) TimedWarp {
   uint32_t missingCode = 0;  // pieces that the SM may not have fetched
 
   // A fence takes its turn in the SM once what the scoreboard awaits is done. 0 without a fence.
-  alignas(64) Cycle fenceTurn = 0;
+  alignas(64) Cycle fenceCycles = 0;
   Cycle startedAt = 0;
   Placement* placement = nullptr;
-  LaunchShare* shares = nullptr;  // of its launch, by host thread
+  WorkerStats* workerStats = nullptr;  // of its launch, by host thread
   Scoreboard scoreboard;
 };
 
@@ -62,7 +62,7 @@ class alignas(64) SubCore {
   }
   // For this window, puts first the warps that have been ready since before `since`. Without this,
   // warps that spin could keep the one that they wait for from ever issuing.
-  void favourStarved(Cycle since);
+  void prioritiseStarved(Cycle since);
 
   // The warp can issue from its `readyAt`.
   void schedule(const TimedWarp& warp) {
@@ -75,14 +75,15 @@ class alignas(64) SubCore {
     freeAt_[unit] = std::max(freeAt_[unit], until);
     const auto bit = static_cast<int16_t>(1U << unit);
     const int16_t time = relative(until);
-    forEachBank([&](Bank& bank, unsigned /*first*/) { bank.issueAt.raise(bank.units, bit, time); });
+    forEachBatch(
+        [&](Batch& batch, unsigned /*first*/) { batch.issueAt.raise(batch.units, bit, time); });
   }
 
   // When it next issues, no earlier than `from`; past the window if it has nothing.
   Cycle nextIssue(Cycle from) {
     int16_t earliest = kUnscheduled;
-    forEachBank([&](Bank& bank, unsigned /*first*/) {
-      earliest = std::min(earliest, bank.issueAt.least());
+    forEachBatch([&](Batch& batch, unsigned /*first*/) {
+      earliest = std::min(earliest, batch.issueAt.least());
     });
     return std::max(epoch_ + earliest, from);
   }
@@ -107,21 +108,21 @@ class alignas(64) SubCore {
  private:
   friend class SubCoreView;
 
-  static constexpr unsigned kBankSize = WarpVector::kSize;
+  static constexpr unsigned kBatchSize = WarpVector::kSize;
   static constexpr int16_t kUnscheduled = 0x7fff;
   static constexpr int16_t kDistant = 0x7ffe;
 
-  struct Bank {
+  struct Batch {
     WarpVector issueAt = WarpVector::all(kUnscheduled);
     WarpVector units{};  // that each warp's next micro-op needs, one bit each
   };
 
   // Real GPUs need only the first.
   template <class Visit>
-  void forEachBank(Visit visit) {
-    visit(banks_[0], 0);
-    if (size_ > kBankSize) [[unlikely]]
-      visit(banks_[1], kBankSize);
+  void forEachBatch(Visit visit) {
+    visit(batches_[0], 0);
+    if (size_ > kBatchSize) [[unlikely]]
+      visit(batches_[1], kBatchSize);
   }
 
   int16_t relative(Cycle time) const {
@@ -130,29 +131,29 @@ class alignas(64) SubCore {
   }
 
   void set(unsigned position, int16_t time, uint16_t units) {
-    const WarpVector mask = WarpVector::only(position % kBankSize);
-    Bank& bank = banks_[position / kBankSize];
-    bank.issueAt.set(mask, time);
-    bank.units.set(mask, static_cast<int16_t>(units));
+    const WarpVector mask = WarpVector::only(position % kBatchSize);
+    Batch& batch = batches_[position / kBatchSize];
+    batch.issueAt.set(mask, time);
+    batch.units.set(mask, static_cast<int16_t>(units));
   }
 
   uint32_t dueBy(Cycle now) {
     uint32_t due = 0;
-    forEachBank([&](Bank& bank, unsigned first) {
-      due |= bank.issueAt.atMost(static_cast<int16_t>(now - epoch_)) << first;
+    forEachBatch([&](Batch& batch, unsigned first) {
+      due |= batch.issueAt.atMost(static_cast<int16_t>(now - epoch_)) << first;
     });
     return due;
   }
 
   bool isScheduled(unsigned position) const {
-    return banks_[position / kBankSize].issueAt[position % kBankSize] != kUnscheduled;
+    return batches_[position / kBatchSize].issueAt[position % kBatchSize] != kUnscheduled;
   }
   void rebase(Cycle epoch);
   // These throw InputError for a scheduler's mistake.
   [[noreturn]] void refuseWarp(unsigned position, uint32_t candidates) const;
   const TimedWarp& warpForScheduler(unsigned position) const;
 
-  std::array<Bank, kMaxWarpsPerSubCore / kBankSize> banks_;
+  std::array<Batch, kMaxWarpsPerSubCore / kBatchSize> batches_;
   Cycle epoch_ = 0;
   uint32_t last_ = 0;
   uint32_t starved_ = 0;

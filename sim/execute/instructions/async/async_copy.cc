@@ -153,8 +153,8 @@ struct ThreadCopy {
     forEachSpread<Lanes>(warp, uop, {StateSpace::Shared, size, Verb::Writes, 0, uop.offsets[0]},
                          lanes, startWrites);
     // The data goes straight to shared memory, without a pass of its own through the L1.
-    processor.demand.l1Passes = 0;
-    processor.demand.group = AsyncKind::Copy;
+    processor.request.l1Passes = 0;
+    processor.request.group = AsyncKind::Copy;
     PendingCopies::of(*warp.block).add(warp, AsyncKind::Copy, lanes, std::move(copies));
   }
 };
@@ -223,7 +223,7 @@ void bulkCopy(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   const auto detail = detailOf<CopyDetail>(uop);
   const unsigned fromSource = MemoryAccess::addressWidth(detail.toSpace());
   const unsigned sizeSource = fromSource + MemoryAccess::addressWidth(detail.fromSpace());
-  warp.processor->demand.group = AsyncKind::Bulk;
+  warp.processor->request.group = AsyncKind::Bulk;
   forEachLane(lanes, [&](unsigned lane) {
     const Site site{warp, uop, lane};
     const uint32_t bytes = sourceWord(warp, uop, sizeSource, lane);

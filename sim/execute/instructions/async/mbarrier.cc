@@ -40,11 +40,11 @@ void settle(Block& block, uint32_t address, Mbarrier barrier, bool remote) {
   if (!completes) return;
   if (block.copies) block.copies->completePhase(address);
   if (block.cluster->checker) block.cluster->checker->completePhase(block, address);
-  forEachLane(block.nappingWarps, [&](unsigned index) {
+  forEachLane(block.mbarrierWaiters, [&](unsigned index) {
     Warp& warp = block.warps[index];
     if (warp.awaitedBarrier != address) return;
-    block.nappingWarps &= ~(1U << index);
-    warp.processor->endNap(warp, remote);
+    block.mbarrierWaiters &= ~(1U << index);
+    warp.processor->wakeFromMbarrier(warp, remote);
   });
 }
 
@@ -61,9 +61,9 @@ Place locate(Warp& warp, const Uop& uop, unsigned lane) {
     warp.fault(uop, lane, FaultKind::IllegalAddress,
                "its mbarrier is in another block, where a thread can only arrive or count bytes");
   }
-  Demand& demand = warp.processor->demand;
-  demand.sharedPasses = demand.idealSharedPasses = 1;
-  demand.remoteShared |= place.owner != warp.block;
+  TimingRequest& request = warp.processor->request;
+  request.sharedPasses = request.idealSharedPasses = 1;
+  request.remoteShared |= place.owner != warp.block;
   return place;
 }
 
@@ -93,7 +93,7 @@ void arrive(Warp& warp, const Uop& uop, unsigned lane, Mbarrier& barrier, uint32
 void expectPhase(Warp& warp, uint32_t address) {
   if (warp.processor->timed) return;
   warp.awaitedBarrier = address;
-  warp.block->nappingWarps |= 1U << warp.index;
+  warp.block->mbarrierWaiters |= 1U << warp.index;
   warp.block->warpsBeforeWait |= 1U << warp.index;
 }
 
@@ -124,7 +124,7 @@ LaneMask lanesAt(const Warp& warp, const Uop& uop, LaneMask lanes, unsigned lane
 void update(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<MbarrierDetail>(uop);
-  if (detail.releases && waitsFirst(warp, Demand::Wait::Fence)) return;
+  if (detail.releases && waitsFirst(warp, TimingRequest::Wait::Fence)) return;
   uint64_t tracked = ~uint64_t{0};
   forEachLane(lanes, [&](unsigned lane) {
     const Place place = locate(warp, uop, lane);
@@ -199,16 +199,16 @@ void wait(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   const LaneMask complete = completeLanes(warp, uop, lanes);
   const uint32_t self = 1U << warp.index;
   if (complete == 0 && detail.opcode == Opcode::MbarrierTryWait && !warp.othersCanRun() &&
-      waitsFirst(warp, Demand::Wait::Mbarrier)) {
+      waitsFirst(warp, TimingRequest::Wait::Mbarrier)) {
     const unsigned hint = firstValue(uop) + (detail.byParity ? 1 : 2);
     const uint32_t limit =
         uop.sourceCount > hint ? sourceWord(warp, uop, hint, firstLane(lanes)) : kNapNs;
-    warp.processor->demand.amount = std::min(limit, kNapNs);
-    warp.block->nappingWarps |= self;
+    warp.processor->request.amount = std::min(limit, kNapNs);
+    warp.block->mbarrierWaiters |= self;
     return;
   }
   warp.waitedOnce = false;
-  warp.block->nappingWarps &= ~self;
+  warp.block->mbarrierWaiters &= ~self;
   warp.block->warpsBeforeWait &= ~self;
   warp.setPredicate(uop.destination(0), complete, lanes);
   warp.pollsMbarrier = complete == 0 && !warp.othersCanRun();

@@ -48,16 +48,16 @@ void signalWhenDone(Warp& warp, const Signal& signal, AsyncKind kind) {
     deliver(signal, false);
     return;
   }
-  Demand& demand = warp.processor->demand;
-  if (!demand.signals.empty() && demand.signals.back().block == signal.block &&
-      demand.signals.back().address == signal.address) {
-    demand.signals.back().arrivals += signal.arrivals;
-    demand.signals.back().bytes += signal.bytes;
+  TimingRequest& request = warp.processor->request;
+  if (!request.signals.empty() && request.signals.back().block == signal.block &&
+      request.signals.back().address == signal.address) {
+    request.signals.back().arrivals += signal.arrivals;
+    request.signals.back().bytes += signal.bytes;
   } else {
-    demand.signals.push_back(signal);
+    request.signals.push_back(signal);
   }
-  demand.group = kind;
-  demand.commitsGroup = true;
+  request.group = kind;
+  request.commitsGroup = true;
 }
 
 }  // namespace heddle::sim

@@ -46,7 +46,7 @@ void startRows(const Site& site, const TensorBox& box, const Touch& touch) {
   forEachPart(
       site, box, isRead(touch.use) ? Verb::Reads : Verb::Writes,
       [&](const Place& place, size_t /*at*/, size_t bytes) { access.start(place, bytes, touch); });
-  if (site.warp.processor->timed) site.warp.processor->demand.sharedBytes = box.bytes();
+  if (site.warp.processor->timed) site.warp.processor->request.sharedBytes = box.bytes();
 }
 
 // To nearest even. Infinities and NaNs stay as they are.
@@ -187,7 +187,7 @@ void loadTile(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 void storeTile(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<TensorDetail>(uop);
-  warp.processor->demand.group = AsyncKind::Bulk;
+  warp.processor->request.group = AsyncKind::Bulk;
   forEachLane(lanes, [&](unsigned lane) {
     const Site site{warp, uop, lane};
     const TensorBox box(site, {.mapOffset = uop.offsets[0],

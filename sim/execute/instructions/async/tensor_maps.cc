@@ -89,7 +89,7 @@ void publishMap(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   TensorMap map;
   memory.peek(lane, memory.address(lane, StateSpace::Shared, 2, 1), &map, sizeof map);
   memory.write(lane, memory.address(lane, StateSpace::Global, 0, 0), &map, sizeof map);
-  Warp::of(registers).processor->demand.wait = Demand::Wait::Fence;
+  Warp::of(registers).processor->request.wait = TimingRequest::Wait::Fence;
 }
 
 }  // namespace

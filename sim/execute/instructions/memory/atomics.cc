@@ -85,7 +85,7 @@ void countPasses(std::span<LineAccess> lines, const Spread& spread, size_t first
 size_t chargeUpdate(Processor& processor, const Uop& uop, const Spread& spread,
                     LineIndices& indices) {
   const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Atomic, indices);
-  const std::span lines = std::span(processor.demand.lines).subspan(first);
+  const std::span lines = std::span(processor.request.lines).subspan(first);
   if (oneLaneActs(uop, spread)) {
     lines.front().atomicPasses = 1;
   } else {
@@ -100,9 +100,9 @@ void logUpdate(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction 
   WriteLog& log = processor.log;
   LineIndices indices;
   const size_t first = chargeUpdate(processor, uop, spread, indices);
-  const std::span lines = std::span(processor.demand.lines).subspan(first);
+  const std::span lines = std::span(processor.request.lines).subspan(first);
   for (LineAccess& access : lines) openWrite(processor, spread.place, access);
-  if (detail.acquires) processor.demand.wait = Demand::Wait::Result;
+  if (detail.acquires) processor.request.wait = TimingRequest::Wait::Result;
 
   const uint32_t results = log.keepResults(warp, uop);
   forEachLane(spread.lanes, [&](unsigned lane) {

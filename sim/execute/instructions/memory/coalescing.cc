@@ -94,9 +94,9 @@ uint32_t atomicBankPasses(const Spread& spread, unsigned banks) {
   return deepest;
 }
 
-void chargeScattered(Demand& demand, const Spread& spread, LineAccess access,
+void chargeScattered(TimingRequest& request, const Spread& spread, LineAccess access,
                      LineIndices& indices) {
-  std::vector<LineAccess>& lines = demand.lines;
+  std::vector<LineAccess>& lines = request.lines;
   const size_t first = lines.size();
   // By a hash of the line, the lane that last used one. The search is needed only on a clash.
   constexpr unsigned kHints = 256;
@@ -117,7 +117,7 @@ void chargeScattered(Demand& demand, const Spread& spread, LineAccess access,
 }
 
 void chargeLocal(Warp& warp, const Spread& spread, LineAccess::Kind kind) {
-  Demand& demand = warp.processor->demand;
+  TimingRequest& request = warp.processor->request;
   const uint64_t warpBytes = (warp.block->grid->localBytes / 4 * 4 + 4 + kSpillBytes) * kWarpSize;
   const uint64_t base = kLocalBase + (warp.block->smIndex * kWarpSlots + warp.slot) * warpBytes;
   Spread word;
@@ -130,17 +130,17 @@ void chargeLocal(Warp& warp, const Spread& spread, LineAccess::Kind kind) {
     word.place.address = base + offset * kWarpSize;
     const LineAccess access{.kind = kind, .isLocal = true};
     if (spread.pattern == Spread::Pattern::Same && spread.lanes == kAllLanes) {
-      chargeRange(demand, word.place.address + word.offsets[0], kLineBytes, access);
+      chargeRange(request, word.place.address + word.offsets[0], kLineBytes, access);
     } else {
       LineIndices unused;
-      chargeScattered(demand, word, access, unused);
+      chargeScattered(request, word, access, unused);
     }
-    ++demand.l1Passes;
+    ++request.l1Passes;
   }
 }
 
-void chargeConstant(Demand& demand, const Spread& spread) {
-  std::vector<uint32_t>& addresses = demand.constantAddresses;
+void chargeConstant(TimingRequest& request, const Spread& spread) {
+  std::vector<uint32_t>& addresses = request.constantAddresses;
   // Parameters are a bank of their own.
   const uint32_t base =
       spread.place.address + (spread.place.space == StateSpace::Param ? kWindowBytes : 0);

@@ -27,51 +27,53 @@ inline uint32_t bankPasses(const Spread& spread, unsigned banks) {
 }
 
 inline void chargeShared(Warp& warp, const Spread& spread, uint32_t passes) {
-  Demand& demand = warp.processor->demand;
-  demand.sharedPasses += passes;
-  demand.idealSharedPasses +=
+  TimingRequest& request = warp.processor->request;
+  request.sharedPasses += passes;
+  request.idealSharedPasses +=
       passes == 1 ? 1 : std::min(passes, idealBankPasses(spread, warp.processor->banks));
-  demand.remoteShared |= spread.place.owner != warp.block;
+  request.remoteShared |= spread.place.owner != warp.block;
 }
 
 // The most lanes that meet at one bank, where none can share a pass.
 uint32_t atomicBankPasses(const Spread& spread, unsigned banks);
 
-// For each lane of a scattered access, its line's index in Demand::lines.
+// For each lane of a scattered access, its line's index in TimingRequest::lines.
 using LineIndices = std::array<uint32_t, kWarpSize>;
 
 // Adds the lines of a range of physical addresses.
-inline void chargeRange(Demand& demand, uint64_t address, uint64_t bytes, LineAccess access) {
+inline void chargeRange(TimingRequest& request, uint64_t address, uint64_t bytes,
+                        LineAccess access) {
   const uint64_t last = address + bytes - 1;
   unsigned sectors = 0xfU << (address / kSectorBytes % 4) & 0xf;
   for (access.line = address / kLineBytes; access.line < last / kLineBytes; ++access.line) {
     access.sectors = std::exchange(sectors, 0xf);
-    demand.lines.push_back(access);
+    request.lines.push_back(access);
   }
   access.sectors = sectors & 0xfU >> (3 - last / kSectorBytes % 4);
-  demand.lines.push_back(access);
+  request.lines.push_back(access);
 }
 
-void chargeScattered(Demand& demand, const Spread& spread, LineAccess access, LineIndices& indices);
+void chargeScattered(TimingRequest& request, const Spread& spread, LineAccess access,
+                     LineIndices& indices);
 
 // Adds a global access's lines, and its passes through the L1. Returns the index of its first line.
 inline size_t chargeGlobal(Processor& processor, const Spread& spread, LineAccess::Kind kind,
                            LineIndices& indices) {
-  Demand& demand = processor.demand;
-  const size_t first = demand.lines.size();
+  TimingRequest& request = processor.request;
+  const size_t first = request.lines.size();
   // Unlike shared memory, the L1 gives each lane its own copy of a wide value.
   const uint32_t passes = bankPasses(spread, processor.banks);
-  demand.l1Passes +=
+  request.l1Passes +=
       spread.bytes <= 4 ? passes : std::max(passes, idealBankPasses(spread, processor.banks));
   if (spread.pattern == Spread::Pattern::Scattered) {
-    chargeScattered(demand, spread, {.kind = kind}, indices);
+    chargeScattered(request, spread, {.kind = kind}, indices);
   } else {
-    chargeRange(demand, spread.place.address, spread.highest + spread.bytes, {.kind = kind});
+    chargeRange(request, spread.place.address, spread.highest + spread.bytes, {.kind = kind});
   }
   return first;
 }
 
-// The index in Demand::lines of a lane's line.
+// The index in TimingRequest::lines of a lane's line.
 inline size_t lineOfLane(const Spread& spread, size_t first, const LineIndices& indices,
                          unsigned lane) {
   if (spread.pattern == Spread::Pattern::Scattered) return indices[lane];
@@ -88,6 +90,6 @@ inline WriteLog::Entry openWrite(Processor& processor, const Place& place, LineA
 
 // Local memory is interleaved, so that a word of all 32 lanes is one line.
 void chargeLocal(Warp& warp, const Spread& spread, LineAccess::Kind kind);
-void chargeConstant(Demand& demand, const Spread& spread);
+void chargeConstant(TimingRequest& request, const Spread& spread);
 
 }  // namespace heddle::sim

@@ -20,17 +20,17 @@ void prefetch(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   if (!warp.processor->timed) return;
   const auto detail = detailOf<PrefetchDetail>(uop);
-  Demand& demand = warp.processor->demand;
+  TimingRequest& request = warp.processor->request;
   forEachLane(lanes, [&](unsigned lane) {
     const uint64_t address = addressOf(warp, uop, lane, detail.space, 0, uop.offsets[0]);
     const uint32_t bytes = detail.hasSize ? sourceWord(warp, uop, 2, lane) : 1;
     Place place;
     if (bytes == 0 || !findPlace(warp, uop, detail.space, address, bytes, place)) return;
-    const bool repeats = !detail.hasSize && !demand.lines.empty() &&
-                         demand.lines.back().line == place.address / kLineBytes;
+    const bool repeats = !detail.hasSize && !request.lines.empty() &&
+                         request.lines.back().line == place.address / kLineBytes;
     if (place.space != StateSpace::Global || repeats) return;
-    chargeRange(demand, place.address, bytes, {.kind = detail.kind});
-    if (!detail.hasSize) demand.lines.back().sectors = 0xf;
+    chargeRange(request, place.address, bytes, {.kind = detail.kind});
+    if (!detail.hasSize) request.lines.back().sectors = 0xf;
   });
 }
 

@@ -74,7 +74,7 @@ void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
                const LineIndices& indices) {
   const auto detail = detailOf<AccessDetail>(uop);
   Processor& processor = *warp.processor;
-  for (LineAccess& access : std::span(processor.demand.lines).subspan(first)) {
+  for (LineAccess& access : std::span(processor.request.lines).subspan(first)) {
     access.kind = LineAccess::Kind::UncachedLoad;
     openWrite(processor, spread.place, access);
   }
@@ -88,7 +88,7 @@ void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
       const uint64_t address =
           spread.place.address + spread.offsets[lane] + piece * detail.pieceBytes;
       // Later loads of these bytes must follow it too, or they could see an older value.
-      processor.log.update(processor.demand.lines[lineOfLane(spread, first, indices, lane)].write,
+      processor.log.update(processor.request.lines[lineOfLane(spread, first, indices, lane)].write,
                            {.function = read,
                             .offset = static_cast<uint8_t>(address % kLineBytes),
                             .bytes = detail.pieceBytes,
@@ -103,7 +103,7 @@ void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
 [[gnu::noinline]] void loadOwnWrites(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
                                      const LineIndices& indices) {
   const WriteLog& log = warp.processor->log;
-  const std::span lines = std::span(warp.processor->demand.lines).subspan(first);
+  const std::span lines = std::span(warp.processor->request.lines).subspan(first);
   const uint64_t begin = spread.place.address;
   if (log.holdsAtomics()) {
     bool awaitsAtomic = false;
@@ -139,19 +139,19 @@ bool chargeLoad(Warp& warp, const Uop& uop, const Spread& spread) {
     chargeShared(warp, spread, bankPasses(spread, processor.banks));
   } else if (spread.place.space == StateSpace::Global) {
     const auto detail = detailOf<AccessDetail>(uop);
-    if (detail.acquires) processor.demand.wait = Demand::Wait::Result;
+    if (detail.acquires) processor.request.wait = TimingRequest::Wait::Result;
     LineIndices indices;
     const auto kind = detail.skipsL1 ? LineAccess::Kind::UncachedLoad : LineAccess::Kind::Load;
     const size_t first = chargeGlobal(processor, spread, kind, indices);
-    for (size_t i = first; i < processor.demand.lines.size() && !processor.log.empty(); ++i) {
-      if (!processor.log.holds(processor.demand.lines[i].line)) continue;
+    for (size_t i = first; i < processor.request.lines.size() && !processor.log.empty(); ++i) {
+      if (!processor.log.holds(processor.request.lines[i].line)) continue;
       loadOwnWrites(warp, uop, spread, first, indices);
       return true;
     }
   } else if (spread.place.space == StateSpace::Local) {
     chargeLocal(warp, spread, LineAccess::Kind::Load);
   } else {
-    chargeConstant(processor.demand, spread);
+    chargeConstant(processor.request, spread);
   }
   return false;
 }
@@ -228,10 +228,10 @@ bool loadNearWords(Warp& warp, const Uop& uop, StateSpace space) {
     }
     if (processor.timed) {
       if (kWords != 1 || processor.banks != kWarpSize) return false;
-      ++processor.demand.sharedPasses;
-      ++processor.demand.idealSharedPasses;
+      ++processor.request.sharedPasses;
+      ++processor.request.idealSharedPasses;
     } else if (processor.listsLines) {
-      processor.demand.sharedPasses += (kWords + 1) / 2;
+      processor.request.sharedPasses += (kWords + 1) / 2;
     }
     words = warp.block->sharedMemory() + address;
   } else if (space == StateSpace::Global && !processor.timed) {
@@ -246,8 +246,8 @@ bool loadNearWords(Warp& warp, const Uop& uop, StateSpace space) {
     if (allocation == nullptr || !allocation->contains(address, sizeof(Row))) return false;
     words = allocation->hostAt(address);
     if (processor.listsLines) {
-      ++processor.demand.l1Passes;
-      chargeRange(processor.demand, allocation->physical + (address - allocation->address),
+      ++processor.request.l1Passes;
+      chargeRange(processor.request, allocation->physical + (address - allocation->address),
                   std::ranges::max(offsets.lane) + 4 * kWords, {});
     }
   } else {

@@ -91,9 +91,9 @@ const std::byte* MemoryAccess::operandLines(unsigned lane, std::span<const uint3
 }
 
 void MemoryAccess::chargeShared(uint32_t passes, uint32_t ideal) const {
-  Demand& demand = Warp::of(registers_).processor->demand;
-  demand.sharedPasses += passes;
-  demand.idealSharedPasses += ideal;
+  TimingRequest& request = Warp::of(registers_).processor->request;
+  request.sharedPasses += passes;
+  request.idealSharedPasses += ideal;
 }
 
 void MemoryAccess::chargeShared(const Row& addresses, LaneMask lanes, unsigned bytes) const {

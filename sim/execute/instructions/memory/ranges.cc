@@ -26,8 +26,9 @@ void forEachLinePart(const Place& place, size_t bytes, Visit visit) {
 }
 
 // Adds part of a line to the micro-op's request for that line, if it made one recently.
-LineAccess& request(Demand& demand, uint64_t line, unsigned offset, size_t bytes, Kind kind) {
-  std::vector<LineAccess>& lines = demand.lines;
+LineAccess& lineAccessFor(TimingRequest& request, uint64_t line, unsigned offset, size_t bytes,
+                          Kind kind) {
+  std::vector<LineAccess>& lines = request.lines;
   size_t index = lines.size();
   for (size_t back = 1; back <= std::min<size_t>(lines.size(), kWarpSize); ++back) {
     const LineAccess& earlier = lines[lines.size() - back];
@@ -47,8 +48,8 @@ std::byte& localByte(Warp& warp, unsigned lane, uint64_t address) {
 
 void chargeSharedBytes(Warp& warp, const Place& place, size_t bytes) {
   if (place.space != StateSpace::Shared) return;
-  warp.processor->demand.sharedBytes += bytes;
-  warp.processor->demand.remoteShared |= place.owner != warp.block;
+  warp.processor->request.sharedBytes += bytes;
+  warp.processor->request.remoteShared |= place.owner != warp.block;
 }
 
 using Operand32 = std::array<uint32_t, kMaxAtomicWords>;
@@ -108,7 +109,7 @@ void RangeAccess::start(const Place& place, size_t bytes, const Touch& touch) co
                     : skipsL1            ? Kind::UncachedLoad
                                          : Kind::Load;
   forEachLinePart(place, bytes, [&](uint64_t line, unsigned offset, size_t /*done*/, size_t part) {
-    LineAccess& access = request(processor.demand, line, offset, part, kind);
+    LineAccess& access = lineAccessFor(processor.request, line, offset, part, kind);
     if (kind == Kind::Atomic) access.atomicPasses = std::popcount(access.sectors);
   });
 }
@@ -130,10 +131,10 @@ void RangeAccess::write(const Place& place, const void* from, size_t bytes) cons
     std::memmove(place.host, in, bytes);
     if (processor.timed) chargeSharedBytes(warp, place, bytes);
     if (processor.listsLines && place.space == StateSpace::Global && bytes != 0)
-      chargeRange(processor.demand, place.address, bytes, {.kind = Kind::Store});
+      chargeRange(processor.request, place.address, bytes, {.kind = Kind::Store});
   } else {
     forEachLinePart(place, bytes, [&](uint64_t line, unsigned offset, size_t done, size_t part) {
-      LineAccess& access = request(processor.demand, line, offset, part, Kind::Store);
+      LineAccess& access = lineAccessFor(processor.request, line, offset, part, Kind::Store);
       if (access.write == WriteLog::kNone) openWrite(processor, place, access);
       processor.log.store(access.write, offset, in + done, part);
     });
@@ -151,7 +152,7 @@ void RangeAccess::reduce(const Place& place, const void* from, size_t bytes, siz
     return;
   }
   forEachLinePart(place, bytes, [&](uint64_t line, unsigned offset, size_t done, size_t part) {
-    LineAccess& access = request(processor.demand, line, offset, part, Kind::Atomic);
+    LineAccess& access = lineAccessFor(processor.request, line, offset, part, Kind::Atomic);
     if (access.write == WriteLog::kNone) openWrite(processor, place, access);
     logReductions(processor.log, access.write, offset, in + done, part, elementBytes, function);
   });

@@ -20,7 +20,7 @@ void writePiece(std::byte* to, uint32_t value, unsigned bytes) {
 [[gnu::noinline]] void logStore(Processor& processor, const Spread& spread, const LaneBytes& data) {
   LineIndices indices;
   const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Store, indices);
-  std::vector<LineAccess>& lines = processor.demand.lines;
+  std::vector<LineAccess>& lines = processor.request.lines;
   const uint64_t begin = spread.place.address;
   for (LineAccess& access : std::span(lines).subspan(first)) {
     const WriteLog::Entry entry = openWrite(processor, spread.place, access);

@@ -13,11 +13,11 @@ void noteUntimedAccess(Warp& warp, const Spread& spread, AccessKind kind, bool i
     chargeGlobal(processor, spread, kind, unused);
     if (kind == AccessKind::Store) saveForUndo(processor, spread, isStrong);
   } else if (space == StateSpace::Shared) {
-    processor.demand.sharedPasses += bankPasses(spread, processor.banks);
+    processor.request.sharedPasses += bankPasses(spread, processor.banks);
   } else if (space == StateSpace::Local) {
     chargeLocal(warp, spread, kind);
   } else if (space == StateSpace::Const) {
-    chargeConstant(processor.demand, spread);
+    chargeConstant(processor.request, spread);
   }
 }
 

@@ -169,8 +169,8 @@ void arrive(Warp& warp, const Uop& uop, unsigned lane) {
     // Each warp computes its own rows of a wgmma as it issues. But programs take one warp's wait as
     // proof that all four have read their operands, so none may get past a commit before the rest.
     case Action::Warpgroup:
-      warp.processor->demand.group = AsyncKind::Matrix;
-      warp.processor->demand.commitsGroup = true;
+      warp.processor->request.group = AsyncKind::Matrix;
+      warp.processor->request.commitsGroup = true;
       if (cluster.checker) cluster.checker->commit(warp, Checker::Queue::Matrices);
       arriveAt(warp, uop, lane, kBarriersPerBlock + warp.index / kWarpsPerGroup, kWarpsPerGroup);
       break;
@@ -182,7 +182,7 @@ void arrive(Warp& warp, const Uop& uop, unsigned lane) {
 void barrier(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<BarrierDetail>(uop);
-  if (detail.releases && waitsFirst(warp, Demand::Wait::Fence)) return;
+  if (detail.releases && waitsFirst(warp, TimingRequest::Wait::Fence)) return;
   if (reduces(detail.action)) warp.barrierArrivals.push_back({.pc = warp.pc - 1, .lanes = lanes});
   if (lanes == warp.live) {
     arrive(warp, uop, firstLane(lanes));

@@ -24,7 +24,7 @@ void fenceBlock(WarpRegisters& /*registers*/, const Uop& /*uop*/, LaneMask /*lan
 
 void fenceDevice(WarpRegisters& registers, const Uop& /*uop*/, LaneMask /*lanes*/) {
   const Warp& warp = Warp::of(registers);
-  warp.processor->demand.wait = Demand::Wait::Fence;
+  warp.processor->request.wait = TimingRequest::Wait::Fence;
   if (warp.processor->checks) noteFence(warp);
 }
 
@@ -43,13 +43,14 @@ void checkGroups(const Warp& warp, const GroupDetail& detail, unsigned newest) {
 void commitOrWait(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<GroupDetail>(uop);
-  Demand& demand = warp.processor->demand;
-  demand.group = detail.kind;
-  demand.commitsGroup = detail.commits;
+  TimingRequest& request = warp.processor->request;
+  request.group = detail.kind;
+  request.commitsGroup = detail.commits;
   const uint32_t newest = uop.sourceCount == 0 ? 0 : sourceWord(warp, uop, 0, firstLane(lanes));
   if (detail.waits) {
-    demand.wait = detail.onlyForSources ? Demand::Wait::Sources : Demand::Wait::Group;
-    demand.amount = newest;
+    request.wait =
+        detail.onlyForSources ? TimingRequest::Wait::Sources : TimingRequest::Wait::Group;
+    request.amount = newest;
   }
   if (warp.processor->checks) checkGroups(warp, detail, newest);
 
@@ -68,12 +69,12 @@ void sleep(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   // The manual lets a sleep be as short as nothing, and the other lanes must not wait for it.
   if (warp.othersCanRun()) return;
   Processor& processor = *warp.processor;
-  processor.demand.wait = Demand::Wait::Sleep;
-  processor.demand.amount = std::min(sourceWord(warp, uop, 0, firstLane(lanes)), kLongestSleepNs);
+  processor.request.wait = TimingRequest::Wait::Sleep;
+  processor.request.amount = std::min(sourceWord(warp, uop, 0, firstLane(lanes)), kLongestSleepNs);
   processor.wantsTurn = true;
   // A kernel may sleep until its clock shows some time.
   if (!processor.timed)
-    processor.now += processor.demand.amount * warp.block->grid->config().sm.clock / 1'000'000'000;
+    processor.now += processor.request.amount * warp.block->grid->config().sm.clock / 1'000'000'000;
 }
 
 Binding bindFence(const isa::Operation& operation) {

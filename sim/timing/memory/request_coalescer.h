@@ -7,13 +7,13 @@
 namespace heddle::sim {
 
 // In front of an L2 slice, lets a read join an unanswered one from its GPC for the same sectors.
-class ReadMerger {
+class RequestCoalescer {
  public:
   // `answerTime` is from the start of a read's service to its reply's leaving.
-  ReadMerger(size_t entries, Tick answerTime) : entries_(entries), answerTime_(answerTime) {}
+  RequestCoalescer(size_t entries, Tick answerTime) : entries_(entries), answerTime_(answerTime) {}
 
   // True if the read joins another. Otherwise later ones can join it, given that it starts then.
-  bool joins(const Request& request, Tick start) {
+  bool joins(const L2Request& request, Tick start) {
     if (entries_.empty()) return false;
     const uint32_t hash = (request.line * 61 + request.gpc) * 0x9e3779b9U;
     Entry& entry = entries_[hash * entries_.size() >> 32];

@@ -9,7 +9,7 @@
 namespace heddle::sim {
 
 // The part of a launch's statistics that one host thread adds to.
-struct alignas(64) LaunchShare {
+struct alignas(64) WorkerStats {
   WarpStateCycles warpStates;
   Counters counters;
   uint64_t requestsInFlight = 0;
