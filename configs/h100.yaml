@@ -9,8 +9,10 @@ sm:
   count: 132                      # published
   clock: 1980 MHz                 # published
   per_gpc: 18                     # published, for the largest
+  per_tpc: 2                      # published
   sub_cores: 4                    # published
   scheduler: greedy_then_youngest # assumed
+  starvation_limit: 8192          # assumed
   independent_threads: true       # published
   max_threads: 2048               # published
   max_blocks: 32                  # published
@@ -20,6 +22,7 @@ sm:
   max_registers_per_thread: 255   # published
   register_granule: 8             # published
   max_fixed_latency: 11           # assumed
+  scoreboard_slots: 13            # assumed
   bypass_latency: 1               # fitted
   guard_latency: 13               # fitted
   taken_branch_latency: 11        # fitted
@@ -27,8 +30,10 @@ sm:
   divergence_latency: 12          # assumed
   barrier_latency: 10             # fitted
   barrier_cycles_per_warp: 0      # fitted
+  mbarrier_wait_limit: 2 us       # assumed
   fetch_latency: 32               # assumed to be the L1's
   load_store_queue: 32            # assumed
+  wgmma_queue: 64                 # assumed
 
 shared:
   carveouts: [0 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB, 132 KiB, 164 KiB, 196 KiB, 228 KiB] # published
@@ -43,20 +48,25 @@ shared:
 l1:
   size: 256 KiB                   # published
   ways: 4                         # fitted
+  set_hash: prime_modulo          # assumed
   replacement: lru                # assumed
   latency: 32                     # published
   tags_per_cycle: 4               # fitted
+  tag_bank_hash: xor              # assumed
   miss_queue: 512                 # assumed
 
 constant_cache:
   size: 2 KiB                     # published
   line: 64 B                      # published
+  fetch_size: 256 B               # assumed
   latency: 21                     # published, with a timer's cost
   miss_latency: 105               # published
 
 instruction_cache:
   size: 128 KiB                   # assumed
+  line: 256 B                     # assumed
   prefetch: 4 KiB                 # assumed
+  instruction_size: 16 B          # published
 
 interconnect:
   latency: 38                     # fitted
@@ -75,6 +85,7 @@ l2:
     mod (slices floordiv halves))
     + (address floordiv 4096 + address floordiv 65536 + address floordiv 1048576) mod halves
   ways: 16                        # assumed
+  set_hash: multiplicative        # assumed
   replacement: lru                # assumed
   latency: 151                    # fitted
   bytes_per_cycle: 52 B           # fitted
@@ -90,11 +101,16 @@ dram:
   clock: 2619 MHz                 # published
   channels: 80                    # published
   channel_bits: 64                # published
+  channel_interleave: 512 B       # assumed
+  channel_hash: multiplicative    # assumed
   banks: 64                       # assumed
+  bank_hash: multiplicative       # assumed
   row_size: 1 KiB                 # assumed
   access_size: 64 B               # published
   queue: 112                      # fitted
   policy: row_hits_first          # assumed
+  write_batch: 0                  # follows the queue
+  write_queue: 0                  # holds two batches
   latency: 130 ns                 # fitted
   activate: 14 ns                 # assumed
   precharge: 14 ns                # assumed

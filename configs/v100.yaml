@@ -9,8 +9,10 @@ sm:
   count: 80                       # published
   clock: 1380 MHz                 # published
   per_gpc: 14                     # published
+  per_tpc: 2                      # published
   sub_cores: 4                    # published
   scheduler: greedy_then_youngest # assumed
+  starvation_limit: 8192          # assumed
   independent_threads: true       # published
   max_threads: 2048               # published
   max_blocks: 32                  # published
@@ -20,6 +22,7 @@ sm:
   max_registers_per_thread: 255   # published
   register_granule: 8             # published
   max_fixed_latency: 11           # assumed
+  scoreboard_slots: 13            # assumed
   bypass_latency: 1               # assumed
   guard_latency: 13               # assumed
   taken_branch_latency: 11        # assumed
@@ -27,8 +30,10 @@ sm:
   divergence_latency: 12          # assumed
   barrier_latency: 10             # assumed
   barrier_cycles_per_warp: 0      # assumed
+  mbarrier_wait_limit: 2 us       # unused
   fetch_latency: 28               # assumed to be the L1's
   load_store_queue: 32            # assumed
+  wgmma_queue: 64                 # unused
 
 shared:
   carveouts: [0 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 96 KiB] # published
@@ -43,20 +48,25 @@ shared:
 l1:
   size: 128 KiB                   # published
   ways: 4                         # fitted
+  set_hash: prime_modulo          # assumed
   replacement: lru                # assumed
   latency: 28                     # fitted
   tags_per_cycle: 4               # assumed
+  tag_bank_hash: xor              # assumed
   miss_queue: 256                 # assumed
 
 constant_cache:
   size: 2 KiB                     # published
   line: 64 B                      # published
+  fetch_size: 256 B               # assumed
   latency: 27                     # assumed
   miss_latency: 113               # published
 
 instruction_cache:
   size: 128 KiB                   # assumed
+  line: 256 B                     # assumed
   prefetch: 4 KiB                 # assumed
+  instruction_size: 16 B          # published
 
 interconnect:
   latency: 36                     # fitted
@@ -71,6 +81,7 @@ l2:
   slices: 64                      # assumed
   slice_of: (address floordiv 512 + address floordiv 32768 + address floordiv 2097152) mod slices # assumed
   ways: 16                        # assumed
+  set_hash: multiplicative        # assumed
   replacement: lru                # assumed
   latency: 97                     # fitted
   bytes_per_cycle: 32 B           # fitted
@@ -86,11 +97,16 @@ dram:
   clock: 877 MHz                  # published
   channels: 32                    # published
   channel_bits: 128               # published
+  channel_interleave: 512 B       # assumed
+  channel_hash: multiplicative    # assumed
   banks: 32                       # assumed
+  bank_hash: multiplicative       # assumed
   row_size: 1 KiB                 # assumed
   access_size: 64 B               # assumed
   queue: 64                       # assumed
   policy: row_hits_first          # assumed
+  write_batch: 0                  # follows the queue
+  write_queue: 0                  # holds two batches
   latency: 129 ns                 # fitted
   activate: 14 ns                 # assumed
   precharge: 14 ns                # assumed

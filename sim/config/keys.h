@@ -25,19 +25,20 @@ using ConfigField = std::variant<uint32_t*, uint64_t*, bool*, std::string*, std:
 struct ConfigKey {
   std::string_view name;
   ConfigField (*field)(GpuConfig&);
-  // Of a number, or of each number in a list.
+  // The dimension and range apply to a number, or to each number in a list.
   Dimension dimension = Dimension::Count;
   uint64_t least = 0;
   uint64_t most = 0;
-  // In YAML. A key that is added after a release needs one, so that older configs still load.
+  // This is the value, in YAML, for a config that lacks the key. A key that is added after a
+  // release needs one that keeps the cycles of older configs as they were.
   std::string_view fallback;
 };
 
-// All keys but those under machine_ops and instructions.
+// Lists every key but those under machine_ops and instructions.
 std::span<const ConfigKey> configKeys();
 
 struct ConfigProblem {
-  std::vector<std::string> keys;  // whose values cause it
+  std::vector<std::string> keys;  // The values of these keys cause it.
   std::string message;
 };
 

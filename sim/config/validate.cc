@@ -8,13 +8,14 @@
 #include "sim/config/load.h"
 #include "sim/decode/target/features.h"
 #include "sim/decode/target/instruction_rules.h"
+#include "sim/model/sectors.h"
+#include "sim/timing/index_hash.h"
 #include "sim/timing/memory/slice_hash.h"
 #include "sim/timing/policies.h"
 
 namespace heddle::sim {
 namespace {
 
-constexpr Bytes kLineBytes = 128;
 constexpr Hertz kSlowestClock = 10'000'000;
 constexpr size_t kMaxNameBytes = 255;
 constexpr Bytes kMaxTotalL1 = Bytes{2} << 30;
@@ -36,6 +37,7 @@ class Checker {
     checkL2();
     checkDram();
     checkPolicies();
+    checkHashes();
     checkTables();
     checkPatterns();
     return problem_;
@@ -131,12 +133,13 @@ class Checker {
             fmt::format("l1.size times sm.count must be at most {}", size(kMaxTotalL1)));
     const ConstantCacheConfig& constants = config_.constantCache;
     requirePowerOfTwo("constant_cache.line", constants.line);
+    requirePowerOfTwo("constant_cache.fetch_size", constants.fetchSize);
     requireMultiple("constant_cache.size", constants.size, "constant_cache.line", constants.line);
   }
 
   void checkL2() {
     const L2Config& l2 = config_.l2;
-    require(l2.size >= kLineBytes * l2.slices * l2.ways, {"l2.size", "l2.slices", "l2.ways"},
+    require(l2.size >= Bytes{kLineBytes} * l2.slices * l2.ways, {"l2.size", "l2.slices", "l2.ways"},
             fmt::format("l2.size ({}) must give each of l2.slices ({}) one set of l2.ways ({}) "
                         "lines of {}",
                         size(l2.size), l2.slices, l2.ways, size(kLineBytes)));
@@ -170,7 +173,12 @@ class Checker {
                         slices, dram.channels));
     requireMultiple("dram.channel_bits", dram.channelBits, "a byte", 8);
     requirePowerOfTwo("dram.access_size", dram.accessSize);
+    requirePowerOfTwo("dram.channel_interleave", dram.channelInterleave);
     requireMultiple("dram.row_size", dram.rowSize, "a line", kLineBytes);
+    require(dram.maxQueuedWrites() >= dram.writesPerBatch(),
+            {"dram.write_queue", "dram.write_batch", "dram.queue"},
+            fmt::format("dram.write_queue ({}) must hold a batch of {} writes, or be 0 to hold two",
+                        dram.writeQueue, dram.writesPerBatch()));
     require(2 * dram.refreshDuration <= dram.refreshInterval,
             {"dram.refresh_duration", "dram.refresh_interval"},
             "dram.refresh_duration must be at most half of dram.refresh_interval");
@@ -187,6 +195,19 @@ class Checker {
     check("l1.replacement", config_.l1.replacement, policyNames<ReplacementPolicy>());
     check("l2.replacement", config_.l2.replacement, policyNames<ReplacementPolicy>());
     check("dram.policy", config_.dram.policy, policyNames<DramPolicy>());
+  }
+
+  void checkHashes() {
+    const auto check = [&](const char* key, const std::string& name) {
+      require(std::ranges::count(kHashNames, name) != 0, {key},
+              fmt::format("{}: there is no hash '{}'; the choices are {}", key, name,
+                          fmt::join(kHashNames, ", ")));
+    };
+    check("l1.set_hash", config_.l1.setHash);
+    check("l1.tag_bank_hash", config_.l1.tagBankHash);
+    check("l2.set_hash", config_.l2.setHash);
+    check("dram.channel_hash", config_.dram.channelHash);
+    check("dram.bank_hash", config_.dram.bankHash);
   }
 
   void checkTables() {

@@ -12,7 +12,7 @@ namespace {
 
 using Kind = LaunchError::Kind;
 
-// CUDA's limits, the same on every GPU since Kepler.
+// These limits are CUDA's own, and do not depend on the GPU.
 constexpr Dim3 kMaxBlock{1024, 1024, 64};
 constexpr Dim3 kMaxGrid{0x7fffffff, 65535, 65535};
 constexpr uint32_t kMaxThreadsPerBlock = 1024;
@@ -24,7 +24,7 @@ Bytes ownSharedBytes(const Launch& launch) {
   return Bytes{launch.program->staticSharedBytes} + launch.dynamicSharedBytes;
 }
 
-// The most registers that each thread of a block can have.
+// Returns the most registers that each thread can have if a block of this many warps is to fit.
 uint64_t fittingRegisters(const GpuConfig& config, uint64_t warps) {
   const SmConfig& sm = config.sm;
   // The P100 refuses what would not run on the other Pascal GPUs, which have four sub-cores.

@@ -38,7 +38,7 @@ struct Launch {
   uint32_t dynamicSharedBytes = 0;
   std::vector<std::byte> parameters;
   std::optional<uint32_t> registers;        // the true count, where a cubin gives it
-  std::optional<uint32_t> carveoutPercent;  // the kernel's preferred share of shared memory
+  std::optional<uint32_t> carveoutPercent;  // the preferred carveout, of the largest one
   uint32_t stackBytes = 1024;               // for each thread, if the program grows its stack
   bool cooperative = false;
   bool fromGraph = false;

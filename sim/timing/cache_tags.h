@@ -7,53 +7,56 @@
 
 #include "sim/model/config.h"
 #include "sim/timing/host/arena.h"
+#include "sim/timing/host/prefetch.h"
+#include "sim/timing/host/zero_bytes.h"
+#include "sim/timing/index_hash.h"
 #include "sim/timing/policies.h"
 
 namespace heddle::sim {
 
 class UndoLog;
 
-// A line's physical address over its size. Caches hold no data, so that two lines 512 GiB apart
-// share a number can only cost a cycle.
+// A line's physical address divided by the line size. Two lines that are 512 GiB apart get the same
+// number. Caches hold no data, so that can change a time but never a result.
 using LineNumber = uint32_t;
 
+// The tag and state of one line. Each mask has a bit for each of its sectors.
 struct CacheLine {
   LineNumber number = 0;
-  uint16_t mshr = 0;  // the miss that last asked for sectors of it
-  // One bit for each sector.
-  uint8_t present : 4 = 0;  // here or on order
-  uint8_t pending : 4 = 0;  // perhaps: the miss knows whether they have come
+  uint16_t mshr = 0;        // This MSHR was the last to fetch sectors of the line.
+  uint8_t present : 4 = 0;  // These sectors are in the cache or on their way to it.
+  // These may still be on their way. Nothing clears the bits when they arrive, so ask the MSHR.
+  uint8_t pending : 4 = 0;
   uint8_t dirty : 4 = 0;
-  uint8_t isCopied : 4 = 0;  // to the L2's other half
+  uint8_t isCopied : 4 = 0;  // This is 1 if the L2's other half may hold a copy of the line.
 };
 
-// The tags of a set-associative cache with lines of four sectors.
+// The tag array of a sectored, set-associative cache, for both the L1 and the L2. A hash of the
+// line chooses the set, and a replacement policy chooses the way. It keeps no data and no time:
+// the cache's owner decides what a hit or a miss costs.
+//
+// The layout is tuned for the host. A set's memory holds a partial tag for each way, then the
+// policy's byte for each way, and then the CacheLines. A partial tag is one byte of a hash of the
+// line, so a look-up can test eight ways at once and read only the line that is likely to match.
 class CacheTags {
  public:
-  enum class Indexing : uint8_t {
-    // Modulo a prime number of sets, which a run of lines of any stride fills exactly evenly.
-    Prime,
-    // By the golden ratio, which also spreads the irregular share of lines that a slice gets.
-    Golden,
-  };
+  CacheTags(unsigned ways, const std::string& setHash, const std::string& policy, Arena& arena);
 
-  CacheTags(unsigned ways, const std::string& policy, Arena& arena);
+  // Empties the cache and gives it a size. It always has at least one set.
+  void reset(Bytes size);
 
-  // Empties the cache and gives it a size, of at least one set.
-  void reset(Bytes size, Indexing indexing);
-
-  // Null on a miss. A hit counts as a use.
+  // Returns null on a miss. The replacement policy is told of a hit.
   CacheLine* find(LineNumber number) {
     const Place place = placeOf(number);
-    const uint64_t pattern = place.print * kOnes;
+    const uint64_t wanted = place.partialTag * kOneInEachByte;
     for (unsigned first = 0; first < ways_; first += 8) {
-      uint64_t prints = 0;
-      std::memcpy(&prints, place.set + first, 8);
-      prints ^= pattern;
-      // The top bit of each zero byte, and rarely of another.
-      for (uint64_t same = (prints - kOnes) & ~prints & kOnes << 7; same != 0; same &= same - 1) {
+      uint64_t partialTags = 0;
+      std::memcpy(&partialTags, place.set + first, 8);
+      // The exclusive or leaves a zero byte for each way whose partial tag matches.
+      for (uint64_t same = markZeroBytes(partialTags ^ wanted); same != 0; same &= same - 1) {
         const unsigned way = first + std::countr_zero(same) / 8;
-        if (place.set[way] != place.print || linesOf(place.set)[way].number != number) continue;
+        if (place.set[way] != place.partialTag || linesOf(place.set)[way].number != number)
+          continue;
         policy_.onHit(place.set + paddedWays_, ways_, way);
         return &linesOf(place.set)[way];
       }
@@ -61,7 +64,7 @@ class CacheTags {
     return nullptr;
   }
 
-  // Makes room for a line that is absent. `evicted` gets what was there.
+  // Allocates a line that is absent, with no sectors. `evicted` gets the line that it replaces.
   CacheLine& insert(LineNumber number, CacheLine& evicted) {
     const Place place = placeOf(number);
     const unsigned way = policy_.replace(place.set + paddedWays_, ways_, number);
@@ -69,49 +72,46 @@ class CacheTags {
       refuseChoice(policyName_, "way", way, ways_);
     CacheLine& line = linesOf(place.set)[way];
     evicted = place.set[way] != 0 ? line : CacheLine{};
-    place.set[way] = place.print;
+    place.set[way] = place.partialTag;
     return line = {.number = number};
   }
 
-  // Lets the log restore the set in which the line belongs.
+  // Saves the line's set in the log, so that sampling can undo a change to it.
   void saveSetOf(LineNumber number, UndoLog& log);
 
-  void prefetch(LineNumber number) { prefetchBytes(placeOf(number).set, setBytes_ + 32); }
-  // Brings all the tags into the host's cache, if this many look-ups would touch much of them.
+  // These only tune the host. The first brings a line's set into the host's cache. The second
+  // brings all the sets, if so many look-ups would touch a good part of them.
+  void prefetch(LineNumber number) { prefetchOnHost(placeOf(number).set, setBytes_ + 32); }
   void prefetchFor(size_t lookUps) {
-    if (8 * lookUps >= sets_) prefetchBytes(storage_.data(), size_t{sets_} * setBytes_);
+    if (8 * lookUps >= setOf_.count())
+      prefetchOnHost(storage_.data(), size_t{setOf_.count()} * setBytes_);
   }
 
  private:
-  static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  static constexpr uint64_t kOnes = 0x0101010101010101;
-
-  // A set is a byte of each tag's hash, to search eight at a time; the policy's state; the lines.
   struct Place {
     uint8_t* set;
     uint64_t index;
-    uint8_t print;  // never 0, which marks an unused way
+    uint8_t partialTag;  // Its top bit is set, because 0 marks an empty way.
   };
   Place placeOf(LineNumber number) {
-    const uint64_t hash = number * kGoldenRatio;
-    __extension__ using Wide = unsigned __int128;
-    const auto set = static_cast<uint64_t>(Wide{number * step_} * sets_ >> 64);
+    const uint64_t set = setOf_(number);
+    // The partial tag comes from the product's middle, since its top bits may have chosen the set.
     return {reinterpret_cast<uint8_t*>(storage_.data()) + set * setBytes_, set,
-            static_cast<uint8_t>(hash >> 24 | 0x80)};
+            static_cast<uint8_t>(number * kGoldenRatio >> 24 | 0x80)};
   }
   CacheLine* linesOf(uint8_t* set) const {
     return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);
   }
 
   unsigned ways_;
-  unsigned paddedWays_;
+  unsigned paddedWays_;  // This is a multiple of 16, as ReplacementPolicy promises.
   unsigned setBytes_;
-  unsigned sets_ = 0;
-  uint64_t step_ = 0;  // from one line's set to the next's, as a fraction of all sets
+  HashKind hashKind_;
+  IndexHash setOf_{HashKind::Modulo, 1};
   ReplacementPolicy policy_;
   std::pmr::vector<CacheLine> storage_;
-  std::vector<uint32_t> savedIn_;  // for each set, the generation of the log that has it
-  std::string_view policyName_;    // in the config
+  std::vector<uint32_t> savedIn_;  // Each set was last saved in this generation of the undo log.
+  std::string_view policyName_;    // This points into the config.
 };
 
 }  // namespace heddle::sim

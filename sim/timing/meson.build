@@ -1,5 +1,6 @@
 core_sources += files(
   'cache_tags.cc',
+  'index_hash.cc',
   'policies.cc',
   'gpu/dispatcher.cc',
   'gpu/gpc_links.cc',

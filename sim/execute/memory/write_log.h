@@ -7,12 +7,10 @@
 
 #include "sim/execute/numerics/atomic_ops.h"
 #include "sim/model/fibonacci_hash.h"
+#include "sim/model/sectors.h"
 #include "sim/model/uop.h"
 
 namespace heddle::sim {
-
-inline constexpr unsigned kLineBytes = 128;
-inline constexpr unsigned kSectorBytes = 32;
 
 // An SM's stores and atomics to global memory in the current window. Other SMs see them only after
 // they commit at its end, so that results do not depend on the order in which SMs are simulated.

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "sim/timing/host/prefetch.h"
+
 namespace heddle::sim {
 
 constexpr size_t kMappingBytes = 64 << 20;
-constexpr size_t kHostLineBytes = 64;
 
 Arena::~Arena() {
   for (const std::span<std::byte> mapping : mappings_) munmap(mapping.data(), mapping.size());

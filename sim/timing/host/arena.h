@@ -27,10 +27,4 @@ class Arena final : public std::pmr::memory_resource {
   size_t used_ = 0;  // of the last mapping
 };
 
-// Asks the host to bring memory into its cache.
-inline void prefetchBytes(const void* first, size_t bytes) {
-  for (size_t offset = 0; offset < bytes; offset += 64)
-    __builtin_prefetch(static_cast<const char*>(first) + offset);
-}
-
 }  // namespace heddle::sim

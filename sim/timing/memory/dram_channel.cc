@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/execute/memory/write_log.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 
@@ -47,8 +47,10 @@ DramChannel::DramChannel(const GpuConfig& config, unsigned phase)
       policy_(policyNamed<DramPolicy>(config.dram.policy)),
       policyName_(config.dram.policy),
       queueSize_(config.dram.queue),
+      writesPerBatch_(config.dram.writesPerBatch()),
+      maxQueuedWrites_(config.dram.maxQueuedWrites()),
       linesPerRow_(linesPerDramRow(config.dram)),
-      bankCount_(config.dram.banks) {
+      bankOf_(hashNamed(config.dram.bankHash), config.dram.banks, kGoldenRatio32) {
   const DramConfig& dram = config.dram;
   const SmClock clock(config.sm.clock);
   sectorTime_ = clock.ticksIn(kSectorBytes * 8, dram.clock, 2ULL * dram.channelBits);
@@ -62,7 +64,7 @@ DramChannel::DramChannel(const GpuConfig& config, unsigned phase)
 DramRequest DramChannel::requestFor(LineNumber line, unsigned sectors, Tick arrival,
                                     uint32_t tag) const {
   const uint32_t row = line / linesPerRow_;
-  const auto bank = static_cast<uint16_t>(uint64_t{row * 0x9e3779b9U} * bankCount_ >> 32);
+  const auto bank = static_cast<uint16_t>(bankOf_(row));
   return {arrival, row, tag, bank, static_cast<uint8_t>(sectors)};
 }
 
@@ -73,8 +75,8 @@ Tick DramChannel::nextRead() const {
 
 Tick DramChannel::nextWrite() const {
   if (writesLeft_ != 0) return std::max(busFreeAt_, writes_[0].arrival);
-  if (writes_.size() < queueSize_) return kNeverTick;
-  return std::max({busFreeAt_, writes_[0].arrival, writes_[queueSize_ - 1].arrival});
+  if (writes_.size() < writesPerBatch_) return kNeverTick;
+  return std::max({busFreeAt_, writes_[0].arrival, writes_[writesPerBatch_ - 1].arrival});
 }
 
 Tick DramChannel::afterRefresh(Tick start) {
@@ -87,7 +89,7 @@ Tick DramChannel::afterRefresh(Tick start) {
 std::optional<DramChannel::Read> DramChannel::serve() {
   const Tick now = nextChoice();
   const bool writes = nextWrite() == now;
-  if (writes) writesLeft_ = (writesLeft_ == 0 ? queueSize_ : writesLeft_) - 1;
+  if (writes) writesLeft_ = (writesLeft_ == 0 ? writesPerBatch_ : writesLeft_) - 1;
   Queue& queue = writes ? writes_ : reads_;
   const std::span<const DramRequest> arrived = queue.arrived(now, queueSize_);
   const size_t choice = arrived.size() == 1 ? 0 : policy_(arrived, banks_, now);

@@ -70,7 +70,7 @@ class DramChannel {
     writes_.push(requestFor(line, sectors, arrival, 0));
     queuedWriteSectors_ += sectors;
   }
-  bool writesAreFull() const { return writes_.size() >= 2 * queueSize_; }
+  bool writesAreFull() const { return writes_.size() >= maxQueuedWrites_; }
   uint64_t queuedWriteSectors() const { return queuedWriteSectors_; }
   Tick busFreeAt() const { return busFreeAt_; }
 
@@ -106,10 +106,12 @@ class DramChannel {
   DramPolicy policy_;
   std::string_view policyName_;  // in the config
   size_t queueSize_;
+  size_t writesPerBatch_;
+  size_t maxQueuedWrites_;
   size_t writesLeft_ = 0;  // in the present batch
   uint64_t queuedWriteSectors_ = 0;
   uint32_t linesPerRow_;  // over all channels
-  uint32_t bankCount_;
+  IndexHash bankOf_;
   Tick sectorTime_;
   Tick latency_;
   Tick turnaround_;

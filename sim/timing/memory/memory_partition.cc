@@ -31,7 +31,10 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
       thread_(thread),
       halves_(config.l2.halves),
       sectorsPerBurst_(config.dram.accessSize / kSectorBytes),
-      sliceBytes_(config.l2.size / config.l2.slices) {
+      sliceBytes_(config.l2.size / config.l2.slices),
+      interleaveShift_(std::countr_zero(config.dram.channelInterleave / kLineBytes)),
+      channelInHalf_(hashNamed(config.dram.channelHash),
+                     config.dram.channels / interconnect.partitions() / halves_, kGoldenRatio32) {
   const L2Config& l2 = config.l2;
   const SmClock clock(config.sm.clock);
   const Hertz l2Clock = l2ClockOf(config);
@@ -47,7 +50,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
   const unsigned partitions = interconnect.partitions();
   for (unsigned i = 0; i < l2.slices / partitions; ++i) {
     slices_.push_back(
-        {.tags = CacheTags(l2.ways, l2.replacement, arena),
+        {.tags = CacheTags(l2.ways, l2.setHash, l2.replacement, arena),
          .mshrs = std::vector<Mshr>(std::min(l2.missQueue, 1U << kMshrBits)),
          .coalescer = RequestCoalescer(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock))});
   }
@@ -57,7 +60,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
 }
 
 void MemoryPartition::flush() {
-  for (Slice& slice : slices_) slice.tags.reset(sliceBytes_, CacheTags::Indexing::Golden);
+  for (Slice& slice : slices_) slice.tags.reset(sliceBytes_);
 }
 
 inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
@@ -127,8 +130,7 @@ void MemoryPartition::listWork(std::vector<Tick>& work) const {
 DramChannel& MemoryPartition::channelOf(unsigned slice, LineNumber line) {
   const unsigned half = slice & (halves_ - 1);
   if (channels_.size() == halves_) return channels_[half];
-  const uint64_t choices = channels_.size() / halves_;
-  return channels_[(uint64_t{line / 4 * 0x9e3779b9U} * choices >> 32) * halves_ + half];
+  return channels_[channelInHalf_(line >> interleaveShift_) * halves_ + half];
 }
 
 unsigned MemoryPartition::roundToBursts(unsigned sectors) const {

@@ -102,6 +102,8 @@ class MemoryPartition {
   unsigned halves_;
   unsigned sectorsPerBurst_;
   Bytes sliceBytes_;
+  unsigned interleaveShift_;
+  IndexHash channelInHalf_;
   Tick cycleTime_;
   Tick sectorTime_;
   Tick linkSectorTime_;

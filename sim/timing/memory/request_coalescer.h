@@ -10,13 +10,16 @@ namespace heddle::sim {
 class RequestCoalescer {
  public:
   // `answerTime` is from the start of a read's service to its reply's leaving.
-  RequestCoalescer(size_t entries, Tick answerTime) : entries_(entries), answerTime_(answerTime) {}
+  RequestCoalescer(size_t entries, Tick answerTime)
+      : entries_(entries),
+        entryOf_(HashKind::Multiplicative, entries, kGoldenRatio32),
+        answerTime_(answerTime) {}
 
   // True if the read joins another. Otherwise later ones can join it, given that it starts then.
   bool joins(const L2Request& request, Tick start) {
     if (entries_.empty()) return false;
-    const uint32_t hash = (request.line * 61 + request.gpc) * 0x9e3779b9U;
-    Entry& entry = entries_[hash * entries_.size() >> 32];
+    // The factor keeps one GPC's entries for adjacent lines apart from those of the next GPC.
+    Entry& entry = entries_[entryOf_(request.line * 61 + request.gpc)];
     if (entry.line == request.line && entry.gpc == request.gpc &&
         (request.sectors & ~entry.sectors) == 0 && request.arrival < entry.answeredAt) {
       return true;
@@ -34,6 +37,7 @@ class RequestCoalescer {
   };
 
   std::vector<Entry> entries_;
+  IndexHash entryOf_;
   Tick answerTime_;
 };
 

@@ -6,10 +6,11 @@
 #include <random>
 #include <vector>
 
+#include "sim/model/sectors.h"
+
 namespace heddle::sim {
 namespace {
 
-constexpr int64_t kLineBytes = 128;
 // Allocations start at low addresses, so a hash has to spread the first GiB.
 constexpr int64_t kLinesSampledFrom = (int64_t{1} << 30) / kLineBytes;
 // The chance that a slice of an even hash gets too few is less than one in a trillion.

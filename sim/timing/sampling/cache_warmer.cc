@@ -17,6 +17,7 @@ CacheWarmer::CacheWarmer(TimedGpu& gpu, const GpuConfig& config, UndoLog* undoLo
       undoLog_(undoLog),
       linesPerRow_(linesPerDramRow(config.dram)),
       recent_(config.l1.size / kLineBytes),
+      recentIndexOf_(HashKind::Multiplicative, recent_.size(), kGoldenRatio32),
       sectorsByPartition_(config.l2.slices) {}
 
 LineListener CacheWarmer::listener() {
@@ -39,7 +40,7 @@ void CacheWarmer::note(const TimingRequest& request, unsigned sm) {
 
 bool CacheWarmer::isNew(const LineAccess& access, unsigned sm) {
   const auto number = static_cast<LineNumber>(access.line);
-  RecentLine& line = recent_[uint64_t{number * 0x9e3779b9U} * recent_.size() >> 32];
+  RecentLine& line = recent_[recentIndexOf_(number)];
   if (line.number != number || line.sm != sm) line = {number, static_cast<uint16_t>(sm)};
   const bool writes = access.kind == AccessKind::Store || access.kind == AccessKind::Atomic;
   uint8_t& known = writes ? line.written : line.loaded;

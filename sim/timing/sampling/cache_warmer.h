@@ -56,6 +56,7 @@ class CacheWarmer {
   UndoLog* undoLog_;
   uint32_t linesPerRow_;
   std::vector<RecentLine> recent_;  // by a hash of the line
+  IndexHash recentIndexOf_;
   std::array<uint32_t, 64> openRows_{};
   std::vector<UntimedAccess> batch_;
   std::vector<uint64_t> sectorsByPartition_;

@@ -86,7 +86,7 @@ double peakDramLinesPerCycle(const GpuConfig& config) {
 }
 
 double writeBatchesBetween(const GpuConfig& config, const Snapshot& from, const Snapshot& to) {
-  return linesWrittenBetween(from, to) / config.dram.channels / config.dram.queue;
+  return linesWrittenBetween(from, to) / config.dram.channels / config.dram.writesPerBatch();
 }
 
 bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& to) {

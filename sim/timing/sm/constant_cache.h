@@ -38,7 +38,6 @@ class ConstantCache {
   }
 
  private:
-  static constexpr uint32_t kOuterLineBytes = 256;
   struct Line {
     uint32_t number = ~uint32_t{0};
     Cycle filledAt = 0;
@@ -47,7 +46,7 @@ class ConstantCache {
   // When the second cache has the address.
   Cycle fill(uint32_t address) {
     if (address >= kWindowBytes) return freeAt_;
-    const uint32_t outer = address / kOuterLineBytes;
+    const uint32_t outer = address >> std::countr_zero(config_.fetchSize);
     if (outer >= fetchedAt_.size()) fetchedAt_.resize(outer + 1, kNever);
     if (fetchedAt_[outer] == kNever) fetchedAt_[outer] = freeAt_ + memoryLatency_;
     return std::max(freeAt_, fetchedAt_[outer]);

@@ -10,8 +10,6 @@ namespace heddle::sim {
 namespace {
 
 constexpr uint32_t kLongest = 0xffff;
-constexpr Bytes kInstructionBytes = 16;
-constexpr Bytes kLeastPieceBytes = 256;
 // A wgmma's unit time is given for eight columns, which are this many rows of f32 results.
 constexpr uint32_t kRowsPerWgmmaStep = 4;
 
@@ -226,6 +224,7 @@ class Planner {
   void assignSlots() {
     constexpr unsigned kCheapSlotsEnd = 12;  // the rest cost the host another cache line
     std::array<uint32_t, Scoreboard::kResultSlotsEnd> lastUser{};
+    const unsigned slotsEnd = Scoreboard::kFirstResultSlot + config_.sm.scoreboardSlots;
     Pending pending;
     uint16_t busy = 0;
     for (uint32_t i = 0; i < size_; ++i) {
@@ -237,7 +236,7 @@ class Planner {
           return std::pair(alike ? 1 : 0, lastUser[slot]);
         };
         unsigned best = Scoreboard::kFirstResultSlot;
-        for (unsigned slot = best; slot < lastUser.size(); ++slot)
+        for (unsigned slot = best; slot < slotsEnd; ++slot)
           best = merit(slot) > merit(best) ? slot : best;
         plan_[i].slot = best;
         lastUser[best] = i;
@@ -355,12 +354,13 @@ class Planner {
   }
 
   IssuePlan layOutCode() {
-    const Bytes bytes = std::ranges::count(issued_, true) * kInstructionBytes;
-    const Bytes codeLineBytes = std::max(kLeastPieceBytes, bytes / IssuePlan::kMaxCodeLines + 1);
+    const InstructionCacheConfig& cache = config_.instructionCache;
+    const Bytes bytes = std::ranges::count(issued_, true) * cache.instructionSize;
+    const Bytes codeLineBytes = std::max(cache.line, bytes / IssuePlan::kMaxCodeLines + 1);
     Bytes offset = 0;
     for (uint32_t i = 0; i <= size_; ++i) {
       plan_[i].codeLine = plan_[i].lastCodeLine = offset / codeLineBytes;
-      if (i < size_ && issued_[i]) offset += kInstructionBytes;
+      if (i < size_ && issued_[i]) offset += cache.instructionSize;
     }
     for (uint32_t i = size_; i-- > 0;) {
       if (plan_[i].effect == Effect::Compute) plan_[i].lastCodeLine = plan_[i + 1].lastCodeLine;

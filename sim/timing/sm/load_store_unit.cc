@@ -30,11 +30,12 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
       thread_(place.thread),
       requestSectorTime_(ticksOf(kSectorBytes) / config.interconnect.requestBytesPerCycle),
       ownSectorTime_(ticksOf(kSectorBytes) / config.interconnect.replyBytesPerCycle),
-      l1_(config.l1.ways, config.l1.replacement, arena),
+      tagBankOf_(hashNamed(config.l1.tagBankHash), config.l1.tagsPerCycle),
+      l1_(config.l1.ways, config.l1.setHash, config.l1.replacement, arena),
       constants_(config.constantCache) {}
 
 void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {
-  l1_.reset(config_.l1.size - carveout, CacheTags::Indexing::Prime);
+  l1_.reset(config_.l1.size - carveout);
   constants_.reset(coldMissLatency);
 }
 
@@ -73,7 +74,7 @@ void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unb
     __builtin_prefetch(&mshrs_[reply.l1Mshr]);
   std::sort(due, replies_.end());
   for (const L2Reply& reply : std::span(due, replies_.end()))
-    prefetchBytes(mshrs_[reply.l1Mshr].waiter.warp, TimedWarp::kHotBytes);
+    prefetchOnHost(mshrs_[reply.l1Mshr].waiter.warp, TimedWarp::kHotBytes);
   for (const L2Reply& reply : std::span(due, replies_.end())) {
     Mshr& mshr = mshrs_[reply.l1Mshr];
     mshr.doneAt =
@@ -182,16 +183,11 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
 // all the digits of its number, in base `banks`, so that any power-of-two stride reaches every
 // bank.
 uint32_t LoadStoreUnit::tagPasses(const TimingRequest& request) const {
-  const unsigned banks = config_.l1.tagsPerCycle;
-  if (request.lines.size() == 1 || banks == 1) return request.lines.size();
+  if (request.lines.size() == 1 || tagBankOf_.count() == 1) return request.lines.size();
   std::array<uint32_t, kWarpSize> depth{};
   uint32_t deepest = 0;
-  for (const LineAccess& access : request.lines) {
-    auto folded = static_cast<LineNumber>(access.line);
-    for (unsigned shift = std::countr_zero(banks); shift < 32; shift *= 2)
-      folded ^= folded >> shift;
-    deepest = std::max(deepest, ++depth[folded & (banks - 1)]);
-  }
+  for (const LineAccess& access : request.lines)
+    deepest = std::max(deepest, ++depth[tagBankOf_(static_cast<LineNumber>(access.line))]);
   return deepest;
 }
 

@@ -99,6 +99,7 @@ class LoadStoreUnit {
   std::vector<uint32_t> finishing_;  // those whose replies are known, until they have come
   std::vector<L2Reply> replies_;     // for later windows
   std::vector<L2Request> outgoing_;
+  IndexHash tagBankOf_;
   CacheTags l1_;
   ConstantCache constants_;
   Pool<Mshr> mshrs_;

@@ -20,7 +20,7 @@ class Scoreboard {
   static constexpr unsigned kEmptySlot = 1;
   static constexpr unsigned kIgnoredSlot = 2;
   static constexpr unsigned kFirstResultSlot = 3;
-  static constexpr unsigned kResultSlotsEnd = 16;
+  static constexpr unsigned kResultSlotsEnd = kFirstResultSlot + kMaxScoreboardSlots;
   static constexpr Slots bit(unsigned slot) { return Slots{1} << slot; }
 
   // The slot has something that ends at a known time.

@@ -8,9 +8,7 @@ namespace {
 
 using Slots = Scoreboard::Slots;
 
-constexpr Cycle kStarvedAfter = 1 << 13;
 constexpr uint32_t kPrefetchedRowBytes = 24 * sizeof(Row);
-constexpr Cycle kMatrixQueueCycles = 64;  // of work, before another wgmma must wait to issue
 constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
@@ -314,7 +312,8 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
     (isWatched_ ? counters : warp.stats->counters)[Counter::LoadStorePasses] +=
         request.sharedPasses;
     if (isWatched_) watcher_.accessed(warp, counters, *this);
-    subCores_[warp.subCore].occupy(info.units[0], done - std::min(done, kMatrixQueueCycles));
+    subCores_[warp.subCore].occupy(info.units[0],
+                                   done - std::min<Cycle>(done, config_.sm.wgmmaQueue));
     scoreboard.note(slot, done + info.latency);
   } else if (info.hasSlot()) {
     scoreboard.note(slot, now + info.latency);
@@ -422,7 +421,7 @@ void Sm::beginWindow(Cycle start, Cycle end) {
   for (TimedWarp* warp : unblocked_) await(*warp, warp->scoreboard.awaited);
   unblocked_.clear();
 
-  const bool checksStarvation = start >= lastStarvationCheck_ + kStarvedAfter;
+  const bool checksStarvation = start >= lastStarvationCheck_ + config_.sm.starvationLimit;
   if (checksStarvation) lastStarvationCheck_ = start;
   // Other SMs have had the host's cache since the last window.
   std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
@@ -430,19 +429,19 @@ void Sm::beginWindow(Cycle start, Cycle end) {
   for (size_t i = 0; i < config_.sm.subCores; ++i) {
     SubCore& subCore = subCores_[i];
     subCore.beginWindow(start, end, [&](const TimedWarp& warp) {
-      prefetchBytes(&warp, TimedWarp::kHotBytes);
+      prefetchOnHost(&warp, TimedWarp::kHotBytes);
       due[dueCount++] = &warp;
     });
-    if (checksStarvation) subCore.prioritiseStarved(start - kStarvedAfter);
+    if (checksStarvation) subCore.prioritiseStarved(start - config_.sm.starvationLimit);
     // Replies may have shown that there is still no room.
     subCore.occupy(kLoadStoreQueue, loadStore_.admitsAt());
     nextStep_[i] = subCore.nextIssue(start);
   }
   for (const TimedWarp* warp : std::span(due.data(), dueCount))
-    prefetchBytes(warp->warp, sizeof(Warp));
+    prefetchOnHost(warp->warp, sizeof(Warp));
   for (const TimedWarp* warp : std::span(due.data(), dueCount)) {
     __builtin_prefetch(warp->warp->predicates);
-    prefetchBytes(warp->warp->banks[0], std::min(warp->rowBytes, kPrefetchedRowBytes));
+    prefetchOnHost(warp->warp->banks[0], std::min(warp->rowBytes, kPrefetchedRowBytes));
   }
 }
 

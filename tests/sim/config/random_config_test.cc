@@ -7,6 +7,7 @@
 #include "sim/config/keys.h"
 #include "sim/config/load.h"
 #include "sim/results/run_record.h"
+#include "sim/timing/index_hash.h"
 #include "sim/timing/policies.h"
 #include "sim/workload/workload.h"
 #include "tests/scratch_folder.h"
@@ -127,13 +128,14 @@ void changeTables(GpuConfig& config, std::mt19937_64& random) {
 }
 
 GpuConfig randomConfig(GpuConfig config, std::mt19937_64& random) {
-  const auto pickName = [&](const std::vector<std::string_view>& names) {
-    return names[random() % names.size()];
-  };
+  const auto pickName = [&](const auto& names) { return names[random() % names.size()]; };
   config.sm.scheduler = pickName(policyNames<WarpScheduler>());
   config.l1.replacement = pickName(policyNames<ReplacementPolicy>());
   config.l2.replacement = pickName(policyNames<ReplacementPolicy>());
   config.dram.policy = pickName(policyNames<DramPolicy>());
+  for (std::string* hash : {&config.l1.setHash, &config.l1.tagBankHash, &config.l2.setHash,
+                            &config.dram.channelHash, &config.dram.bankHash})
+    *hash = pickName(kHashNames);
   for (uint64_t changes = random() % 100; changes > 0; --changes) {
     GpuConfig changed = config;
     const uint64_t kind = random() % 40;

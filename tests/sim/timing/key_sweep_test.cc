@@ -210,6 +210,30 @@ std::vector<Sweep> smSweeps() {
                                         64) +
                                "met:" + kKeep,
                            1, 1024};
+  // The older warps keep the multiplier busy until the youngest, which needs it too, sets a flag.
+  const Kernel starves{
+      .body = "mov.u32 %r2, %t; setp.lt.u32 %p1, %t, 992; @%p1 bra spin;" + repeated(kSquare, 32) +
+              kKeep + "st.volatile.global.u32 [%a], 1; exit; spin:" + repeated(kSquare, 200) +
+              "ld.volatile.global.u32 %r3, [%a]; setp.eq.u32 %p0, %r3, 0;"
+              "@%p0 bra spin;" +
+              kKeep,
+      .threads = 1024,
+      .isWarm = false};
+  // With one slot, waiting for the first popc means waiting for the load too.
+  const Kernel slowChainBesideLoad{"ld.volatile.global.u32 %r3, [%a]; mov.u32 %r2, %t;" +
+                                   repeated("popc.b32 %r2, %r2;", 16) + "add.u32 %r2, %r2, %r3;" +
+                                   kKeep};
+  const Kernel waitsInVain{
+      ".shared .align 8 .b64 bar; mbarrier.init.shared.b64 [bar], 1;"
+      "mbarrier.try_wait.parity.shared.b64 %p0, [bar], 0; @%p0 trap;"};
+  const Kernel sleepsAfterWgmmas{
+      ".shared .align 1024 .b8 tile[4096]; mov.u64 %rd0, 0; wgmma.fence.sync.aligned;" +
+          repeated("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3},"
+                   "%rd0, %rd0, 1, 1, 1, 0, 0;",
+                   32) +
+          "wgmma.commit_group.sync.aligned; nanosleep.u32 1000; wgmma.wait_group.sync.aligned 0;"
+          "st.shared.f32 [tile], %f0;",
+      1, 128};
   return {
       {"name", {"one", "two"}},
       {"architecture", {"90", "100"}},
@@ -217,8 +241,14 @@ std::vector<Sweep> smSweeps() {
       {"sm.count", {"8", "4", "2"}, kArithmetic},
       {"sm.clock", {"3 GHz", "2 GHz", "1 GHz"}, kArithmetic},
       {"sm.per_gpc", {"1", "2", "4"}, kL2Reads, {"interconnect.gpc_bytes_per_cycle=32 B"}},
+      // Six SMs make two GPCs of three, or one of four and one of two.
+      {"sm.per_tpc",
+       {"1", "2"},
+       Walk{kLoadFromL2, 32, 96 * kKiB, 384 * kKiB, 4, 6, 512},
+       {"sm.count=6", "sm.per_gpc=4", "interconnect.gpc_bytes_per_cycle=32 B"}},
       {"sm.sub_cores", {"4", "2", "1"}, kArithmetic, {"sm.max_threads=1024"}},
       {"sm.scheduler", {"greedy_then_youngest", "oldest_first"}, oneSlowWarp},
+      {"sm.starvation_limit", {"1000", "8192", "30000"}, starves, {"sm.scheduler=oldest_first"}},
       {"sm.independent_threads", {"false", "true"}, twoPollingPaths, {"sm.divergence_latency=500"}},
       {"sm.max_threads", {"4096", "2048", "1024"}, withRegisters(sleepers(256), 16)},
       {"sm.max_blocks", {"64", "32", "16"}, sleepers(32)},
@@ -237,6 +267,7 @@ std::vector<Sweep> smSweeps() {
       {"sm.max_fixed_latency",
        {"40", "11"},
        Kernel{loop("popc.b32 %r5, %r2; ld.volatile.global.u32 %r3, [%a]; add.u32 %r2, %r5, %r3;")}},
+      {"sm.scoreboard_slots", {"13", "1"}, slowChainBesideLoad},
       {"sm.bypass_latency", {"0", "1", "4"}, Kernel{straight(kSquare + "xor.b32 %r2, %r2, %t;")}},
       {"sm.guard_latency", {"8", "13", "20"}, guards},
       {"sm.guard_latency", {"13", "20", "40"}, guards, {"machine_ops.ISETP.latency=12"}},
@@ -247,6 +278,8 @@ std::vector<Sweep> smSweeps() {
       {"sm.divergence_latency", {"0", "12", "50"}, Kernel{loop(kDiverges)}},
       {"sm.barrier_latency", {"8", "10", "30"}, kBarriers},
       {"sm.barrier_cycles_per_warp", {"0", "2", "8"}, kBarriers},
+      {"sm.mbarrier_wait_limit", {"500 ns", "2 us", "10 us"}, waitsInVain},
+      {"sm.wgmma_queue", {"256", "64", "0"}, sleepsAfterWgmmas},
       {"sm.fetch_latency", {"0", "32", "100"}, kColdCode},
       {"sm.load_store_queue",
        {"256", "32", "1"},
@@ -267,6 +300,7 @@ std::vector<Sweep> cacheSweeps() {
   const Overrides smallL1{"shared.carveouts=[8 KiB]", "l1.size=40 KiB"};
   // With one way, these two lines fall in one of 251 sets.
   const Walk conflicts{.step = 251 * 128, .bytes = 2 * 251 * 128};
+  const Walk lineForEachLane{kLoad, 4 * kKiB + 4, 0, 128 * kKiB, 32, 1, 512};
   return {
       {"shared.carveouts", {"[128 KiB]", "[64 KiB]", "[32 KiB]"}, sleepers(32, 15 * kKiB)},
       {"shared.max_per_block", {"227 KiB", "64 KiB"}},
@@ -281,18 +315,26 @@ std::vector<Sweep> cacheSweeps() {
        Walk{.step = 128, .bytes = 48 * kKiB, .trips = 800},
        {"shared.carveouts=[8 KiB]"}},
       {"l1.ways", {"4", "1"}, conflicts, smallL1},
+      {"l1.set_hash",
+       {"prime_modulo", "modulo"},
+       Walk{.step = 8 * kKiB, .bytes = 64 * kKiB},
+       smallL1},
       {"l1.replacement", {"random", "lru"}, Walk{.bytes = 40 * kKiB, .trips = 1000}, smallL1},
       {"l1.latency", {"16", "32", "64"}, kL1Chase},
       {"l1.latency",
        {"70000", "80000", "90000"},
        Walk{.access = kLoadFromL2, .trips = 1, .isWarm = false}},
-      {"l1.tags_per_cycle", {"16", "4", "1"}, Walk{kLoad, 4 * kKiB + 4, 0, 128 * kKiB, 32, 1, 512}},
+      {"l1.tags_per_cycle", {"16", "4", "1"}, lineForEachLane},
+      {"l1.tag_bank_hash", {"xor", "modulo"}, lineForEachLane},
       {"l1.miss_queue", {"512", "64", "8"}, kL2Reads},
       {"constant_cache.size", {"8 KiB", "3 KiB", "1 KiB"}, constants(64, 4 * kKiB)},
       {"constant_cache.line", {"256 B", "64 B", "16 B"}, constants(16, 2 * kKiB)},
+      {"constant_cache.fetch_size", {"1 KiB", "256 B", "64 B"}, constants(64, 8 * kKiB)},
       {"constant_cache.latency", {"10", "21", "50"}, constants(4, 64)},
       {"constant_cache.miss_latency", {"50", "105", "200"}, constants(64, 8 * kKiB)},
       {"instruction_cache.size", {"128 KiB", "8 KiB", "0 B"}, twoKernelsInTurn},
+      {"instruction_cache.line", {"256 B", "16 KiB", "64 KiB"}, kColdCode},
+      {"instruction_cache.instruction_size", {"8 B", "16 B", "32 B"}, kColdCode},
       {"instruction_cache.prefetch", {"16 KiB", "4 KiB", "1 KiB"}, kColdCode},
   };
 }
@@ -303,6 +345,7 @@ std::vector<Sweep> memorySweeps() {
   const Walk atomics = stream("red.global.add.u32 [%rd0], 1;", 256 * kKiB, true);
   const Walk rereads = stream(kLoadFromL2, 640 * kKiB, true);
   const Overrides fewBanks{"dram.banks=4"};
+  const Overrides fourChannelsPerSlice{"dram.channels=32", "dram.clock=50 MHz", "l2.halves=1"};
   return {
       {"interconnect.latency", {"20", "38", "80"}, kL2Chase},
       {"interconnect.request_bytes_per_cycle", {"64 B", "32 B", "16 B"}, writes, kWideL2},
@@ -317,6 +360,11 @@ std::vector<Sweep> memorySweeps() {
        {"16", "1"},
        Walk{kLoadFromL2, 128 * 977, 0, 64 * kMiB, 8, 4, 1024},
        {"dram.clock=200 MHz", "l2.halves=1"}},
+      // A slice has 64 sets, so modulo puts all of these lines in one.
+      {"l2.set_hash",
+       {"multiplicative", "modulo"},
+       Walk{kLoadFromL2, 8 * kKiB, 0, 4 * kMiB, 1, 4, 128},
+       kSlowDram},
       {"l2.replacement", {"random", "lru"}, stream(kLoadFromL2, 1280 * kKiB, true), kSlowDram},
       {"l2.latency", {"80", "151", "300"}, kL2Chase},
       {"l2.bytes_per_cycle", {"32 B", "16 B", "8 B"}, kL2Reads},
@@ -330,11 +378,26 @@ std::vector<Sweep> memorySweeps() {
       {"dram.clock", {"2 GHz", "1 GHz", "500 MHz"}, kDramReads},
       {"dram.channels", {"32", "8", "2"}, kDramReads, kSlowDram},
       {"dram.channel_bits", {"128", "64", "32"}, kDramReads, kSlowDram},
+      {"dram.channel_interleave", {"512 B", "1 MiB"}, kDramReads, fourChannelsPerSlice},
+      {"dram.channel_hash",
+       {"multiplicative", "modulo"},
+       stream(kLoadFromL2, 8 * kMiB, false, 2 * kKiB),
+       fourChannelsPerSlice},
+      // The stride is four rows.
+      {"dram.bank_hash",
+       {"multiplicative", "modulo"},
+       Walk{kLoadFromL2, 32 * kKiB, 0, 32 * kMiB, 1, 4, 256, false},
+       fewBanks},
       {"dram.banks", {"64", "4", "1"}, kScatteredReads},
       {"dram.row_size", {"4 KiB", "1 KiB", "128 B"}, kDramReads, {"dram.banks=1"}},
       {"dram.access_size", {"32 B", "64 B", "128 B"}, kScatteredReads, kSlowDram},
       {"dram.queue", {"64", "4", "1"}, kScatteredReads, fewBanks},
       {"dram.policy", {"row_hits_first", "in_order"}, kScatteredReads, fewBanks},
+      {"dram.write_batch", {"64", "16", "4"}, updates, {"dram.turnaround=400 ns"}},
+      {"dram.write_queue",
+       {"4096", "512", "16"},
+       stream(kStore, 2 * kMiB, false),
+       {"dram.write_batch=16", "dram.clock=100 MHz", "l2.halves=1"}},
       {"dram.latency", {"60 ns", "130 ns", "260 ns"}, kDramChase},
       {"dram.activate", {"4 ns", "14 ns", "40 ns"}, kDramChase},
       {"dram.precharge", {"4 ns", "14 ns", "40 ns"}, kDramChase},

@@ -5,6 +5,7 @@ test(
     files(
       'aggregation_test.cc',
       'bad_policy_test.cc',
+      'index_hash_test.cc',
       'key_sweep_test.cc',
       'locality_test.cc',
       'observer_test.cc',

@@ -16,7 +16,6 @@ using isa::Modifier;
 using isa::Opcode;
 
 constexpr uint32_t kMaxCount = (1U << 20) - 1;
-constexpr uint32_t kNapNs = 2000;
 
 struct MbarrierDetail {
   Opcode opcode = Opcode::MbarrierInit;
@@ -201,9 +200,10 @@ void wait(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   if (complete == 0 && detail.opcode == Opcode::MbarrierTryWait && !warp.othersCanRun() &&
       waitsFirst(warp, TimingRequest::Wait::Mbarrier)) {
     const unsigned hint = firstValue(uop) + (detail.byParity ? 1 : 2);
-    const uint32_t limit =
-        uop.sourceCount > hint ? sourceWord(warp, uop, hint, firstLane(lanes)) : kNapNs;
-    warp.processor->request.amount = std::min(limit, kNapNs);
+    const uint32_t longestNs = warp.block->grid->config().sm.mbarrierWaitLimit / 1000;
+    const uint32_t wantedNs =
+        uop.sourceCount > hint ? sourceWord(warp, uop, hint, firstLane(lanes)) : longestNs;
+    warp.processor->request.amount = std::min(wantedNs, longestNs);
     warp.block->mbarrierWaiters |= self;
     return;
   }
