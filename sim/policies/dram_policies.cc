@@ -6,12 +6,15 @@
 namespace heddle::sim {
 namespace {
 
+// First come, first served (FCFS).
 size_t inOrder(std::span<const DramRequest> /*requests*/, const DramBanks& /*banks*/,
                Tick /*now*/) {
   return 0;
 }
 
-// Finishes the row in hand; then takes the oldest request that can go now, or else the soonest.
+// First ready, first come, first served (FR-FCFS). It first serves any request for the row that was
+// used last. Otherwise it takes the oldest whose bank is ready now, or else the one that will be
+// ready soonest.
 size_t rowHitsFirst(std::span<const DramRequest> requests, const DramBanks& banks, Tick now) {
   const auto hit = std::ranges::find(requests, banks.lastRow(), &DramRequest::row);
   if (hit != requests.end()) return hit - requests.begin();

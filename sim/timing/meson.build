@@ -9,6 +9,7 @@ core_sources += files(
   'host/thread_team.cc',
   'memory/dram_channel.cc',
   'memory/interconnect.cc',
+  'memory/l2_warming.cc',
   'memory/memory_partition.cc',
   'memory/slice_hash.cc',
   'sampling/cache_warmer.cc',

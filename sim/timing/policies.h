@@ -6,8 +6,9 @@
 #include <string_view>
 #include <vector>
 
-// The decisions that a config chooses by name. They are plain functions of the state that the
-// mechanism keeps for them, so host threads can share them. A policy's own file gives it its name:
+// The decisions that a config chooses by name: warp scheduling, cache replacement and DRAM
+// scheduling. A policy is a plain function, and the hardware that it serves keeps its state. So
+// host threads can call it at the same time. Its own file gives it its name:
 //
 //   const PolicyRegistration<WarpScheduler> kOldestFirst{"oldest_first", oldest};
 namespace heddle::sim {
@@ -20,10 +21,10 @@ class SubCoreView {
   explicit SubCoreView(SubCore& subCore) : subCore_(subCore) {}
 
   unsigned warps() const;
-  uint64_t blockOf(unsigned warp) const;     // its linear index in its grid
-  uint64_t readySince(unsigned warp) const;  // the cycle at which its operands were ready
+  uint64_t blockOf(unsigned warp) const;     // This is the block's linear index in its grid.
+  uint64_t readySince(unsigned warp) const;  // Its operands were ready at this cycle.
   bool nextAccessesMemory(unsigned warp) const;
-  // The scheduler's own word for this sub-core, which starts at 0.
+  // The scheduler may keep what it likes in this word. Each sub-core has one, which starts at 0.
   uint64_t& state() const;
 
  private:
@@ -34,8 +35,8 @@ class SubCoreView {
 // `last` is the bit of the one that issued last, or 0 if it has ended.
 using WarpScheduler = unsigned (*)(uint32_t candidates, uint32_t last, SubCoreView subCore);
 
-// A set has a byte of state for each way, which starts at 0. It is padded with more to a multiple
-// of 16, which a policy may read but must leave at 0.
+// Each set keeps a byte of state for each way, which starts at 0. The array is padded to a multiple
+// of 16 bytes. A policy may read the padding, but must leave it at 0.
 struct ReplacementPolicy {
   void (*onHit)(uint8_t* state, unsigned ways, unsigned way);
   // Chooses the way for a new line, and notes that it is now used.
@@ -44,11 +45,12 @@ struct ReplacementPolicy {
 
 struct DramRequest;
 class DramBanks;
-// Chooses among the requests that have arrived, oldest first, given when the bus is free.
+// Returns the index of the request that a channel serves next. `requests` have all arrived, and are
+// listed oldest first. The data bus is free at `now`, which counts ticks.
 using DramPolicy = size_t (*)(std::span<const DramRequest> requests, const DramBanks& banks,
                               uint64_t now);
 
-// Defined outside any function, so that the list of policies is complete before `main` starts.
+// Define one outside any function, so that the list of policies is complete before `main` starts.
 template <class Policy>
 struct PolicyRegistration {
   PolicyRegistration(const char* name, Policy policy) noexcept;

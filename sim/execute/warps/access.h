@@ -20,7 +20,8 @@ struct Place {
   bool isWritable = true;
 };
 
-// Lanes whose accesses all fall in one place, as a rule the whole warp's.
+// How the addresses of a warp's lanes are spread over one allocation or memory space. As a rule one
+// Spread has the whole warp. Lanes whose addresses lie elsewhere get another.
 struct Spread {
   enum class Pattern : uint8_t {
     Same,

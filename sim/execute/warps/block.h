@@ -58,8 +58,10 @@ struct Block {
   uint32_t rank = 0;
   uint32_t smIndex = 0;
   uint32_t liveWarps = 0;
-  uint32_t mbarrierWaiters = 0;  // that wait for an mbarrier's phase; one bit each
-  uint32_t warpsBeforeWait = 0;  // likewise, that have arrived or polled but not seen its end
+  // These masks have a bit for each warp. The first has the warps that are suspended until an
+  // mbarrier's phase ends. The second has those that arrived or polled, but have not seen it end.
+  uint32_t mbarrierWaiters = 0;
+  uint32_t warpsBeforeWait = 0;
   Dim3 index;
   std::pmr::vector<Row> shared;
   std::pmr::vector<Warp> warps;

@@ -15,15 +15,16 @@ namespace heddle::sim {
 
 class UndoLog;
 
-// Sectors of one line of global or local memory that an instruction touches.
+// The sectors that one instruction touches in one line of global or local memory. The coalescer
+// makes these from the lanes' addresses, and each becomes at most one request to the L2.
 struct LineAccess {
   using Kind = AccessKind;
-  uint64_t line = 0;  // the physical address over kLineBytes
+  uint64_t line = 0;  // This is the physical address divided by kLineBytes.
   WriteLog::Entry write = WriteLog::kNone;
   uint8_t sectors = 0;
   Kind kind = Kind::Load;
   bool isLocal = false;
-  uint8_t atomicPasses = 0;  // lanes that meet at one word take turns
+  uint8_t atomicPasses = 0;  // Lanes that update the same word need a pass each.
 };
 
 // An mbarrier operation that happens when an asynchronous copy completes.
@@ -34,29 +35,37 @@ struct Signal {
   uint32_t bytes = 0;
 };
 
-// Asynchronous instructions complete in groups, which each kind counts by itself.
-enum class AsyncKind : uint8_t { Copy, Bulk, Matrix, Signalled, None };
+// Asynchronous instructions complete in groups, and each kind has its own sequence of them.
+enum class AsyncKind : uint8_t {
+  Copy,       // This is cp.async.
+  Bulk,       // These are the TMA's copies that complete in a bulk group.
+  Matrix,     // This is wgmma.
+  Signalled,  // These are the copies and stores that complete at an mbarrier.
+  None,
+};
 
-// What the micro-op that was just executed asks of the timing model.
+// What the micro-op that was just executed asks of the timing model. Its handler fills this in, and
+// Sm::serveRequest turns it into time. A pass is one cycle of the L1's and shared memory's banks.
 struct TimingRequest {
+  // Says what the warp must wait for before it issues again.
   enum class Wait : uint8_t {
     None,
-    Fence,     // until the warp's earlier writes are visible to the whole GPU
-    Result,    // until this access is back
-    Group,     // until at most `amount` groups of kind `group` are pending
-    Sources,   // likewise for bulk stores, but only until their data has left the SM
-    Sleep,     // for `amount` nanoseconds
-    Mbarrier,  // until Processor::wakeFromMbarrier, or for at most `amount` nanoseconds
+    Fence,     // Its earlier writes must be visible to the whole GPU.
+    Result,    // This access must have come back.
+    Group,     // At most `amount` groups of the kind `group` may be pending.
+    Sources,   // The same holds for bulk stores, but their data need only have left the SM.
+    Sleep,     // It sleeps for `amount` nanoseconds.
+    Mbarrier,  // It waits for Processor::wakeFromMbarrier, but at most `amount` nanoseconds.
   };
   std::vector<LineAccess> lines;
   std::vector<Signal> signals;
-  std::vector<uint32_t> constantAddresses;  // distinct ones
+  std::vector<uint32_t> constantAddresses;  // No address is listed twice.
   uint32_t sharedPasses = 0;
-  uint32_t idealSharedPasses = 0;
-  uint32_t sharedBytes = 0;  // moved in bulk, apart from those passes
+  uint32_t idealSharedPasses = 0;  // It would take this many without bank conflicts.
+  uint32_t sharedBytes = 0;        // A bulk copy moves these, on top of the passes.
   uint32_t l1Passes = 0;
   uint32_t amount = 0;
-  bool remoteShared = false;
+  bool remoteShared = false;  // It reaches the shared memory of another block in its cluster.
   bool commitsGroup = false;
   AsyncKind group = AsyncKind::None;
   Wait wait = Wait::None;
@@ -75,8 +84,8 @@ struct TimingRequest {
 // What runs warps, as their instructions see it: an SM, or a ClusterRunner.
 class Processor {
  public:
-  // What it wants of an instruction: its results, also its lines and passes, or the whole
-  // TimingRequest.
+  // Says how much the processor wants of each instruction: only its results, also its lines and
+  // passes, or the whole TimingRequest.
   enum class Mode : uint8_t { Results, Lines, Timing };
 
   Processor(const DeviceResources& device, Mode mode, std::string& output)
@@ -95,8 +104,8 @@ class Processor {
   // The mbarrier that the warp waits for has changed phase.
   virtual void wakeFromMbarrier(Warp& warp, bool remote) = 0;
 
-  // The allocation that holds the address, or null.
-  // `site` spreads a kernel's instructions, each of which tends to keep to one, over a small cache.
+  // Returns the allocation that holds the address, or null. An instruction tends to keep to one
+  // allocation, so the host caches the last one by `site`, which stands for the instruction.
   const Allocation* allocationAt(Address address, uint32_t site) {
     Allocation& cached = recent_[site % kRecent];
     return cached.contains(address, 1) ? &cached : lookUp(address, cached);

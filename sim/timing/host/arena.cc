@@ -16,7 +16,7 @@ Arena::~Arena() {
 
 void* Arena::do_allocate(size_t bytes, size_t alignment) {
   const std::lock_guard lock(mutex_);
-  // Whole lines, so that two threads never write to one.
+  // Each allocation starts a line of the host's cache, so that two threads never write to the same.
   alignment = std::max(alignment, kHostLineBytes);
   used_ = (used_ + alignment - 1) / alignment * alignment;
   if (mappings_.empty() || used_ + bytes > mappings_.back().size()) {

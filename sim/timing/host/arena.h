@@ -7,9 +7,9 @@
 
 namespace heddle::sim {
 
-// Memory for the state that every window passes over, tens of megabytes for a large GPU. In huge
-// pages, it costs the host few page faults and TLB misses. Nothing is freed before the end, so it
-// suits what is reused and only grows.
+// Host memory for the state that every window passes over, which is tens of megabytes for a large
+// GPU. It is in huge pages, which cost the host few page faults and TLB misses. Nothing is freed
+// before the end, so it suits what is reused and only grows.
 class Arena final : public std::pmr::memory_resource {
  public:
   Arena() = default;
@@ -24,7 +24,7 @@ class Arena final : public std::pmr::memory_resource {
 
   std::mutex mutex_;
   std::vector<std::span<std::byte>> mappings_;
-  size_t used_ = 0;  // of the last mapping
+  size_t used_ = 0;  // This much of the last mapping is taken.
 };
 
 }  // namespace heddle::sim

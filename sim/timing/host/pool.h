@@ -5,8 +5,8 @@
 
 namespace heddle::sim {
 
-// Records that come and go at every request, by index and without allocation. Index 0 is never
-// given out, so that it can end a list.
+// Holds records that come and go with every request, such as MSHRs, without calling the host's
+// allocator each time. They are known by index. Index 0 is never given out, so it can end a list.
 template <class T>
 class Pool {
  public:

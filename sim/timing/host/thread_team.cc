@@ -7,7 +7,7 @@
 namespace heddle::sim {
 namespace {
 
-// Waking a sleeping thread takes about as long as this many looks.
+// A thread polls this often before it sleeps, since waking it would take about as long.
 constexpr unsigned kSpins = 1 << 11;
 
 void awaitValue(const std::atomic<uint32_t>& counter, uint32_t wanted) {

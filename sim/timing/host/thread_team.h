@@ -7,7 +7,7 @@
 
 namespace heddle::sim {
 
-// What Linux shows as the name of a team's threads.
+// Linux shows this as the name of a team's threads.
 inline constexpr const char* kTeamThreadName = "heddle-worker";
 
 // Host threads that do one job together, thousands of times a second. They start on first use.
@@ -24,10 +24,10 @@ class ThreadTeam {
   void work(unsigned thread);
 
   unsigned size_;
-  const std::function<void(unsigned)>* job_ = nullptr;  // null tells the threads to end
+  const std::function<void(unsigned)>* job_ = nullptr;  // Null tells the threads to end.
   std::vector<std::thread> threads_;
   alignas(64) std::atomic<uint32_t> round_ = 0;
-  alignas(64) std::atomic<uint32_t> finished_ = 0;  // jobs, over all rounds
+  alignas(64) std::atomic<uint32_t> finished_ = 0;  // This counts jobs over all rounds.
 };
 
 }  // namespace heddle::sim

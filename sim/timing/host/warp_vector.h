@@ -10,13 +10,15 @@
 
 namespace heddle::sim {
 
-// A 16-bit value for each of 16 warps, in the vectors that every 64-bit host has.
+// Holds a 16-bit value for each of 16 warps, in two of the 128-bit vectors that every 64-bit host
+// has. SubCore uses it to look at all its warps at once.
 struct WarpVector {
   static constexpr unsigned kSize = 16;
   using Half = int16_t __attribute__((vector_size(16)));
 
   static WarpVector all(int16_t value) { return {Half{} + value, Half{} + value}; }
-  // All ones for one warp.
+  // Returns a mask that is all ones for one warp. The table has a single -1 in its middle, so a
+  // read that starts `index` places before the middle has it at `index`.
   static WarpVector only(unsigned index) {
     static constexpr auto kMasks = [] {
       std::array<int16_t, 2 * kSize> masks{};
@@ -31,25 +33,29 @@ struct WarpVector {
   int16_t operator[](unsigned index) const {
     return index < kSize / 2 ? low[index] : high[index - kSize / 2];
   }
-  // Writes whole vectors, since the host is slow to read one that was just written in part.
+  // Sets the masked values. It writes whole vectors, since the host is slow to read one that was
+  // just written in part.
   void set(const WarpVector& mask, int16_t value) {
     low = (low & ~mask.low) | (mask.low & value);
     high = (high & ~mask.high) | (mask.high & value);
   }
-  // Raises to `least` the values of the warps whose flags have the bit.
+  // Raises to `least` the values of the warps whose flags have the bit. A vector comparison gives
+  // all ones or zero, so the other warps' values are compared with zero and stay as they are.
   void raise(const WarpVector& flags, int16_t bit, int16_t least) {
     low = greater(low, ~((flags.low & bit) == 0) & least);
     high = greater(high, ~((flags.high & bit) == 0) & least);
   }
 
 #ifdef __SSE2__
+  // Each step folds the candidates in half: 16 values to 8, then 4, 2 and 1.
   int16_t least() const {
     __m128i least = _mm_min_epi16(__m128i(low), __m128i(high));
     least = _mm_min_epi16(least, _mm_shuffle_epi32(least, 0b01'00'11'10));
     least = _mm_min_epi16(least, _mm_shuffle_epi32(least, 0b10'11'00'01));
     return static_cast<int16_t>(_mm_cvtsi128_si32(_mm_min_epi16(least, _mm_srli_epi32(least, 16))));
   }
-  // A bit for each warp.
+  // Returns a bit for each warp whose value is at most `limit`. The comparisons are packed into 16
+  // bytes, whose sign bits are gathered and inverted.
   uint32_t atMost(int16_t limit) const {
     return _mm_movemask_epi8(_mm_packs_epi16(__m128i(low > limit), __m128i(high > limit))) ^ 0xffff;
   }

@@ -16,7 +16,8 @@ DramBanks::DramBanks(const DramConfig& config, const SmClock& clock)
       activationInterval_(clock.ticksIn(config.activateInterval)) {}
 
 void DramBanks::use(const DramRequest& request, Tick until) {
-  // A bank that is slow to come free holds up no other, so only the arrival counts here.
+  // Activations keep their interval from the requests' arrivals alone. So a bank that is slow to
+  // come free holds up no other.
   if (!isOpen(request))
     nextActivation_ = std::max(nextActivation_, request.arrival) + activationInterval_;
   banks_[request.bank] = {until, request.row};
@@ -35,6 +36,7 @@ DramRequest DramChannel::Queue::take(size_t index) {
   std::move_backward(oldest, oldest + index, oldest + index + 1);
   --arrived_;
   ++first_;
+  // To save the host time, the front is cut off only once it is half of the vector.
   if (first_ >= 16 && first_ >= size()) {
     requests_.erase(requests_.begin(),
                     requests_.begin() + static_cast<ptrdiff_t>(std::exchange(first_, 0)));
@@ -53,6 +55,7 @@ DramChannel::DramChannel(const GpuConfig& config, unsigned phase)
       bankOf_(hashNamed(config.dram.bankHash), config.dram.banks, kGoldenRatio32) {
   const DramConfig& dram = config.dram;
   const SmClock clock(config.sm.clock);
+  // The bus moves `channelBits` twice in each of its cycles.
   sectorTime_ = clock.ticksIn(kSectorBytes * 8, dram.clock, 2ULL * dram.channelBits);
   latency_ = clock.ticksIn(dram.latency);
   turnaround_ = clock.ticksIn(dram.turnaround);
@@ -79,6 +82,8 @@ Tick DramChannel::nextWrite() const {
   return std::max({busFreeAt_, writes_[0].arrival, writes_[writesPerBatch_ - 1].arrival});
 }
 
+// Delays a transfer past the refresh that is due. The whole channel refreshes at once, as soon as
+// the bus is free. Earlier refreshes that fell while it was idle cost nothing.
 Tick DramChannel::afterRefresh(Tick start) {
   if (start < nextRefresh_) return start;
   const Tick latest = start - (start - nextRefresh_) % refreshInterval_;

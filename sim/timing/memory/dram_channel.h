@@ -14,28 +14,31 @@ namespace heddle::sim {
 
 struct DramRequest {
   Tick arrival = 0;
-  uint32_t row = 0;  // over all banks
-  uint32_t tag = 0;  // a reader's name for it
+  uint32_t row = 0;  // Rows are numbered over all the banks.
+  uint32_t tag = 0;  // A read hands this back to the L2 when it is served.
   uint16_t bank = 0;
-  uint8_t sectors = 0;  // how many
+  uint8_t sectors = 0;  // This is a count, and not a mask.
 };
 
-// Addresses are spread finely over the channels, so each has a row's worth of this many lines.
+// Returns how many adjacent lines have the same row number. Addresses are interleaved finely over
+// the channels, so each channel holds one row's worth of them.
 uint32_t linesPerDramRow(const DramConfig& config);
 
-// Which row each bank has open. A bank starts to change rows as soon as a request for it has
-// arrived and it has finished the last, while other banks use the bus.
+// The banks of a channel, under an open-page policy. A request for a bank's open row can move its
+// data at once. Any other must first precharge and activate, which starts as soon as the request
+// has arrived and the bank is free, while other banks use the bus.
 class DramBanks {
  public:
   DramBanks(const DramConfig& config, const SmClock& clock);
 
   bool isOpen(const DramRequest& request) const { return banks_[request.bank].row == request.row; }
-  // When its data could start to move, if it were next.
+  // Returns when the request's data could start to move, if it were served next.
   Tick readyAt(const DramRequest& request) const {
     if (isOpen(request)) return request.arrival;
     return std::max({request.arrival, banks_[request.bank].freeAt, nextActivation_}) + rowChange_;
   }
   uint32_t lastRow() const { return lastRow_; }
+  // Opens the request's row, and keeps its bank busy until the given time.
   void use(const DramRequest& request, Tick until);
 
  private:
@@ -51,9 +54,15 @@ class DramBanks {
   uint32_t lastRow_ = kNoRow;
 };
 
-// One channel: a queue of reads, a queue of writes that go in batches, and a data bus.
+// One DRAM channel and its controller: banks with open rows behind a shared data bus.
+//
+// Reads and writes wait in separate queues. Whenever the bus is free, the policy (FR-FCFS in the
+// shipped configs) picks among the oldest reads. The chosen one waits for its bank, for the bus to
+// turn around and for any refresh, and then moves its sectors. Writes are held back until they make
+// a batch, which is then drained ahead of all reads. That keeps turnarounds rare.
 class DramChannel {
  public:
+  // A read that has been scheduled. Its data reaches the L2 at `doneAt`.
   struct Read {
     uint32_t tag;
     Tick doneAt;
@@ -74,18 +83,19 @@ class DramChannel {
   uint64_t queuedWriteSectors() const { return queuedWriteSectors_; }
   Tick busFreeAt() const { return busFreeAt_; }
 
-  // When it next chooses a request, or kNeverTick.
+  // Returns when the controller next chooses a request, or kNeverTick if it has none to choose.
   Tick nextChoice() const { return std::min(nextRead(), nextWrite()); }
   // Serves one request at that time. Returns it if it was a read.
   std::optional<Read> serve();
 
  private:
+  // Requests in order of arrival, of which any of the oldest can be taken out.
   class Queue {
    public:
     void push(const DramRequest& request) { requests_.push_back(request); }
     size_t size() const { return requests_.size() - first_; }
     const DramRequest& operator[](size_t index) const { return requests_[first_ + index]; }
-    // The oldest, up to `limit`, that have arrived by `now`, which never goes back.
+    // Returns the oldest requests that have arrived, up to `limit`. `now` must never go back.
     std::span<const DramRequest> arrived(Tick now, size_t limit);
     DramRequest take(size_t index);
 
@@ -104,13 +114,13 @@ class DramChannel {
   Queue reads_;
   Queue writes_;
   DramPolicy policy_;
-  std::string_view policyName_;  // in the config
+  std::string_view policyName_;  // This points into the config.
   size_t queueSize_;
   size_t writesPerBatch_;
   size_t maxQueuedWrites_;
-  size_t writesLeft_ = 0;  // in the present batch
+  size_t writesLeft_ = 0;  // The batch that is draining has this many left.
   uint64_t queuedWriteSectors_ = 0;
-  uint32_t linesPerRow_;  // over all channels
+  uint32_t linesPerRow_;
   IndexHash bankOf_;
   Tick sectorTime_;
   Tick latency_;

@@ -21,6 +21,8 @@ Interconnect::Interconnect(const GpuConfig& config, unsigned threads)
               kTicksPerCycle,
           1)),
       sliceOf_(compileSliceHash(config.l2)) {
+  // With two halves, slices 2n and 2n + 1 are twins. Such pairs are dealt to the partitions in
+  // turn, and a slice's lowest bit still gives its half there.
   const unsigned halves = config.l2.halves;
   for (unsigned slice = 0; slice < config.l2.slices; ++slice) {
     const unsigned pair = slice / halves;

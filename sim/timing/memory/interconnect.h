@@ -12,14 +12,15 @@
 
 namespace heddle::sim {
 
+// A packet from an SM to the L2, for some sectors of one line.
 struct L2Request {
   Tick arrival = 0;
-  WorkerStats* workerStats = nullptr;  // of its launch, by host thread
+  WorkerStats* workerStats = nullptr;  // These are its launch's, indexed by host thread.
   LineNumber line = 0;
-  uint32_t l1Mshr = 0;  // the SM's name for it
-  WriteLog::Entry write = WriteLog::kNone;
+  uint32_t l1Mshr = 0;                      // The reply names this MSHR of the SM.
+  WriteLog::Entry write = WriteLog::kNone;  // A write's data is here, in the SM's log.
   uint16_t sm = 0;
-  uint16_t slice = 0;  // within its partition
+  uint16_t slice = 0;  // This counts within its partition.
   uint16_t gpc = 0;
   uint8_t sectors = 0;
   LineAccess::Kind kind = LineAccess::Kind::Load;
@@ -30,6 +31,7 @@ struct L2Request {
   }
 };
 
+// A packet back to the SM, which has a load's data or acknowledges a store.
 struct L2Reply {
   Tick arrival = 0;
   uint32_t l1Mshr = 0;
@@ -39,8 +41,9 @@ struct L2Reply {
   }
 };
 
-// Messages on their way to a number of receivers. Each host thread posts to boxes of its own, and
-// a receiver sorts what it takes, so the order does not depend on the threads.
+// Carries messages between host threads from one step of a window to the next. Each thread posts to
+// boxes of its own, so none needs a lock. A receiver sorts what it collects, so the order does not
+// depend on the threads.
 template <class Message>
 class Mailboxes {
  public:
@@ -69,20 +72,26 @@ class Mailboxes {
   std::vector<std::vector<Box>> boxes_;
 };
 
-// Where each line lives, and the crossbar between the SMs and those places. Each SM's ports bound
-// its bandwidth, and the crossbar adds a fixed latency.
+// The crossbar between the SMs and the L2's slices.
 //
-// A partition is the slices and DRAM channels that must be simulated together: a slice, its twin in
-// the L2's other half, their channels, and any other slices on those channels.
+// A request goes to the slice that `l2.slice_of` gives for its line, and takes
+// `interconnect.latency` to get there. So does the reply on its way back. The crossbar itself never
+// blocks. Bandwidth is limited at its ends, by each SM's ports (LoadStoreUnit), each GPC's link
+// (GpcLinks) and each slice's port (MemoryPartition).
+//
+// Slices are grouped into partitions, which share nothing with each other. A partition has a slice,
+// its twin in the L2's other half, their DRAM channels, and any other slices on those channels.
 class Interconnect {
  public:
   Interconnect(const GpuConfig& config, unsigned threads);
 
+  // The slice that a line belongs to.
   struct Home {
     uint32_t partition;
     uint16_t slice;
   };
-  // Calls visit(i, home of lineOf(i)) for each i below `count`.
+  // Calls visit(i, the home of lineOf(i)) for each i below `count`. The host evaluates the hash far
+  // faster for a batch of lines than for one at a time.
   template <class LineOf, class Visit>
   void forEachHome(size_t count, LineOf lineOf, Visit visit) const {
     std::array<int64_t, 64> batch;
@@ -95,19 +104,19 @@ class Interconnect {
   }
   unsigned partitions() const { return partitions_; }
 
-  // The least time from a request's leaving to its reply's coming. That is how long an SM can run
-  // without hearing from anything else.
+  // Returns the least time from a request's leaving an SM to its reply's arrival. An SM can run for
+  // that long without hearing from anything else, so this bounds a window.
   Cycle roundTrip() const { return roundTrip_; }
 
   const Tick latency;
-  Mailboxes<L2Request> requests;  // by partition
-  Mailboxes<L2Reply> replies;     // by SM
+  Mailboxes<L2Request> requests;  // The receivers are partitions.
+  Mailboxes<L2Reply> replies;     // The receivers are SMs.
 
  private:
   unsigned partitions_;
   Cycle roundTrip_;
   frontend::CompiledExpression sliceOf_;
-  std::vector<Home> homes_;  // by slice
+  std::vector<Home> homes_;  // This is indexed by the slice's number in the GPU.
 };
 
 }  // namespace heddle::sim

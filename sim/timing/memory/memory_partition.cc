@@ -10,6 +10,7 @@ namespace {
 
 using Kind = LineAccess::Kind;
 
+// A DRAM read's tag has its slice, and below that its MSHR in this many bits.
 constexpr unsigned kMshrBits = 16;
 
 }  // namespace
@@ -63,54 +64,6 @@ void MemoryPartition::flush() {
   for (Slice& slice : slices_) slice.tags.reset(sliceBytes_);
 }
 
-inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
-  CacheTags& tags = slices_[slice].tags;
-  if (CacheLine* found = tags.find(number)) return *found;
-  ++linesAllocated_;
-  return tags.insert(number, evicted);
-}
-
-void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
-  CacheLine evicted;
-  CacheLine& line = lineIn(slice, number, evicted);
-  line.present |= sectors;
-  dropCopy(slice, line);
-}
-
-void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
-  const LineAccess& access = untimed.access;
-  const unsigned slice = untimed.home.slice;
-  const auto number = static_cast<LineNumber>(access.line);
-  const auto bring = [&](unsigned into) -> CacheLine& {
-    if (undoLog != nullptr) slices_[into].tags.saveSetOf(number, *undoLog);
-    CacheLine evicted;
-    CacheLine& line = lineIn(into, number, evicted);
-    untimed.dramWriteSectors += sectorCount(evicted.dirty);
-    return line;
-  };
-  const bool writes = access.kind == Kind::Store || access.kind == Kind::Atomic;
-  const unsigned sectors =
-      access.kind == Kind::Store ? access.sectors : roundToBursts(access.sectors);
-  const bool copies = ((untimed.sm ^ slice) & (halves_ - 1)) != 0 && access.kind != Kind::Atomic;
-  if (copies) {
-    CacheLine& copy = bring(slice ^ 1);
-    const bool hits = !writes && (access.sectors & ~copy.present) == 0;
-    if (hits) return;
-    copy.present |= sectors;
-  }
-  CacheLine& line = bring(slice);
-  if (access.kind != Kind::Store && (access.sectors & ~line.present) != 0)
-    untimed.dramReadSectors = sectorCount(sectors & ~line.present);
-  line.present |= sectors;
-  line.dirty |= writes ? access.sectors : 0;
-  if (copies) {
-    line.isCopied = 1;
-  } else if (writes && line.isCopied != 0) {
-    if (undoLog != nullptr) slices_[slice ^ 1].tags.saveSetOf(number, *undoLog);
-    dropCopy(slice, line);
-  }
-}
-
 Tick MemoryPartition::busyUntil() const {
   Tick latest = 0;
   for (const Slice& slice : slices_) latest = std::max(latest, slice.port.freeAt);
@@ -134,6 +87,8 @@ DramChannel& MemoryPartition::channelOf(unsigned slice, LineNumber line) {
 }
 
 unsigned MemoryPartition::roundToBursts(unsigned sectors) const {
+  // Each sector brings the other of its pair: the even bits are copied up and the odd ones down. So
+  // 0b0100 becomes 0b1100.
   if (sectorsPerBurst_ == 2) return sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
   return sectorsPerBurst_ > 2 ? kAllSectors : sectors;
 }
@@ -161,6 +116,7 @@ CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
   CacheLine& line = lineIn(slice, number, evicted);
   if (evicted.dirty != 0) {
     DramChannel& channel = channelOf(slice, evicted.number);
+    // With the write queue full, the slice stalls until the channel has made room.
     while (channel.writesAreFull()) {
       stepChannel(channel);
       slices_[slice].port.reserve(channel.busFreeAt(), 0);
@@ -175,13 +131,14 @@ CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
 void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now,
                             const L2Request& request) {
   Slice& home = slices_[slice];
+  // The line's earlier sectors have arrived if their MSHR is done, or has gone to another line.
   const Mshr& earlier = home.mshrs[line.mshr];
   if (line.pending != 0 && (earlier.line != line.number || earlier.doneAt <= now)) line.pending = 0;
 
   const uint32_t index = home.nextMshr;
   home.nextMshr = index + 1 == home.mshrs.size() ? 0 : index + 1;
   Mshr& mshr = home.mshrs[index];
-  // With its miss queue full, the slice stalls.
+  // If the oldest MSHR is still in use, all are, and the slice stalls until that one is free.
   while (mshr.doneAt == kNeverTick) stepChannel(channelOf(slice, mshr.line));
   if (mshr.doneAt > now) now = home.port.reserve(mshr.doneAt, 0);
   mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats, .line = line.number};
@@ -222,8 +179,8 @@ void MemoryPartition::serve(const L2Request& request) {
   const unsigned count = sectorCount(request.sectors);
   const bool writes = request.kind == Kind::Store || request.kind == Kind::Atomic;
   Slice& home = slices_[request.slice];
-  const bool isFar = ((request.sm ^ request.slice) & (halves_ - 1)) != 0;
-  Slice& near = slices_[request.slice ^ (isFar ? 1 : 0)];
+  const bool goesFar = isFar(request.sm, request.slice);
+  Slice& near = slices_[request.slice ^ (goesFar ? 1 : 0)];
   const bool merges =
       !writes && near.coalescer.joins(request, std::max(request.arrival, near.port.freeAt));
   counters[merges                        ? Counter::L2MergedSectors
@@ -234,7 +191,7 @@ void MemoryPartition::serve(const L2Request& request) {
   const Tick transfer = merges ? 0 : std::max(cycleTime_, count * sectorTime_);
   Tick ready = request.arrival;
   CacheLine* copy = nullptr;
-  if (isFar) {
+  if (goesFar) {
     ready = near.port.reserve(ready, transfer);
     near.work += transfer;
     if (request.kind != Kind::Atomic)
@@ -248,7 +205,8 @@ void MemoryPartition::serve(const L2Request& request) {
     ready = (writes ? near : home).link.reserve(ready, crossing * linkSectorTime_);
   }
 
-  // Each server is reserved in order of arrival, and the request waits for the slowest.
+  // The request books each resource from its own arrival, so that the bookings stay in order, and
+  // then waits for the slowest.
   const Tick service = std::max(request.atomicPasses * atomicTime_, transfer);
   const Tick now = home.port.reserve(request.arrival, service);
   home.work += service;
@@ -262,6 +220,7 @@ void MemoryPartition::serve(const L2Request& request) {
     line.dirty |= request.sectors;
     if (copy == nullptr) dropCopy(request.slice, line);
   }
+  // The near half keeps a copy. Its pending sectors are tracked by the home slice's MSHR.
   if (copy != nullptr) {
     line.isCopied = 1;
     copy->present |= writes ? request.sectors : roundToBursts(request.sectors) & line.present;
@@ -269,8 +228,8 @@ void MemoryPartition::serve(const L2Request& request) {
     copy->mshr = line.mshr;
   }
   const Tick worked = request.kind == Kind::Atomic ? now + service : now;
-  // The SM's own half acknowledges a store.
-  const bool crosses = isFar && request.kind != Kind::Store;
+  // The SM's own half acknowledges a store, so only other replies cross back from the far half.
+  const bool crosses = goesFar && request.kind != Kind::Store;
   reply(request, home, line, std::max(ready, worked), crosses ? farLatency_ : 0);
 }
 
@@ -282,6 +241,7 @@ void MemoryPartition::advance(Tick horizon) {
     prefetchTags(request.slice, request.line, request.sm);
     if (request.write != WriteLog::kNone) logs_[request.sm]->prefetch(request.write);
   }
+  // Stores and atomics take effect here, in an order that does not depend on the host's threads.
   std::sort(fresh.begin(), fresh.end());
   for (const L2Request& request : fresh) {
     if (request.write != WriteLog::kNone) logs_[request.sm]->commit(request.write);
@@ -293,6 +253,8 @@ void MemoryPartition::advance(Tick horizon) {
     queue_.swap(merged_);
   }
 
+  // Every request that arrives before the horizon is known by now. Later ones wait, since the next
+  // window may send some that arrive before them.
   auto next = queue_.begin();
   for (; next != queue_.end() && next->arrival < horizon; ++next) serve(*next);
   queue_.erase(queue_.begin(), next);

@@ -10,25 +10,34 @@
 
 namespace heddle::sim {
 
-// What a miss adds to the time of an L2 hit, on an idle GPU.
+// Returns the mean time that a miss adds to that of an L2 hit, on an idle GPU.
 Cycle meanDramCycles(const GpuConfig& config);
 
-// An access that only keeps the L2's tags up to date.
+// An access that is not timed, and only keeps the L2's tags warm for later ones that are.
 struct UntimedAccess {
   LineAccess access;
   unsigned sm = 0;
-  // The rest is what became of it.
+  // TimedGpu::warm fills in the rest.
   Interconnect::Home home{};
   uint8_t dramReadSectors = 0;
   uint8_t dramWriteSectors = 0;
 };
 
-// L2 slices and the DRAM channels behind them. The L2 is write-back, and a store allocates its
-// sectors without reading them. With two halves, each keeps copies of what its SMs read from or
-// write to the other.
+// A few slices of the L2 cache, and the DRAM channels behind them. The L2 is sectored and
+// write-back, and a store allocates its sectors without reading them. A request goes through like
+// this:
+//
+//   1. A read may join an earlier one in the RequestCoalescer, and then takes no bandwidth.
+//   2. If its home slice is in the far half of the L2, it first visits that slice's twin in the
+//      SM's own half. A read that hits the copy there is answered. Others go on over the link.
+//   3. It takes its turn at the home slice's port, and looks up the tags. Evicting a dirty line
+//      queues a DRAM write.
+//   4. Missing sectors take an MSHR and queue a DRAM read. With no MSHR free, the slice stalls.
+//   5. The reply is posted once the sectors' time of arrival is known. Until the DramChannel has
+//      scheduled the read, the request waits in its MSHR.
 class MemoryPartition {
  public:
-  // `logs` are the SMs'.
+  // `logs` has the write log of each SM. The host thread `thread` gets this partition's statistics.
   MemoryPartition(const GpuConfig& config, unsigned index, unsigned thread,
                   Interconnect& interconnect, std::span<const WriteLog* const> logs, Arena& arena);
 
@@ -43,22 +52,24 @@ class MemoryPartition {
   // Changes the tags as an SM's access would, in no time.
   void warm(UntimedAccess& untimed, UndoLog* undoLog);
   void flush();
-  // Into the host's cache, those that an SM's access will look at.
+  // This only tunes the host, by bringing the tags that an access will need into the host's cache.
   void prefetchTags(unsigned slice, LineNumber line, unsigned sm) {
     slices_[slice].tags.prefetch(line);
-    slices_[slice ^ ((sm ^ slice) & (halves_ - 1))].tags.prefetch(line);
+    slices_[slice ^ (isFar(sm, slice) ? 1 : 0)].tags.prefetch(line);
   }
 
-  // How many lines it has brought into its L2 slices since the device was made.
+  // Returns how many lines it has allocated in its slices since the device was made.
   uint64_t linesAllocated() const { return linesAllocated_; }
-  // When its slices will have served the requests that they have taken.
+  // Returns when its slices will have served all the requests that they have taken.
   Tick busyUntil() const;
-  // What the L2 has evicted, and its DRAM channels have yet to write.
+  // Returns how much the L2 has evicted that its DRAM channels have yet to write.
   uint64_t queuedWriteBytes() const;
-  // Appends the time for which each slice has ever been reserved.
+  // Appends, for each slice, the total time that its port has spent on requests.
   void listWork(std::vector<Tick>& work) const;
 
  private:
+  // A request that waits in an MSHR. Its reply arrives `delay` after the data or `notBefore`,
+  // whichever is later. `next` links the MSHR's list in `waiters_`.
   struct Waiter {
     Tick notBefore = 0;
     Tick delay = 0;
@@ -66,33 +77,48 @@ class MemoryPartition {
     uint32_t next = 0;
     uint16_t sm = 0;
   };
+  // A miss status holding register, which tracks one read from DRAM.
   struct Mshr {
-    Tick doneAt = 0;  // kNeverTick until the channel has scheduled it
+    Tick doneAt = 0;  // This is kNeverTick until the channel has scheduled the read.
     WorkerStats* workerStats = nullptr;
     LineNumber line = 0;
     uint32_t firstWaiter = 0;
   };
   struct Slice {
     CacheTags tags;
-    std::vector<Mshr> mshrs;  // the miss queue, used in turn
+    std::vector<Mshr> mshrs;  // They are used in turn, as a ring.
     RequestCoalescer coalescer;
     uint32_t nextMshr = 0;
     Server port;
-    Tick work = 0;  // of the port, without its stalls
-    Server link;    // to its twin
+    Tick work = 0;  // This is the port's busy time, without its stalls.
+    Server link;    // This carries data to its twin in the other half.
   };
 
   void serve(const L2Request& request);
-  CacheLine& lineIn(unsigned slice, LineNumber number, CacheLine& evicted);
-  // The same, writing back what it evicts.
+  // Finds the line in the slice, or allocates it and reports what that evicted.
+  CacheLine& lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
+    CacheTags& tags = slices_[slice].tags;
+    if (CacheLine* found = tags.find(number)) return *found;
+    ++linesAllocated_;
+    return tags.insert(number, evicted);
+  }
+  // With two halves, the even SMs and the even slices make up one, and the odd ones the other. So
+  // an SM's lowest bit differs from that of a far slice, and the slice's twin is `slice ^ 1`.
+  bool isFar(unsigned sm, unsigned slice) const { return ((sm ^ slice) & (halves_ - 1)) != 0; }
+  // Finds or allocates the line likewise, and writes back what that evicts.
   CacheLine& lineIn(unsigned slice, LineNumber number, Tick now, Counters& counters);
+  // Takes an MSHR, and asks DRAM for the sectors.
   void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const L2Request& request);
-  // Replies once the line's sectors are there.
+  // Replies once the line's sectors are there, and not before `notBefore`. `delay` is added to
+  // that.
   void reply(const L2Request& request, Slice& home, const CacheLine& line, Tick notBefore,
              Tick delay);
+  // Invalidates the other half's copy of a line that has been written.
   void dropCopy(unsigned slice, CacheLine& line);
   DramChannel& channelOf(unsigned slice, LineNumber line);
+  // Lets the channel serve one request, and answers those that waited for it.
   void stepChannel(DramChannel& channel);
+  // Widens a mask of sectors to whole DRAM bursts of `dram.access_size`.
   unsigned roundToBursts(unsigned sectors) const;
 
   Interconnect& interconnect_;
@@ -104,6 +130,8 @@ class MemoryPartition {
   Bytes sliceBytes_;
   unsigned interleaveShift_;
   IndexHash channelInHalf_;
+  // The port takes at least a cycle of the L2 for a request. The next three are the times of one
+  // sector at the port, on the link and in the atomic unit.
   Tick cycleTime_;
   Tick sectorTime_;
   Tick linkSectorTime_;
@@ -114,7 +142,7 @@ class MemoryPartition {
   uint64_t linesAllocated_ = 0;
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
-  std::vector<L2Request> queue_;
+  std::vector<L2Request> queue_;  // These have yet to be served, and are in order of arrival.
   std::vector<L2Request> merged_;
   Pool<Waiter> waiters_;
 };

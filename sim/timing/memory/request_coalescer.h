@@ -6,16 +6,18 @@
 
 namespace heddle::sim {
 
-// In front of an L2 slice, lets a read join an unanswered one from its GPC for the same sectors.
+// The L2 request coalescer (LRC) in front of a slice, as on Hopper. It remembers the reads that the
+// slice has not yet answered, in a direct-mapped table. A further read of the same sectors from the
+// same GPC joins the first, and takes none of the slice's bandwidth.
 class RequestCoalescer {
  public:
-  // `answerTime` is from the start of a read's service to its reply's leaving.
+  // A reply leaves `answerTime` after the slice starts to serve its read.
   RequestCoalescer(size_t entries, Tick answerTime)
       : entries_(entries),
         entryOf_(HashKind::Multiplicative, entries, kGoldenRatio32),
         answerTime_(answerTime) {}
 
-  // True if the read joins another. Otherwise later ones can join it, given that it starts then.
+  // Returns true if the read joins an earlier one. If not, it is remembered as starting at `start`.
   bool joins(const L2Request& request, Tick start) {
     if (entries_.empty()) return false;
     // The factor keeps one GPC's entries for adjacent lines apart from those of the next GPC.

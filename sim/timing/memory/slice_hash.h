@@ -9,7 +9,7 @@
 // The hash from addresses to L2 slices, which `l2.slice_of` gives.
 namespace heddle::sim {
 
-// Gives the slice of an address. Throws InputError if the expression is wrong.
+// Compiles the function from an address to its slice. Throws InputError if the expression is wrong.
 frontend::CompiledExpression compileSliceHash(const L2Config& l2);
 
 // Says why the hash is of no use, if it leaves some slices all but idle.

@@ -6,15 +6,18 @@ namespace heddle::sim {
 namespace {
 
 constexpr unsigned kMaxBanks = 32;
-// Local memory's physical addresses, far from any allocation's.
+// Local memory's physical addresses start far from any allocation's. Each thread has room there for
+// its frame and for this many bytes of spills.
 constexpr uint64_t kLocalBase = uint64_t{1} << 46;
 constexpr uint64_t kSpillBytes = 2048;
 constexpr uint64_t kWarpSlots = kMaxSubCores * kMaxWarpsPerSubCore;
 
-// The most different units that lanes need from one bank. A unit is what one lane accesses.
+// Returns the most distinct units that the lanes need from any one bank. A unit is what one lane
+// accesses, and is at least a word.
 uint32_t deepestBank(const Row& units, LaneMask lanes, unsigned banks, uint32_t highestUnit) {
   const unsigned shift = std::countr_zero(banks);
   std::array<uint8_t, kMaxBanks> depth{};
+  // As a rule each bank has at most 64 rows in play, so one word can mark those that were seen.
   if (highestUnit >> shift < 64) {
     std::array<uint64_t, kMaxBanks> rows{};
     forEachLane(lanes, [&](unsigned lane) {
@@ -98,7 +101,8 @@ void chargeScattered(TimingRequest& request, const Spread& spread, LineAccess ac
                      LineIndices& indices) {
   std::vector<LineAccess>& lines = request.lines;
   const size_t first = lines.size();
-  // By a hash of the line, the lane that last used one. The search is needed only on a clash.
+  // This table only saves the host a search. At a hash of the line, it has the last lane that used
+  // such a line, plus one. The search is needed only if two lines collide.
   constexpr unsigned kHints = 256;
   std::array<uint8_t, kHints> hints{};
   forEachLane(spread.lanes, [&](unsigned lane) {

@@ -4,13 +4,16 @@
 
 #include "sim/execute/instructions/memory/addressing.h"
 
-// What a warp's addresses cost: passes over the banks, and sectors of lines.
+// The coalescer, which turns the addresses of a warp's lanes into what they cost: passes over the
+// banks of shared memory and the L1, and sectors of cache lines. Each `charge` function adds its
+// cost to the processor's TimingRequest.
 namespace heddle::sim {
 
-// Passes over `banks` banks of four bytes. Lanes that read one word share a pass.
+// Returns the passes that any addresses need over `banks` banks of four bytes. A bank serves one
+// word in a pass, to all the lanes that want it. A further word in that bank is a bank conflict.
 uint32_t scatteredBankPasses(const Spread& spread, unsigned banks);
 
-// The least that any addresses take, for lanes that all use different words.
+// Returns the passes that the lanes would need if they used different words without a conflict.
 inline uint32_t idealBankPasses(const Spread& spread, unsigned banks) {
   const unsigned words = std::popcount(spread.lanes) * std::max(spread.bytes / 4, 1U);
   return (words + banks - 1) >> std::countr_zero(banks);
@@ -34,16 +37,18 @@ inline void chargeShared(Warp& warp, const Spread& spread, uint32_t passes) {
   request.remoteShared |= spread.place.owner != warp.block;
 }
 
-// The most lanes that meet at one bank, where none can share a pass.
+// Returns the most lanes that meet at one bank. Atomics on the same word cannot share a pass.
 uint32_t atomicBankPasses(const Spread& spread, unsigned banks);
 
-// For each lane of a scattered access, its line's index in TimingRequest::lines.
+// For each lane of a scattered access, this holds the index of its line in TimingRequest::lines.
 using LineIndices = std::array<uint32_t, kWarpSize>;
 
 // Adds the lines of a range of physical addresses.
 inline void chargeRange(TimingRequest& request, uint64_t address, uint64_t bytes,
                         LineAccess access) {
   const uint64_t last = address + bytes - 1;
+  // The first line's mask starts at the first byte's sector, and the last line's ends at the last
+  // byte's. So bytes 70 to 170 give 0b1100 and then 0b0011.
   unsigned sectors = 0xfU << (address / kSectorBytes % 4) & 0xf;
   for (access.line = address / kLineBytes; access.line < last / kLineBytes; ++access.line) {
     access.sectors = std::exchange(sectors, 0xf);
@@ -73,7 +78,7 @@ inline size_t chargeGlobal(Processor& processor, const Spread& spread, LineAcces
   return first;
 }
 
-// The index in TimingRequest::lines of a lane's line.
+// Returns the index of a lane's line in TimingRequest::lines.
 inline size_t lineOfLane(const Spread& spread, size_t first, const LineIndices& indices,
                          unsigned lane) {
   if (spread.pattern == Spread::Pattern::Scattered) return indices[lane];

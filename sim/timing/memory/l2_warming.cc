@@ -1,0 +1,49 @@
+// The ways into the L2 that take no time. They leave its tags as MemoryPartition::serve would, so
+// that timed work finds what copies and untimed work have left there.
+#include "sim/model/sectors.h"
+#include "sim/timing/memory/memory_partition.h"
+
+namespace heddle::sim {
+
+void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
+  CacheLine evicted;
+  CacheLine& line = lineIn(slice, number, evicted);
+  line.present |= sectors;
+  dropCopy(slice, line);
+}
+
+void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
+  const LineAccess& access = untimed.access;
+  const unsigned slice = untimed.home.slice;
+  const auto number = static_cast<LineNumber>(access.line);
+  const auto bring = [&](unsigned into) -> CacheLine& {
+    if (undoLog != nullptr) slices_[into].tags.saveSetOf(number, *undoLog);
+    CacheLine evicted;
+    CacheLine& line = lineIn(into, number, evicted);
+    untimed.dramWriteSectors += sectorCount(evicted.dirty);
+    return line;
+  };
+  const bool writes = access.kind == AccessKind::Store || access.kind == AccessKind::Atomic;
+  const unsigned sectors =
+      access.kind == AccessKind::Store ? access.sectors : roundToBursts(access.sectors);
+  const bool copies = isFar(untimed.sm, slice) && access.kind != AccessKind::Atomic;
+  if (copies) {
+    CacheLine& copy = bring(slice ^ 1);
+    const bool hits = !writes && (access.sectors & ~copy.present) == 0;
+    if (hits) return;
+    copy.present |= sectors;
+  }
+  CacheLine& line = bring(slice);
+  if (access.kind != AccessKind::Store && (access.sectors & ~line.present) != 0)
+    untimed.dramReadSectors = sectorCount(sectors & ~line.present);
+  line.present |= sectors;
+  line.dirty |= writes ? access.sectors : 0;
+  if (copies) {
+    line.isCopied = 1;
+  } else if (writes && line.isCopied != 0) {
+    if (undoLog != nullptr) slices_[slice ^ 1].tags.saveSetOf(number, *undoLog);
+    dropCopy(slice, line);
+  }
+}
+
+}  // namespace heddle::sim
