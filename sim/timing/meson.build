@@ -23,6 +23,8 @@ core_sources += files(
   'sm/issue_plan.cc',
   'sm/load_store_unit.cc',
   'sm/sm.cc',
+  'sm/sm_admission.cc',
+  'sm/sm_signals.cc',
   'sm/sm_watcher.cc',
   'sm/sub_core.cc',
 )

@@ -9,24 +9,27 @@
 
 namespace heddle::sim {
 
-// Gives blocks to SMs as far as their threads, registers, barriers and shared memory allow, at a
-// limited rate. It works between windows.
+// The block scheduler, which hands a launch's blocks to the SMs. Single blocks go round the SMs in
+// turn. A cluster goes to the next GPC with room, and there to the emptiest SMs. An SM takes a
+// block if it has the threads, registers, barriers and shared memory for it. Blocks start
+// `launch.block_interval` apart, and no sooner than `launch.block_latency` after the block that
+// they replace has ended. It works between windows.
 class Dispatcher {
  public:
   Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<Sm>> sms);
 
   // Frees the resources of clusters that ended before `now`.
   void collect(Cycle now);
-  // Starts as many of the launch's clusters as can start in the window. True if none is left.
+  // Starts as many of the launch's clusters as fit in the window. Returns true if none is left.
   bool dispatch(RunningLaunch& launch, Cycle start, Cycle end);
 
-  // The launch's clusters that are on SMs.
+  // Returns the launch's clusters that are on SMs.
   std::vector<Placement*> placementsOf(const RunningLaunch& launch) const;
 
-  // An SM's active cycles are counted when the launch leaves it. These are the others so far.
+  // An SM's active cycles are counted when the launch leaves it. Returns those not yet counted.
   Cycle uncountedSmCycles(const RunningLaunch& launch, Cycle now) const;
 
-  // Where the warps of a few of the launch's clusters are.
+  // Says where the warps of a few of the launch's clusters are, for an error message.
   std::string describe(const RunningLaunch& launch) const;
 
  private:
@@ -36,7 +39,7 @@ class Dispatcher {
     Cycle since = 0;
     Cycle until = 0;
   };
-  // What an SM has given out.
+  // The resources that an SM has given to its blocks.
   struct SmUsage {
     uint32_t blocks = 0;
     uint32_t warps = 0;
@@ -46,21 +49,22 @@ class Dispatcher {
     Bytes carveout = 0;
     uint64_t lastLaunch = ~uint64_t{0};
     std::vector<ResidentLaunch> launches;
-    std::deque<Cycle> freedAt;  // of slots that no block has taken again
+    std::deque<Cycle> freedAt;  // Blocks that have yet to be replaced ended at these times.
   };
 
-  // How many more of the launch's blocks the SM can take.
+  // Returns how many more of the launch's blocks the SM can take.
   uint32_t room(unsigned sm, const RunningLaunch& launch) const;
+  // Fills `chosen_` with an SM for each block of a cluster. Returns false if there is no room.
   bool chooseSms(const RunningLaunch& launch);
   void allocate(unsigned sm, Placement& placement);
   void release(unsigned sm, const Placement& placement);
 
   const GpuConfig& config_;
   std::span<const std::unique_ptr<Sm>> sms_;
-  std::vector<std::vector<unsigned>> gpcs_;  // the SMs of each
+  std::vector<std::vector<unsigned>> gpcs_;  // This lists the SMs of each GPC.
   Tick interval_;
   Tick freeAt_ = 0;
-  unsigned cursor_ = 0;
+  unsigned cursor_ = 0;  // The search for room goes on from this SM or GPC.
   std::vector<SmUsage> usages_;
   std::vector<unsigned> chosen_;
   std::vector<std::unique_ptr<Placement>> placements_;

@@ -8,9 +8,10 @@
 
 namespace heddle::sim {
 
-// The link that carries the L2's replies to all the SMs of a GPC. SMs run alone within a window, so
-// each gets the share of the link that the last window shows. If they took more than it carries,
-// they are slowed until it has caught up.
+// The links that carry the L2's replies to the GPCs. All the SMs of a GPC share one. They run apart
+// within a window, so they cannot queue for it. Instead, each SM's reply port is slowed to its
+// share of the link, judged by the last window. If together they took more than the link carries,
+// they are slowed further until it has caught up.
 class GpcLinks {
  public:
   explicit GpcLinks(const GpuConfig& config);
@@ -21,13 +22,13 @@ class GpcLinks {
 
  private:
   struct Link {
-    double portsInUse = 0;
-    Tick repliesEndAt = 0;  // at the last of its SMs
+    double portsInUse = 0;  // This sums the busy fractions of its SMs' reply ports.
+    Tick repliesEndAt = 0;  // The last of its SMs has its replies by then.
     Server wire;
   };
 
   std::vector<Link> links_;
-  double sectorTime_ = 0;  // in ticks; 0 if the links have no limit
+  double sectorTime_ = 0;  // This is in ticks, and is 0 if the links have no limit.
 };
 
 }  // namespace heddle::sim

@@ -8,15 +8,15 @@
 namespace heddle::sim {
 namespace {
 
-// With fewer SMs or partitions at work, handing them out costs more than it saves.
+// This only tunes the host. With fewer SMs or partitions at work, threads cost more than they save.
 constexpr size_t kLeastForThreads = 8;
 // A profile samples a launch at most this often each time that it has grown by a factor of e.
 constexpr Cycle kActivitySamples = 512;
 // Shorter windows would cost the host much and change little.
 constexpr Cycle kShortestWindow = 32;
 
-// Nothing that an SM does can have an effect sooner: neither a request's reply, nor a new block in
-// the place of one that ends.
+// Returns the length of a window. Nothing that an SM does has an effect sooner: neither does a
+// reply come back, nor does a new block take the place of one that ends.
 Cycle windowFor(const GpuConfig& config, const Interconnect& interconnect) {
   return std::min({interconnect.roundTrip(), SubCore::kLongestWindow,
                    std::max<Cycle>(config.launch.blockLatency, kShortestWindow)});
@@ -41,8 +41,8 @@ std::vector<std::unique_ptr<Sm>> makeSms(const DeviceResources& device, unsigned
   return sms;
 }
 
-// Calls visit(index) for each of `busy`, on the host thread threadOf(index) if `shares`. What a
-// call throws is kept in faults[index].
+// Calls visit(index) for each of `busy`, on the host thread threadOf(index) if `mayUseThreads`.
+// What a call throws is kept in faults[index].
 template <class ThreadOf, class Visit>
 void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool mayUseThreads,
                  std::vector<std::exception_ptr>& faults, ThreadOf threadOf, Visit visit) {
@@ -237,7 +237,7 @@ void TimedGpu::sampleActivity(RunningLaunch& launch) const {
   if (cycles <= (samples.empty() ? 0 : samples.back().cycles + cycles / kActivitySamples)) return;
   Counters counters;
   counters[Counter::ActiveSmCycles] = dispatcher_.uncountedSmCycles(launch, now_);
-  int64_t liveCycles = 0;  // a warp's start may lie ahead
+  int64_t liveCycles = 0;  // This is signed, because a warp's start may lie ahead.
   for (const WorkerStats& stats : launch.workerStats) {
     counters += stats.counters;
     counters[Counter::IssuedUops] += stats.warpStates[WarpState::Issuing];
@@ -298,7 +298,7 @@ bool TimedGpu::listResidents(Residents& residents) const {
 void TimedGpu::preload(Address address, uint64_t bytes) {
   if (bytes == 0 || options_.flushCaches) return;
   const Address end = address + bytes;
-  // What comes before the last cacheful would be evicted anyway.
+  // Anything before the last two cachefuls would be evicted anyway.
   address = end - std::min(bytes, 2 * device_.config.l2.size);
   const auto lineOf = [&](size_t i) { return static_cast<LineNumber>(address / kLineBytes + i); };
   interconnect_.forEachHome((end - 1) / kLineBytes - address / kLineBytes + 1, lineOf,

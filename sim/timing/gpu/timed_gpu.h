@@ -13,9 +13,16 @@
 
 namespace heddle::sim {
 
-// The whole timing model. In each window, blocks are dispatched; then every SM runs alone; then
-// every memory partition does. Nothing passes between two SMs or two partitions meanwhile, so host
-// threads can share them out without changing any result.
+// The whole simulated GPU, which docs/timing.md draws. Time moves in windows that are no longer
+// than a round trip to the L2, and each window goes like this:
+//
+//   1. The Dispatcher hands out blocks.
+//   2. Every Sm runs to the window's end, and posts its requests to the Interconnect.
+//   3. Every MemoryPartition serves those requests, and posts replies for later windows.
+//   4. The resources of finished blocks are freed, and finished launches are reported.
+//
+// Nothing passes between two SMs or two partitions within a step, except inside a cluster, whose
+// SMs one host thread runs. So host threads can share them out without changing any result.
 class TimedGpu {
  public:
   TimedGpu(const DeviceResources& device, const DeviceOptions& options);
@@ -27,23 +34,24 @@ class TimedGpu {
   // Simulates one window. Adds the launches that end in it, and what kernels print, even if it then
   // throws KernelFault. After a fault, the object is of no further use.
   void runWindow(std::vector<LaunchResult>& ended, std::string& printed);
-  // Of the oldest launch.
+  // Returns how far the first launch in the queue has got.
   Progress progress() const;
 
-  // Adds the clusters on its SMs. False if a launch is about to begin, or a copy to complete.
+  // Adds the clusters on its SMs, for the search for deadlocks. Returns false if a launch is about
+  // to begin or a copy to complete, since either may end a wait.
   bool listResidents(Residents& residents) const;
 
   // Puts a range of physical addresses in the L2.
   void preload(Address address, uint64_t bytes);
 
-  // The rest is for the work that runs between windows, without timing.
+  // The rest serves sampling, which runs work between windows without timing it.
 
-  // Whether it has begun, and no other has blocks on the SMs.
+  // Returns whether the launch has begun, and no other has blocks on the SMs.
   bool runsAlone(const RunningLaunch& launch) const;
   std::vector<Placement*> placementsOf(const RunningLaunch& launch) const {
     return dispatcher_.placementsOf(launch);
   }
-  // Of those that have been simulated.
+  // Returns the time without the cycles that sampling has skipped.
   Cycle timedNow() const { return now_; }
   // Lets time pass for the world, while the GPU stays as it is.
   void skip(Cycle cycles) { skipped_ += cycles; }
@@ -57,9 +65,9 @@ class TimedGpu {
   void flushIfWanted();
   std::shared_ptr<const IssuePlan> planFor(const std::shared_ptr<const Program>& program);
   uint64_t linesAllocatedInL2() const;
-  // The cycles of work that wait at the busiest slice.
+  // Returns the cycles of work that wait at the busiest L2 slice.
   Cycle l2Backlog() const;
-  // What each slice has ever been given.
+  // Returns how long each L2 slice has been busy since the device was made.
   std::vector<Tick> l2Work() const;
 
  private:
@@ -81,15 +89,15 @@ class TimedGpu {
   std::vector<const WriteLog*> logs_;
   std::vector<MemoryPartition> partitions_;
   Dispatcher dispatcher_;
-  std::vector<std::unique_ptr<RunningLaunch>> launches_;  // by priority, then age
+  std::vector<std::unique_ptr<RunningLaunch>> launches_;  // They are by priority, then by age.
   std::map<std::weak_ptr<const Program>, std::shared_ptr<const IssuePlan>, std::owner_less<>>
       plans_;
-  std::vector<unsigned> busy_;              // SMs or partitions
-  std::vector<std::exception_ptr> faults_;  // likewise
+  std::vector<unsigned> busy_;              // These SMs or partitions have work in this step.
+  std::vector<std::exception_ptr> faults_;  // This keeps what each of them threw.
   GpcLinks gpcLinks_;
   const Cycle window_;
   Cycle now_ = 0;
-  Cycle skipped_ = 0;  // since it was last idle
+  Cycle skipped_ = 0;  // Sampling has skipped so many cycles since the GPU was last idle.
 };
 
 }  // namespace heddle::sim

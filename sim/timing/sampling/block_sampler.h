@@ -8,12 +8,14 @@
 
 namespace heddle::sim {
 
-// Times parts of one launch. A wave of long blocks is itself timed in parts, so the two skippers
-// take turns.
+// Estimates one launch by timing parts of it. A timed part is a "stretch", and the untimed work
+// after it is a Gap. The WaveSkipper makes gaps of whole blocks. The LoopSkipper makes gaps in the
+// loops of running blocks, so that a wave of long blocks is itself timed in parts.
 class BlockSampler {
  public:
-  // The blocks of a few waves run in step and end unevenly, which no sample of them shows. Untimed
-  // blocks that poll would count their wait for the timed ones as work.
+  // Two kinds of launch are timed in full. In one of few waves, the blocks run in step and end
+  // unevenly, which no sample shows. In one that polls, untimed blocks would count their wait for
+  // the timed ones as work.
   static bool suits(const Grid& grid) {
     return grid.clusterCount() >= kLeastWaves * grid.clustersPerWave() &&
            !grid.program().mayPollMemory;
@@ -26,7 +28,7 @@ class BlockSampler {
   BlockSampler(const BlockSampler&) = delete;
   BlockSampler& operator=(const BlockSampler&) = delete;
 
-  // Does a share of any untimed work. If this is false, the GPU should run a window.
+  // Does some of the untimed work. If this returns false, the GPU should run a window.
   bool skip(std::string& printed) {
     if (waves_.isSkipping()) {
       const bool worked = waves_.skip(printed);

@@ -16,11 +16,11 @@ enum class Traffic : uint8_t {
   SharedPasses,
   ConstantReads,
   AtomicPasses,
-  L2Sectors,         // that got past the L1
-  BusiestPartition,  // its share of those
+  L2Sectors,         // These are the sectors that got past the L1.
+  BusiestPartition,  // So many of those went to the busiest memory partition.
   DramReadSectors,
   DramWriteSectors,
-  DramRows,  // that reads would have had to open
+  DramRows,  // Reads would have had to open so many rows.
   Count,
 };
 using TrafficCounts = Tally<Traffic, static_cast<size_t>(Traffic::Count)>;
@@ -43,19 +43,19 @@ class CacheWarmer {
   struct RecentLine {
     LineNumber number = 0;
     uint16_t sm = 0;
-    uint8_t loaded = 0;  // sectors
+    uint8_t loaded = 0;  // This and the next are masks of sectors.
     uint8_t written = 0;
   };
 
   void note(const TimingRequest& request, unsigned sm);
-  // False for a repeat, which would stop at the L1 or change nothing in the L2.
+  // Returns false for a repeat, which would stop at the L1 or change nothing in the L2.
   bool isNew(const LineAccess& access, unsigned sm);
   void warmBatch();
 
   TimedGpu& gpu_;
   UndoLog* undoLog_;
   uint32_t linesPerRow_;
-  std::vector<RecentLine> recent_;  // by a hash of the line
+  std::vector<RecentLine> recent_;  // The index is a hash of the line.
   IndexHash recentIndexOf_;
   std::array<uint32_t, 64> openRows_{};
   std::vector<UntimedAccess> batch_;

@@ -8,15 +8,16 @@
 namespace heddle::sim {
 namespace {
 
-// A gap is at most this many times as long as all the launch's timed cycles before it,
+// A gap is at most this many times as long as all the launch's timed cycles before it.
 constexpr Cycle kLongestGap = 64;
-// or this many while the launch has not settled.
+// This limit holds instead while the launch's IPC has not settled.
 constexpr Cycle kLongestEarlyGap = 8;
 constexpr double kMostIpcChange = 0.1;
-// The L2's contents matter if lines enter it at this share of the DRAM's peak rate.
+// The L2's contents matter if lines enter it at this fraction of the DRAM's peak rate.
 constexpr double kBusyL2 = 0.25;
-constexpr double kFewWrites = 0.05;  // likewise
-// The share of instructions that may be in other basic blocks than in the stretch.
+// Writes to DRAM matter above this fraction of it.
+constexpr double kFewWrites = 0.05;
+// At most this fraction of a gap's instructions may be in other basic blocks than the stretch's.
 constexpr double kMostUnlike = 0.15;
 
 uint64_t sum(const std::vector<uint64_t>& values) {
@@ -137,7 +138,7 @@ void Gap::plan(Cycle wanted) {
   const bool isEarly = wasCold || (lastIpc != 0 && !ipcsAgree(ipc, lastIpc));
   const Cycle longest =
       (isEarly ? kLongestEarlyGap : kLongestGap) * (launch_.gpu.timedNow() - launch_.running.start);
-  // A little more is better than a further sample for the little that would be left.
+  // A gap may overrun by half, to save a further stretch for the little that would be left.
   planned_ = wanted <= longest + longest / 2 ? wanted : longest;
   if (linesPerCycle == 0) {
     warmFrom_ = planned_;

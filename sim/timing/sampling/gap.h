@@ -8,27 +8,27 @@
 
 namespace heddle::sim {
 
-// A launch so far, with what was estimated.
+// A launch's totals so far, including what was estimated. A stretch is timed between two of these.
 struct Snapshot {
   Cycle cycles = 0;
   Cycle l2Backlog = 0;
   std::vector<Tick> l2Work;
   uint64_t clustersStarted = 0;
-  uint64_t linesAllocated = 0;  // to the L2
+  uint64_t linesAllocated = 0;  // The L2 has allocated so many lines for it.
   Counters counters;
   WarpStateCycles warpStates;
-  std::vector<uint64_t> instructions;  // by basic block of the PTX
+  std::vector<uint64_t> instructions;  // There is a count for each basic block of the PTX.
 };
 
 uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to);
-// Warps do not wait for their stores and reductions, so they can outrun the L2 for a long time.
-// These cycles include what they have left it to do.
+// Returns the cycles between two snapshots, with the work that they leave queued at the L2. Warps
+// do not wait for their stores and reductions, so they can outrun the L2 for a long time.
 Cycle cyclesOfWork(const Snapshot& from, const Snapshot& to);
-// In instructions for each of those cycles.
+// Returns the whole GPU's warp instructions for each of those cycles.
 double ipcBetween(const Snapshot& from, const Snapshot& to);
 bool ipcsAgree(double a, double b);
 double peakDramLinesPerCycle(const GpuConfig& config);
-// How often the DRAM's write queues could have filled.
+// Returns how often the DRAM's write queues could have filled.
 double writeBatchesBetween(const GpuConfig& config, const Snapshot& from, const Snapshot& to);
 bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& to);
 
@@ -47,15 +47,16 @@ struct SampledLaunch {
   Cycle estimatedCycles = 0;
   LocalityWatch locality;
   bool hasFilledL2 = false;
-  double lastIpc = 0;  // of the last stretch
+  double lastIpc = 0;  // This is the IPC of the last stretch.
 };
 
-// Work that runs without timing, a round at a time. Each instruction is taken to cost what one did
-// in the timed stretch before, and the gap ends when that is no longer a good guide. Every other
-// round is a short probe, whose accesses are followed to see whether their locality has changed.
+// Work that runs without timing, in steps called rounds. Each instruction is taken to cost what one
+// did in the timed stretch before, and the gap ends when that is no longer a good guide. Every
+// other round is a short probe, whose accesses are followed to see whether their locality has
+// changed. The last rounds warm the L2 for the next stretch.
 class Gap {
  public:
-  // `wanted` is how long it would be of use, in cycles.
+  // The stretch ran from `from` to `to`. The caller would like to skip `wanted` cycles.
   Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle wanted);
 
   Cycle stretchCycles() const { return stretchCycles_; }
@@ -63,11 +64,11 @@ class Gap {
   Cycle plannedCycles() const { return planned_; }
   bool isOver() const { return elapsed_ >= planned_; }
 
-  // The most cycles that the next round may stand for.
+  // Returns the most cycles that the next round may stand for.
   Cycle roundLimit() const { return (warms() ? planned_ : warmFrom_) - elapsed_; }
-  // Whether the accesses of all the remaining rounds reach the L2's tags.
+  // Returns whether the accesses of all the remaining rounds reach the L2's tags.
   bool warms() const { return elapsed_ >= warmFrom_; }
-  // Whether those of the next round do, through this listener.
+  // Returns whether those of the next round do. They get there through `listener`.
   bool listens() const { return probes_ || warms(); }
   LineListener listener() { return listens() ? warmer_.listener() : nullptr; }
 
@@ -77,7 +78,7 @@ class Gap {
   // Each of these judges the rounds since it was last called.
   bool mixHasChanged();
   bool localityHasChanged();
-  // The cycles of the rounds that the second has yet to judge.
+  // Returns the cycles of the rounds that `localityHasChanged` has yet to judge.
   Cycle listenedCycles() const { return listened_.cycles; }
 
  private:
@@ -93,8 +94,9 @@ class Gap {
   SampledLaunch& launch_;
   Snapshot from_;
   Snapshot to_;
-  std::vector<uint64_t> charged_;  // as Snapshot::instructions
-  std::vector<uint64_t> judged_;   // likewise
+  // These hold Snapshot::instructions as of the last `endRound` and the last `mixHasChanged`.
+  std::vector<uint64_t> charged_;
+  std::vector<uint64_t> judged_;
   Cycle stretchCycles_;
   Cycle planned_ = 0;
   Cycle warmFrom_ = 0;
@@ -103,7 +105,7 @@ class Gap {
   bool fillsL2_ = false;
   bool probes_ = true;
   CacheWarmer warmer_;
-  uint64_t linesBefore_;  // brought to the L2 before this round
+  uint64_t linesBefore_;  // The L2 had allocated so many lines before this round.
   Listened listened_;
 };
 

@@ -20,7 +20,7 @@ constexpr uint32_t kBackoffLaunches = 15;
 // A trial that goes on for this many times the work of the last timed launch may never end.
 constexpr uint64_t kLongestTrial = 16;
 constexpr uint64_t kLeastUopBudget = 1 << 22;
-// A launch of which less is simulated is as quick as a trial.
+// If less of a launch than this is simulated, timing it is as quick as a trial.
 constexpr double kLeastSimulatedFraction = 0.125;
 
 double distance(uint64_t a, uint64_t b) { return static_cast<double>(a > b ? a - b : b - a); }

@@ -22,17 +22,17 @@ class LaunchSampler {
   LaunchSampler(TimedGpu& gpu, const DeviceMemory& memory, const DeviceOptions& options)
       : gpu_(gpu), memory_(memory), options_(options), undoLog_(memory) {}
 
-  // Whether the launch is worth a trial.
+  // Returns whether the launch is worth a trial.
   bool wantsTrial(const Launch& launch);
-  // Runs the whole grid, and adds what it prints. Without a result, nothing has changed.
+  // Runs the whole grid, and adds what it prints. If it returns no result, nothing has changed.
   std::optional<LaunchResult> estimate(Grid& grid, std::string& printed);
-  // `simulatedCycles` are those of its cycles that no gap stood for.
+  // Records a timed launch. `simulatedCycles` are those of its cycles that no gap stood for.
   void learn(const LaunchResult& timed, Cycle simulatedCycles);
 
  private:
   // What a trial shows of a launch.
   struct Fingerprint {
-    std::vector<uint64_t> instructions;  // by basic block of the PTX
+    std::vector<uint64_t> instructions;  // There is a count for each basic block of the PTX.
     TrafficCounts traffic;
 
     bool matches(const Fingerprint& other) const;
@@ -53,16 +53,17 @@ class LaunchSampler {
   };
   struct History {
     std::vector<Group> groups;
-    std::map<std::string, Trial> trials;  // by the values of the steering parameters
+    std::map<std::string, Trial> trials;  // The key holds the steering parameters' values.
     // These two are of the last timed launch.
     uint64_t cycles = 0;
     uint64_t uops = 0;
     bool isWorthTrials = false;
-    uint32_t failedTrials = 0;  // since the last estimate
-    uint32_t backoffLeft = 0;   // launches before the next trial
+    uint32_t failedTrials = 0;  // So many have failed since the last estimate.
+    uint32_t backoffLeft = 0;   // So many launches must pass before the next trial.
 
     Group* find(const Fingerprint& fingerprint);
   };
+  // Launches are compared only if these agree. `historyOf` lists them.
   using Shape = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
                            uint64_t, uint32_t, bool>;
 
@@ -73,14 +74,14 @@ class LaunchSampler {
 
   Kernel& kernelOf(const Launch& launch);
   History& historyOf(const Launch& launch);
-  // Empty if data in memory may steer the kernel.
+  // Returns nothing if data in memory may steer the kernel.
   std::optional<std::string> steeringValuesOf(const Launch& launch);
   std::pair<uint64_t, uint64_t> memoryState() const;
   void reportProgress(const Grid& grid, uint64_t clustersDone) const;
   // Runs the grid for good, if an earlier trial shows that it can be estimated.
   std::optional<LaunchResult> repeatTrial(Grid& grid, const std::string& steeringValues,
                                           std::string& printed);
-  // Empty if the grid does not run to its end by itself.
+  // Returns nothing if the grid does not run to its end by itself.
   std::optional<Fingerprint> runTrial(Grid& grid, uint64_t uopBudget, std::string& printed);
   // Takes the result of a grid that has run, with the timing of its group.
   LaunchResult takeEstimate(Grid& grid, const Fingerprint& fingerprint, Group& group);
@@ -90,7 +91,7 @@ class LaunchSampler {
   const DeviceOptions& options_;
   UndoLog undoLog_;
   std::map<std::weak_ptr<const Program>, Kernel, std::owner_less<>> kernels_;
-  std::map<uint64_t, Fingerprint> beingTimed_;  // by launch
+  std::map<uint64_t, Fingerprint> beingTimed_;  // The key is the launch's id.
 };
 
 }  // namespace heddle::sim

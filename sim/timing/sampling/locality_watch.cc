@@ -10,7 +10,7 @@ namespace heddle::sim {
 namespace {
 
 constexpr double kMostChange = 0.12;
-// Of what the GPU can do in a cycle.
+// Traffic is negligible below this fraction of what the GPU can carry.
 constexpr double kNegligibleFraction = 0.02;
 
 }  // namespace
@@ -27,7 +27,8 @@ bool LocalityWatch::areAlike(const Locality& a, const Locality& b) const {
 }
 
 void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double ipc) {
-  // An SM makes a pass in a cycle, and the L2 gives it about a sector. A slice makes an atomic's.
+  // In a cycle, each SM makes one pass and gets about one sector from the L2. Atomics may all go to
+  // one slice, which makes one pass.
   const double fraction = kNegligibleFraction / ipc;
   const double ofSms = fraction * config.sm.count;
   negligible_ = {ofSms, ofSms, fraction * peakDramLinesPerCycle(config), ofSms, fraction};

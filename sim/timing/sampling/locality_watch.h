@@ -7,11 +7,11 @@
 
 namespace heddle::sim {
 
-// Memory traffic for each instruction. A figure that is not known is NaN.
+// The mean memory traffic of one instruction. A figure that is not known is NaN.
 struct Locality {
   double sectors = 0;
   double sharedPasses = 0;
-  double linesAllocated = 0;  // to the L2
+  double linesAllocated = 0;  // These are lines of the L2.
   double l2Sectors = 0;
   double atomicPasses = 0;
 };
@@ -22,7 +22,7 @@ struct Locality {
 // and the next stretch is like the last, the reading that ended it is taken as normal from then on.
 class LocalityWatch {
  public:
-  // `pace` is the stretch's, in instructions a cycle.
+  // `ipc` is that of the stretch.
   void beginGap(const GpuConfig& config, const Locality& stretch, double ipc);
   bool hasChanged(const Locality& reading);
 
@@ -30,7 +30,7 @@ class LocalityWatch {
   bool areAlike(const Locality& a, const Locality& b) const;
 
   Locality stretch_;
-  Locality negligible_;  // differences that are too small to change the time
+  Locality negligible_;  // Differences below these are too small to change the time.
   double ipc_ = 0;
   std::vector<Locality> normal_;
   std::optional<Locality> unexpected_;

@@ -70,7 +70,8 @@ void LoopSkipper::beginStretch(const Snapshot& now) {
     forEachLiveWarp(placement->cluster, [](Warp& warp) { warp.executed = 0; });
 }
 
-// A short stretch says little of one block, so all with as many neighbours get their mean pace.
+// A short stretch says little of one block, so blocks with equally many neighbours on their SMs get
+// their mean rate.
 std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   const std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
   std::map<const Sm*, unsigned> blocksOnSm;

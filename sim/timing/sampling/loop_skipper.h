@@ -7,11 +7,12 @@
 
 namespace heddle::sim {
 
-// Once blocks have run their loops for a while, takes them further without timing, where they are
-// on the SMs. They stop at the ends of those loops, so code that has not been timed is not skipped.
+// Once blocks have run their loops for a while, this takes them further without timing, while they
+// stay on their SMs. They stop at the ends of those loops, so no code is skipped that has not been
+// timed.
 class LoopSkipper {
  public:
-  // Not if it reads the clock, which a gap does not keep.
+  // A kernel that reads the clock does not suit, because a gap keeps no time.
   static bool suits(const Grid& grid);
 
   explicit LoopSkipper(SampledLaunch& launch);
@@ -19,7 +20,7 @@ class LoopSkipper {
   bool isSkipping() const { return gap_.has_value(); }
   // Call after each window in which the launch had the GPU to itself. It may begin to skip.
   void observe();
-  // The stretch that is being timed no longer counts.
+  // Discards the stretch that is being timed.
   void restart();
   // Does a round of the skipping.
   void skip(std::string& printed);
@@ -28,12 +29,12 @@ class LoopSkipper {
   struct Runner {
     Cluster* cluster;
     double uopsPerCycle;
-    double uopsDue = 0;  // micro-ops
+    double uopsDue = 0;  // It may run so many more micro-ops.
     bool hasStopped = false;
   };
 
   std::vector<Runner> measureRates(Cycle cycles) const;
-  // Of the pace that all had together.
+  // Returns the stopped clusters' part of the rate that all had together.
   double stoppedFraction() const;
   void beginStretch(const Snapshot& now);
   // Begins a gap, if this stretch and the one before it agree.
@@ -43,8 +44,8 @@ class LoopSkipper {
   SampledLaunch& launch_;
   Cycle stretchCycles_;
   Cycle nextSnapshot_ = 0;
-  uint64_t turnover_ = 0;     // clusters started and done, when the warm-up began
-  bool isIrregular_ = false;  // two stretches were far apart, so none is a guide
+  uint64_t turnover_ = 0;     // This sums the clusters started and done before the warm-up.
+  bool isIrregular_ = false;  // Two stretches differed widely, so none is a guide.
   std::optional<Snapshot> from_;
   std::optional<Gap> gap_;
   std::vector<Runner> runners_;

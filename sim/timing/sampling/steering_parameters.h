@@ -7,8 +7,9 @@
 
 namespace heddle::sim {
 
-// The parameters that a kernel's branches and addresses depend on. Two launches of one shape that
-// agree in these make exactly the same accesses. Empty if data in memory may steer the kernel too.
+// Returns the parameters that a kernel's branches and addresses depend on. Two launches of one
+// shape that agree in these make exactly the same accesses. It returns nothing if data in memory
+// may steer the kernel too.
 std::optional<std::vector<KernelParameter>> findSteeringParameters(const Program& program);
 
 }  // namespace heddle::sim

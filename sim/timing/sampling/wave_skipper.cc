@@ -14,7 +14,7 @@ constexpr double kLeastWriteBatches = 3;
 // The mix of instructions is judged this often in a gap, and its locality more often.
 constexpr uint64_t kParts = 16;
 constexpr uint64_t kRoundsInPart = 4;
-constexpr uint64_t kProbesInRound = 8;  // that is, a probe is this many times shorter
+constexpr uint64_t kProbesInRound = 8;  // A probe is this many times shorter than a round.
 
 }  // namespace
 
@@ -29,13 +29,13 @@ void WaveSkipper::restart() {
   nextSnapshot_ = std::max(launch_.running.clustersStarted, wave_);
 }
 
-// Leaving out whole waves gives the timed part the launch's own last one.
+// Only whole waves are skipped, so the last timed wave is as full as the launch's real last one.
 uint64_t WaveSkipper::skippableClusters() const {
   const uint64_t left = launch_.grid().clusterCount() - launch_.running.clustersStarted;
   return left - std::min(left, (left + skipped_) % wave_);
 }
 
-// The fewest clusters for which a gap ends and timing goes on.
+// Returns the fewest remaining clusters for which it is worth ending the gap to time again.
 uint64_t WaveSkipper::worthSampling() const {
   return gap_->isOver() ? std::max(wave_, skipped_ / kParts) : wave_;
 }
@@ -56,7 +56,7 @@ bool WaveSkipper::awaitsWrites(const Snapshot& now) {
 void WaveSkipper::observe() {
   const uint64_t started = launch_.running.clustersStarted;
   if (started < nextSnapshot_ || skippableClusters() == 0) return;
-  // Looks are whole waves apart, since blocks may go through their phases in step.
+  // Snapshots are whole waves apart, since blocks may go through their phases in step.
   nextSnapshot_ += wave_ * (1 + (started - nextSnapshot_) / wave_);
   const Snapshot now = launch_.snapshot();
   if (!warmUp_) {
@@ -84,7 +84,7 @@ uint64_t WaveSkipper::clustersIn(Cycle cycles) const {
   return static_cast<uint64_t>(static_cast<double>(cycles) * clustersPerCycle_) + 1;
 }
 
-// Fewer than a wave may well be all at an edge.
+// A part is at least a wave, because fewer clusters may all lie at an edge of the grid.
 uint64_t WaveSkipper::clustersInPart() const {
   return std::max(clustersIn(gap_->plannedCycles() / kParts), wave_);
 }

@@ -7,8 +7,8 @@
 
 namespace heddle::sim {
 
-// Once a launch has run steadily for a wave of blocks or more, runs blocks that have not started
-// without timing. Those on the SMs stand still meanwhile, so timing goes on with full pipelines.
+// Once a launch has run steadily for a wave of blocks or more, this runs later blocks without
+// timing. Those on the SMs stand still meanwhile, so timing goes on with full pipelines.
 class WaveSkipper {
  public:
   WaveSkipper(SampledLaunch& launch, std::optional<uint64_t> uopLimit);
@@ -16,9 +16,9 @@ class WaveSkipper {
   bool isSkipping() const { return gap_.has_value(); }
   // Call after each window in which the launch had the GPU to itself. It may begin to skip.
   void observe();
-  // The stretch that is being timed no longer counts.
+  // Discards the stretch that is being timed.
   void restart();
-  // Does a share of the skipping. False if its blocks wait, perhaps for timed ones.
+  // Does some of the skipping. Returns false if its blocks wait, perhaps for timed ones.
   bool skip(std::string& printed);
   void listResidents(Residents& residents) const {
     if (round_) round_->listResidents(residents);
@@ -37,9 +37,9 @@ class WaveSkipper {
   uint64_t wave_;
   uint64_t nextSnapshot_;
   uint64_t skipped_ = 0;
-  uint64_t unjudged_ = 0;           // clusters since the mix of instructions was judged
-  std::optional<Snapshot> warmUp_;  // its start
-  std::optional<Snapshot> from_;
+  uint64_t unjudged_ = 0;  // So many clusters ran since the mix of instructions was judged.
+  std::optional<Snapshot> warmUp_;  // The warm-up began here.
+  std::optional<Snapshot> from_;    // The stretch began here.
   bool hasQueuedWrites_ = false;
   double clustersPerCycle_ = 0;
   std::optional<Gap> gap_;

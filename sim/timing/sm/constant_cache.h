@@ -10,8 +10,9 @@
 
 namespace heddle::sim {
 
-// An SM's constant cache, and the larger one behind it. Each launch finds both empty, but for its
-// parameters in the second.
+// An SM's direct-mapped constant cache, and the larger cache behind it, which never evicts. A read
+// that misses the first pays `miss_latency`, and one that misses both also goes to memory. Each
+// launch finds both empty, except that the second holds its parameters.
 class ConstantCache {
  public:
   explicit ConstantCache(const ConstantCacheConfig& config)
@@ -24,7 +25,7 @@ class ConstantCache {
     fetchedAt_.clear();
   }
 
-  // When the last of these distinct addresses has been read. They take turns.
+  // Reads a warp's distinct addresses, one in each cycle, and returns when the last is there.
   Cycle read(std::span<const uint32_t> addresses, Cycle now) {
     Cycle done = 0;
     freeAt_ = std::max(freeAt_, now);
@@ -43,7 +44,7 @@ class ConstantCache {
     Cycle filledAt = 0;
   };
 
-  // When the second cache has the address.
+  // Returns when the second cache has the address. Parameters lie past the constant window.
   Cycle fill(uint32_t address) {
     if (address >= kWindowBytes) return freeAt_;
     const uint32_t outer = address >> std::countr_zero(config_.fetchSize);
@@ -57,7 +58,7 @@ class ConstantCache {
   Cycle memoryLatency_ = 0;
   Cycle freeAt_ = 0;
   std::vector<Line> lines_;
-  std::vector<Cycle> fetchedAt_;  // by line of the second cache
+  std::vector<Cycle> fetchedAt_;  // Each line of the second cache arrives at this time.
 };
 
 }  // namespace heddle::sim

@@ -23,6 +23,7 @@ InstructionCache::Kernel& InstructionCache::find(const std::shared_ptr<const Iss
 InstructionCache::Lines InstructionCache::missing(const std::shared_ptr<const IssuePlan>& plan,
                                                   Cycle now) {
   Kernel& kernel = find(plan);
+  // `rest & -rest` is the lowest set bit, and `rest &= rest - 1` clears it.
   for (Lines rest = kernel.missing; rest != 0; rest &= rest - 1) {
     if (kernel.arrivals[std::countr_zero(rest)] <= now) kernel.missing &= ~(rest & -rest);
   }

@@ -8,25 +8,26 @@
 
 namespace heddle::sim {
 
-// Which pieces of each kernel's code an SM has fetched. It keeps whole kernels, and drops the one
-// that it started longest ago when they no longer fit.
+// An SM's instruction cache. It knows when each line of a kernel's code arrives, and a miss also
+// prefetches the lines after it. It evicts whole kernels, oldest first, so only cold misses occur
+// while a kernel runs.
 class InstructionCache {
  public:
-  using Lines = uint32_t;  // a bit for each
+  using Lines = uint32_t;  // Each line of a kernel's code has a bit.
 
   explicit InstructionCache(const InstructionCacheConfig& config) : config_(config) {}
 
   void flush() { kernels_.clear(); }
 
-  // The pieces that have not come by `now`.
+  // Returns the lines that have not arrived by `now`.
   Lines missing(const std::shared_ptr<const IssuePlan>& plan, Cycle now);
 
-  // When the code from `first` up to the next branch or memory access is there, if a miss takes
-  // `latency`.
+  // Fetches the code from `first` up to the next branch or memory access, and returns when it is
+  // there. A miss takes `latency`.
   Cycle fetch(const std::shared_ptr<const IssuePlan>& plan, const IssueInfo& first, Cycle now,
               Cycle latency);
 
-  // As if the kernel had run before.
+  // Fills in the kernel's code, as if it had run before.
   void fetchAll(const std::shared_ptr<const IssuePlan>& plan) {
     Kernel& kernel = find(plan);
     kernel.arrivals.fill(0);
@@ -42,7 +43,7 @@ class InstructionCache {
   Kernel& find(const std::shared_ptr<const IssuePlan>& plan);
 
   const InstructionCacheConfig& config_;
-  std::vector<Kernel> kernels_;  // newest last
+  std::vector<Kernel> kernels_;  // The newest comes last.
 };
 
 }  // namespace heddle::sim

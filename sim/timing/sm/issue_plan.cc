@@ -52,7 +52,7 @@ class Pending {
     uint32_t reg;
     uint16_t slots;
   };
-  std::vector<Write> writes_;  // ascending
+  std::vector<Write> writes_;  // They are sorted by register.
 };
 
 class Planner {
@@ -204,7 +204,7 @@ class Planner {
     return reachesMemory(uop.effect) || plan_[index].latency > config_.sm.maxFixedLatency;
   }
 
-  // The slots that the micro-op must wait for, which are then free. Its own result becomes pending.
+  // Returns the slots that the micro-op waits for, and frees them. Its result becomes pending.
   uint16_t pass(uint32_t index, Pending& pending) const {
     const Uop& uop = program_.uops[index];
     uint16_t waits = 0;
@@ -222,7 +222,7 @@ class Planner {
   // Results that share a slot are awaited together. So a result takes the slot that has been free
   // longest, of the first few if it can, or else that of the latest instruction like it.
   void assignSlots() {
-    constexpr unsigned kCheapSlotsEnd = 12;  // the rest cost the host another cache line
+    constexpr unsigned kCheapSlotsEnd = 12;  // Later slots cost the host another cache line.
     std::array<uint32_t, Scoreboard::kResultSlotsEnd> lastUser{};
     const unsigned slotsEnd = Scoreboard::kFirstResultSlot + config_.sm.scoreboardSlots;
     Pending pending;
@@ -246,6 +246,7 @@ class Planner {
     }
   }
 
+  // Follows the pending writes along all branches, until the loops add no more.
   void findWaits() {
     std::vector<Pending> atTarget(size_ + 1);
     for (bool changed = true; std::exchange(changed, false);) {
@@ -298,6 +299,8 @@ class Planner {
     }
   }
 
+  // Issues the code for a lone warp that takes no branch, and so finds the stall counts that cover
+  // the fixed latencies.
   void countStalls() {
     struct Result {
       uint64_t readyAt = 0;
@@ -306,9 +309,9 @@ class Planner {
     };
     std::vector<Result> results(registerCount());
     std::array<uint64_t, kNoUnit + 1> unitFreeAt{};
-    std::vector<uint64_t> times(size_);  // of issue, for a lone warp that takes no branch
+    std::vector<uint64_t> times(size_);  // Each micro-op issues at this time.
     std::vector<Overtaken> overtaken;
-    std::vector<uint32_t> recent;  // the registers whose results a branch may yet overtake
+    std::vector<uint32_t> recent;  // A branch may yet overtake the results in these registers.
     uint64_t issuedAt = 0;
     IssueInfo* previous = &plan_[size_];
     for (uint32_t i = 0; i < size_; ++i) {
@@ -353,6 +356,7 @@ class Planner {
     delayBranches(overtaken, times);
   }
 
+  // Gives each issued micro-op its place in the lines of the instruction cache.
   IssuePlan layOutCode() {
     const InstructionCacheConfig& cache = config_.instructionCache;
     const Bytes bytes = std::ranges::count(issued_, true) * cache.instructionSize;
@@ -375,7 +379,7 @@ class Planner {
   std::vector<IssueInfo> plan_;
   std::vector<bool> issued_;
   std::vector<bool> isTarget_;
-  std::vector<bool> isLoopEdge_;  // the first micro-op of a loop, or the first after it
+  std::vector<bool> isLoopEdge_;  // It marks a loop's first micro-op, and the first after it.
 };
 
 }  // namespace

@@ -10,31 +10,31 @@
 
 namespace heddle::sim {
 
-// Beside the config's units, a sub-core has these.
+// These two unit numbers follow those of the config's units.
 inline constexpr uint8_t kLoadStoreQueue = kMaxUnits;
 inline constexpr uint8_t kNoUnit = kMaxUnits + 1;
 
-// All that a scheduler needs to issue a micro-op. As in NVIDIA's machine code, dependences are
-// worked out beforehand: a stall count covers the short, fixed latencies, and scoreboard slots the
-// rest.
+// All that a scheduler needs to issue a micro-op. Like the control bits of NVIDIA's machine code,
+// it is worked out before the kernel runs: a stall count covers the short, fixed latencies, and
+// scoreboard slots cover the rest. Micro-ops that ptxas would fuse away are not issued.
 struct alignas(32) IssueInfo {
-  uint32_t first = 0;     // the first micro-op at or after this one that is issued
-  uint32_t next = 0;      // the distance to the first after it
-  uint16_t waitsFor = 0;  // slots
-  uint16_t stall = 1;     // cycles before the next can issue
+  uint32_t first = 0;     // This is the first issued micro-op at or after this one.
+  uint32_t next = 0;      // The next issued one is this far ahead.
+  uint16_t waitsFor = 0;  // It waits for these scoreboard slots.
+  uint16_t stall = 1;     // The warp's next micro-op issues at least so much later.
   uint16_t latency = 0;
-  uint16_t wgmmaCycles = 0;  // of a wgmma, which waits for the tensor core in a queue
-  uint16_t unitBits = 0;     // the same as `units`
-  std::array<uint16_t, 2> busy{};
+  uint16_t wgmmaCycles = 0;        // A wgmma queues, and then takes the tensor core so long.
+  uint16_t unitBits = 0;           // This has a bit for each of `units`.
+  std::array<uint16_t, 2> busy{};  // It occupies each of `units` for so many cycles.
   std::array<uint8_t, 2> units{kNoUnit, kNoUnit};
-  // The slots of `waitsFor`, unless it has more.
+  // These are the slots of `waitsFor`, unless it has more than two. They are faster on the host.
   std::array<uint8_t, 2> waits{Scoreboard::kEmptySlot, Scoreboard::kEmptySlot};
   bool waitsForMore = false;
-  uint8_t slot = Scoreboard::kIgnoredSlot;  // of its result
-  uint8_t targetLatency = 0;                // of a branch, for results that its target needs
+  uint8_t slot = Scoreboard::kIgnoredSlot;  // Its result counts in this slot.
+  uint8_t targetLatency = 0;  // A taken branch waits so long for results that its target needs.
   Effect effect = Effect::Compute;
-  uint8_t codeLine = 0;      // of the code
-  uint8_t lastCodeLine = 0;  // that of the next micro-op that does more than compute
+  uint8_t codeLine = 0;      // It lies in this line of the code.
+  uint8_t lastCodeLine = 0;  // The next micro-op that does more than compute lies in this one.
 
   bool hasSlot() const { return slot != Scoreboard::kIgnoredSlot; }
 };
@@ -42,15 +42,16 @@ struct alignas(32) IssueInfo {
 struct IssuePlan {
   static constexpr unsigned kMaxCodeLines = 32;
 
-  std::vector<IssueInfo> uops;  // and one past the end
-  // The instruction cache follows the code in equal pieces.
+  std::vector<IssueInfo> uops;  // It has one more entry than the program has micro-ops.
+  // The instruction cache tracks the code in so many lines, which are longer for a large kernel.
   unsigned codeLines = 1;
   Bytes codeLineBytes = 0;
-  bool usesHeap = false;  // through malloc or free
+  bool usesHeap = false;  // The kernel calls malloc or free.
 
   Bytes codeBytes() const { return codeLines * codeLineBytes; }
 };
 
+// Works out the units, stall counts and scoreboard slots of a kernel, as ptxas's last pass does.
 IssuePlan planIssue(const Program& program, const GpuConfig& config);
 
 }  // namespace heddle::sim

@@ -44,6 +44,7 @@ Cycle LoadStoreUnit::admitsAt() const {
       pipelineFreeAt_ - std::min<Cycle>(pipelineFreeAt_, config_.sm.loadStoreQueue);
   const size_t inUse = inFlight_ + finishing_.size() - tmaMshrs_;
   if (inUse < config_.l1.missQueue) return queued;
+  // The MSHRs are full. If too few replies are known to free one, it asks again next window.
   const size_t mustFinish = inUse - config_.l1.missQueue;
   return std::max(
       queued, mustFinish < finishing_.size() ? mshrs_[finishing_[mustFinish]].doneAt : windowEnd_);
@@ -52,6 +53,7 @@ Cycle LoadStoreUnit::admitsAt() const {
 void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked) {
   windowEnd_ = end;
   repliedSectors_ = 0;
+  // The prefetches in this function only tune the host.
   l1_.prefetchFor(std::exchange(lookUps_, 0));
   auto finished = finishing_.begin();
   for (; finished != finishing_.end() && mshrs_[*finished].doneAt <= start; ++finished) {
@@ -158,6 +160,7 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
   counters[Counter::L1HitSectors] += sectorCount(access.sectors & line.present);
   counters[Counter::L1MissSectors] += sectorCount(missing);
   Cycle ready = now;
+  // Sectors may still be on their way, unless their MSHR has finished or been used again.
   if (line.pending != 0) {
     Mshr& earlier = mshrs_[line.mshr];
     if (earlier.line != line.number || !earlier.fillsL1 || earlier.doneAt <= now) {
@@ -179,9 +182,7 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
   return ready;
 }
 
-// The tags are in banks that each look up one line a cycle. A line's bank is the exclusive or of
-// all the digits of its number, in base `banks`, so that any power-of-two stride reaches every
-// bank.
+// The tags are in banks that each look up one line in a cycle, so the busiest bank sets the time.
 uint32_t LoadStoreUnit::tagPasses(const TimingRequest& request) const {
   if (request.lines.size() == 1 || tagBankOf_.count() == 1) return request.lines.size();
   std::array<uint32_t, kWarpSize> depth{};

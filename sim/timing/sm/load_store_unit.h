@@ -9,18 +9,28 @@
 
 namespace heddle::sim {
 
-// Where an SM is on the GPU, and which host thread simulates it.
+// Says where an SM is on the GPU, and which host thread simulates it.
 struct SmPlace {
   unsigned index = 0;
   unsigned gpc = 0;
   unsigned thread = 0;
 };
 
-// An SM's way to memory: the pipeline through shared memory and the L1, the constant cache, the
-// bulk copy engine, the miss queue, and the ports to the interconnect.
+// An SM's way to memory: the pipeline through shared memory and the L1, the constant cache, the TMA
+// (the engine for bulk copies), the L1's MSHRs, and the ports to the crossbar. The L1 is
+// write-through for global memory, where a store allocates nothing, and write-back for local
+// memory. A warp's access arrives already coalesced into lines, and goes through like this:
 //
-// The L1 is write-through for global memory, where a store allocates nothing, and write-back for
-// local memory.
+//   1. `access` gives it its passes through the pipeline, one in each cycle. Conflicts between the
+//      banks of shared memory, or between those of the tags, cost further passes.
+//   2. `loadLine` looks up each line of a load. Sectors that are already on their way wait in the
+//      MSHR that fetches them.
+//   3. `send` takes an MSHR for the missing sectors, or for a store or an atomic, and queues a
+//      request at the port. `postRequests` hands the window's requests to the Interconnect.
+//   4. In a later window, `receive` passes the reply through the reply port, and tells the
+//      scoreboard of each warp that waits for it.
+//
+// While the pipeline's queue or the MSHRs are full, `admitsAt` keeps the sub-cores from issuing.
 class LoadStoreUnit {
  public:
   LoadStoreUnit(const GpuConfig& config, const SmPlace& place, Interconnect& interconnect,
@@ -32,13 +42,14 @@ class LoadStoreUnit {
   // Takes in the replies that arrive in a new window. `unblocked` gets the warps that now know when
   // their waits end.
   void receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked);
-  // At the end of the window.
+  // Sends the window's requests to their L2 slices. Call it at the end of the window.
   void postRequests();
   bool isBusy() const { return inFlight_ != 0; }
 
-  // The share of this window for which its reply port is at work.
+  // Returns the fraction of this window for which its reply port is busy.
   double replyPortUse() const { return replyPortUse_; }
-  // The sectors that have joined the port's queue in this window, and when the last is through.
+  // These say how many sectors joined the port's queue in this window, and when the last is
+  // through.
   unsigned repliedSectors() const { return repliedSectors_; }
   Tick repliesEndAt() const { return replyPort_.freeAt; }
   // From the next window, a sector takes at least this long, since its GPC's link is shared.
@@ -48,15 +59,17 @@ class LoadStoreUnit {
   void access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
               Cycle extraLatency, Counters& counters);
 
-  // Takes passes over the banks for a tensor core, and returns when they end.
+  // Reserves passes in which a tensor core reads shared memory, and returns when they end.
   Cycle reservePipeline(uint32_t passes, Cycle now) {
     return pipelineFreeAt_ = std::max(now, pipelineFreeAt_) + passes;
   }
 
-  // When it has room for another instruction.
+  // Returns when it has room for another instruction.
   Cycle admitsAt() const;
 
  private:
+  // A warp that waits in an MSHR. Its slot is ready `latency` after the reply. `next` links the
+  // MSHR's list in `waiters_`.
   struct Waiter {
     TimedWarp* warp = nullptr;
     uint32_t next = 0;
@@ -64,10 +77,11 @@ class LoadStoreUnit {
     uint8_t slot : 7 = 0;
     bool usesTma : 1 = false;
   };
+  // A miss status holding register, which tracks one request to the L2.
   struct Mshr {
-    Cycle doneAt = kNever;  // until its reply is known
+    Cycle doneAt = kNever;  // This is kNever until the reply has been scheduled.
     WorkerStats* stats = nullptr;
-    Waiter waiter;  // the first of a list
+    Waiter waiter;  // This is the first of a list.
     LineNumber line = 0;
     uint8_t replySectors = 0;
     bool fillsL1 = false;
@@ -93,11 +107,11 @@ class LoadStoreUnit {
   Cycle tmaFreeAt_ = 0;
   Server requestPort_;
   Server replyPort_;
-  size_t lookUps_ = 0;               // in the L1, in this window
-  size_t inFlight_ = 0;              // misses whose replies are not yet known
-  size_t tmaMshrs_ = 0;              // of either kind: the copy engine has its own queue
-  std::vector<uint32_t> finishing_;  // those whose replies are known, until they have come
-  std::vector<L2Reply> replies_;     // for later windows
+  size_t lookUps_ = 0;               // This window's look-ups in the L1 only tune the host.
+  size_t inFlight_ = 0;              // So many MSHRs do not yet know their replies.
+  size_t tmaMshrs_ = 0;              // So many are the TMA's, which `l1.miss_queue` does not limit.
+  std::vector<uint32_t> finishing_;  // These MSHRs know their replies, and await them.
+  std::vector<L2Reply> replies_;     // These arrive in later windows.
   std::vector<L2Request> outgoing_;
   IndexHash tagBankOf_;
   CacheTags l1_;

@@ -15,24 +15,24 @@ class Sm;
 struct RunningLaunch {
   std::unique_ptr<Grid> grid;
   std::shared_ptr<const IssuePlan> plan;
-  std::vector<WorkerStats> workerStats;  // by host thread
+  std::vector<WorkerStats> workerStats;  // There is one for each host thread.
   Cycle start = 0;
   Cycle firstBlockAt = 0;
-  Cycle coldMissLatency = 0;  // of code and constants that an SM has not read before
-  Cycle end = 0;              // of its last block so far
+  Cycle coldMissLatency = 0;  // An SM's first read of code or constants takes this long.
+  Cycle end = 0;              // Its last block so far ended then.
   uint64_t clustersStarted = 0;
   uint64_t clustersDone = 0;
-  Cycle skippedBefore = 0;      // the cycles that the GPU had skipped at its start
-  bool pausesDispatch = false;  // back from the dispatcher
+  Cycle skippedBefore = 0;      // Sampling had skipped so many cycles when it started.
+  bool pausesDispatch = false;  // Sampling keeps its blocks from the dispatcher for now.
 };
 
 // A cluster while it is on SMs. One host thread runs them all.
 struct Placement {
   Cluster cluster;
-  std::vector<Sm*> sms;  // one for each block
+  std::vector<Sm*> sms;  // There is one for each block.
   RunningLaunch* launch = nullptr;
   Cycle start = 0;
-  Cycle end = 0;  // of its last warp so far
+  Cycle end = 0;  // Its last warp so far ended then.
   uint32_t warpsLeft = 0;
 };
 

@@ -10,29 +10,34 @@
 
 namespace heddle::sim {
 
-// A warp's operations in flight, counted in slots as on the hardware. The issue plan gives each
-// slow result a slot, and says which slots an instruction must wait for.
+// A warp's scoreboard, which tracks results whose latency is long or varies. As on NVIDIA's GPUs,
+// it has a few counters, called slots, and not a bit for each register. The issue plan gives each
+// such result a slot, and says which slots a micro-op must wait for.
+//
+// A slot holds the time at which its last operation ends. That time is "known" unless the slot has
+// requests to the L2 whose replies have yet to be scheduled.
 class Scoreboard {
  public:
-  using Slots = uint64_t;
-  static constexpr unsigned kStoreSlot = 0;
-  // With these two, a micro-op that has no slow operand or result needs no branch to say so.
+  using Slots = uint64_t;                    // Each slot has a bit.
+  static constexpr unsigned kStoreSlot = 0;  // Stores count here, and a fence waits for them.
+  // These spare the host a branch. A micro-op with no slow operand waits for the first, which is
+  // always ready. One with no slow result writes to the second, which nothing waits for.
   static constexpr unsigned kEmptySlot = 1;
   static constexpr unsigned kIgnoredSlot = 2;
   static constexpr unsigned kFirstResultSlot = 3;
   static constexpr unsigned kResultSlotsEnd = kFirstResultSlot + kMaxScoreboardSlots;
   static constexpr Slots bit(unsigned slot) { return Slots{1} << slot; }
 
-  // The slot has something that ends at a known time.
+  // Records an operation that ends at a known time.
   void note(unsigned slot, Cycle at) {
     slots_[slot] = std::max(slots_[slot], at << kCountBits | (slots_[slot] & kCountMask));
   }
-  // The slot has a request whose reply has yet to be scheduled.
+  // Records a request whose reply has yet to be scheduled.
   void expect(unsigned slot) {
     ++slots_[slot];
     unknown_ |= bit(slot);
   }
-  // Returns true if that was the last thing in `awaited`.
+  // Records that reply. Returns true if it was the last one that the warp was blocked on.
   bool complete(unsigned slot, Cycle at) {
     note(slot, at);
     if (slot != kStoreSlot) lastResult_ = std::max(lastResult_, at);
@@ -41,12 +46,12 @@ class Scoreboard {
     return (awaited & bit(slot)) != 0 && isKnown(awaited);
   }
 
-  // The warp cannot end before then.
+  // Keeps the warp from retiring before then.
   void holdUntil(Cycle at) { lastResult_ = std::max(lastResult_, at); }
 
   bool isKnown(Slots slots) const { return (slots & unknown_) == 0; }
   Slots unknown() const { return unknown_; }
-  // The latest of the replies that bring something back, and of the warp's data leaving the SM.
+  // Returns when the last reply with data has come, and the warp's last request has left the SM.
   Cycle lastResult() const { return lastResult_; }
   Cycle slotReadyAt(unsigned slot) const { return slots_[slot] >> kCountBits; }
   Cycle readyAt(Slots slots) const {
@@ -56,7 +61,7 @@ class Scoreboard {
     return latest;
   }
 
-  // Each kind of asynchronous instruction uses a ring of slots, one for each group.
+  // Each kind of asynchronous instruction has a ring of slots, one for each commit group.
   unsigned openSlot(AsyncKind kind) const {
     return ringOf(kind).first + open_[static_cast<unsigned>(kind)];
   }
@@ -64,7 +69,7 @@ class Scoreboard {
     uint8_t& open = open_[static_cast<unsigned>(kind)];
     open = (open + 1) % ringOf(kind).size;
   }
-  // The committed groups, but for the `newest`.
+  // Returns the slots of the committed groups, except for the `newest` most recent ones.
   Slots groupsBefore(AsyncKind kind, unsigned newest) const {
     const Ring ring = ringOf(kind);
     Slots slots = 0;
@@ -74,7 +79,7 @@ class Scoreboard {
     return slots;
   }
 
-  // The bulk stores in this slot have just been sent, so their sources have been read.
+  // Records when the bulk stores in this slot have left the SM, and so have read their sources.
   void noteSent(unsigned slot) {
     sentAt_[slot - ringOf(AsyncKind::Bulk).first] = std::max(lastResult_, slotReadyAt(slot));
   }
@@ -85,8 +90,8 @@ class Scoreboard {
     return latest;
   }
 
-  Slots awaited = 0;   // that the warp is blocked on, until their times are known
-  Slots inMemory = 0;  // whose latest use went to global or local memory
+  Slots awaited = 0;   // The warp is blocked until the times of these are known.
+  Slots inMemory = 0;  // The latest use of each of these went to global or local memory.
 
  private:
   struct Ring {
@@ -103,9 +108,10 @@ class Scoreboard {
 
   Slots unknown_ = 0;
   Cycle lastResult_ = 0;
-  std::array<uint64_t, 64> slots_{};  // the time, above the count of requests
-  std::array<uint8_t, 4> open_{};
-  std::array<Cycle, 8> sentAt_{};  // by slot of the bulk ring
+  // Each has its time in the high bits, and its count of unanswered requests in the low kCountBits.
+  std::array<uint64_t, 64> slots_{};
+  std::array<uint8_t, 4> open_{};  // This is each ring's uncommitted group.
+  std::array<Cycle, 8> sentAt_{};  // There is one for each slot of the bulk ring.
 };
 
 }  // namespace heddle::sim

@@ -1,6 +1,5 @@
 #include "sim/timing/sm/sm.h"
 
-#include "sim/execute/instructions/async/mbarrier.h"
 #include "sim/execute/warps/executor.h"
 
 namespace heddle::sim {
@@ -8,18 +7,21 @@ namespace {
 
 using Slots = Scoreboard::Slots;
 
+// This only tunes the host, which prefetches so much of a warp's registers.
 constexpr uint32_t kPrefetchedRowBytes = 24 * sizeof(Row);
 constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
 
+// Keeps the warp from issuing before `until`. Its whole stall is charged to the longest delay.
 void delayUntil(TimedWarp& warp, Cycle until, WarpState why) {
   if (until <= warp.readyAt) return;
   warp.readyAt = until;
   warp.stall = why;
 }
 
-// The cycles from the warp's last issue to the one at `now`.
+// Splits the cycles since the warp's last issue. It stalled until `readyAt`, waited for its units
+// until `unblockedAt`, and was passed over for other warps until `now`.
 void addStates(WarpStateCycles& states, const TimedWarp& warp, Cycle unblockedAt, Cycle now) {
   states[warp.stall] += warp.readyAt - warp.stalledSince;
   states[warp.next->units[1] == kLoadStoreQueue ? WarpState::MemoryThrottle
@@ -36,7 +38,7 @@ Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interc
     : Processor(device, Mode::Timing, output_),
       config_(device.config),
       place_(place),
-      // At least a window, so that all that the SM wrote before has committed.
+      // A fence lasts at least a window, so the SM's earlier writes have been committed by its end.
       fenceLatency_(interconnect.roundTrip() + device.config.l1.latency),
       isObserved_(!device.observers.empty()),
       scheduler_(policyNamed<WarpScheduler>(config_.sm.scheduler)),
@@ -47,54 +49,6 @@ Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interc
       warps_(&arena),
       blocks_(&arena) {
   nextStep_.fill(kNever);
-}
-
-void Sm::admit(Placement& placement, unsigned rank) {
-  // Both hold as many as the SM can, so that they never move.
-  warps_.reserve(config_.sm.maxThreads / kWarpSize);
-  blocks_.reserve(std::min(config_.sm.maxBlocks, config_.sm.maxThreads / kWarpSize));
-  if (spareBlocks_.empty()) spareBlocks_.push_back(&blocks_.emplace_back(&arena_));
-  placement.cluster.blocks[rank] = spareBlocks_.back();
-  spareBlocks_.pop_back();
-  arrivals_.emplace_back(&placement, rank);
-}
-
-void Sm::startArrivals(Cycle windowStart) {
-  now = windowStart;
-  for (const auto& [placement, rank] : arrivals_) {
-    RunningLaunch& launch = *placement->launch;
-    WorkerStats& stats = launch.workerStats[place_.thread];
-    Block& block = *placement->cluster.blocks[rank];
-    block.start(placement->cluster, rank, *this, stats.ptxBlocks.data());
-    block.smIndex = place_.index;
-    isWatched_ = isObserved_ || stats.isProfiled();
-    hasClusters_ |= launch.grid->blocksPerCluster > 1;
-    const InstructionCache::Lines missingCode = code_.missing(launch.plan, now);
-    for (Warp& warp : block.warps) {
-      if (freeWarpSlots_.empty()) {
-        freeWarpSlots_.push_back(warps_.size());
-        warps_.emplace_back();
-      }
-      warp.slot = freeWarpSlots_.back();
-      freeWarpSlots_.pop_back();
-      TimedWarp& timed = warps_[warp.slot];
-      timed.warp = &warp;
-      timed.plan = launch.plan->uops.data();
-      timed.missingCode = missingCode;
-      timed.stats = &stats;
-      timed.workerStats = launch.workerStats.data();
-      timed.placement = placement;
-      timed.rowBytes = launch.grid->program().rowCount * sizeof(Row);
-      timed.startedAt = timed.stalledSince = timed.readyAt = placement->start;
-      const std::span subCores(subCores_.data(), config_.sm.subCores);
-      timed.subCore = std::ranges::min_element(subCores, {}, &SubCore::size) - subCores.begin();
-      subCores_[timed.subCore].admit(timed);
-      ++warpCount_;
-      if (isWatched_) watcher_.started(timed);
-      resume(timed, 0);
-    }
-  }
-  arrivals_.clear();
 }
 
 inline void Sm::schedule(TimedWarp& warp) {
@@ -162,7 +116,7 @@ void Sm::await(TimedWarp& warp, Slots slots) {
   }
 }
 
-// Its registers and shared memory stay in use until what it started has come back.
+// A warp's registers and shared memory stay in use until its loads and copies have come back.
 void Sm::awaitRetirement(TimedWarp& warp) {
   warp.retires = true;
   await(warp, warp.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
@@ -177,6 +131,8 @@ inline void Sm::awaitOperands(TimedWarp& warp) {
   }
   const Cycle done =
       std::max(scoreboard.slotReadyAt(next.waits[0]), scoreboard.slotReadyAt(next.waits[1]));
+  // A table spares the host a branch. The reason changes only if the operands are the last to be
+  // ready, and the scoreboard is the long one if they come from memory.
   const std::array reasons{warp.stall, warp.stall, WarpState::ShortScoreboard,
                            WarpState::LongScoreboard};
   warp.stall = reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
@@ -214,6 +170,11 @@ inline void Sm::resume(TimedWarp& warp, Slots slots) {
   }
 }
 
+void Sm::startWarp(TimedWarp& warp) {
+  if (isWatched_) watcher_.started(warp);
+  resume(warp, 0);
+}
+
 Cycle Sm::timeOfWake(const Warp& warp, bool remote) const {
   if (!remote) return now + 1;
   // The other SM may be anywhere in the window, and this one before or past it.
@@ -233,41 +194,6 @@ void Sm::wakeFromMbarrier(Warp& warp, bool remote) {
   if (at >= timed.readyAt || timed.scoreboard.awaited != 0) return;
   timed.readyAt = at;
   schedule(timed);
-}
-
-void Sm::timeSignals() {
-  std::erase_if(awaitedSignals_, [&](const AwaitedSignal& awaited) {
-    const Scoreboard& scoreboard = awaited.warp->scoreboard;
-    if (!scoreboard.isKnown(awaited.slots)) return false;
-    const Cycle at = std::max({scoreboard.readyAt(awaited.slots), awaited.notBefore, now});
-    const auto later = std::ranges::find_if(
-        timedSignals_, [&](const TimedSignal& other) { return other.at <= at; });
-    timedSignals_.insert(later,
-                         {at, awaited.signal, awaited.signal.block != awaited.warp->warp->block});
-    nextSignal_ = timedSignals_.back().at;
-    // The cluster's shared memory must outlast the signal.
-    awaited.warp->placement->end = std::max(awaited.warp->placement->end, at);
-    return true;
-  });
-}
-
-void Sm::deliverSignal() {
-  stepping_ = kMaxSubCores;
-  const TimedSignal due = timedSignals_.back();
-  timedSignals_.pop_back();
-  now = due.at;
-  nextSignal_ = timedSignals_.empty() ? kNever : timedSignals_.back().at;
-  due.signal.block->cluster->clock = now;
-  deliver(due.signal, due.remote);
-}
-
-void Sm::deliverAllSignals() {
-  stepping_ = kMaxSubCores;
-  for (; !timedSignals_.empty(); timedSignals_.pop_back())
-    deliver(timedSignals_.back().signal, false);
-  for (const AwaitedSignal& awaited : awaitedSignals_) deliver(awaited.signal, false);
-  awaitedSignals_.clear();
-  nextSignal_ = kNever;
 }
 
 void Sm::takeBack(Warp& warp) {
@@ -306,6 +232,7 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
   } else if (info.effect == Effect::WholeWarpAsync) {
     // A product takes as long as its arithmetic, or as reading its operands.
     Cycle& done = wgmmasDoneAt_[warp.subCore];
+    // A wgmma takes as long as its arithmetic or as reading its operands, whichever is longer.
     done = std::max(std::max(done, now) + info.wgmmaCycles,
                     loadStore_.reservePipeline(request.sharedPasses, now));
     Counters counters;
@@ -322,7 +249,8 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
 
   if (request.commitsGroup) {
     scoreboard.commit(group);
-    // cp.async's arrival follows all earlier copies, and a bulk copy's only itself.
+    // The arrival of a cp.async follows all earlier copies. That of a bulk copy follows only
+    // itself.
     const Slots earlier =
         group == AsyncKind::Copy ? scoreboard.groupsBefore(group, 0) : Scoreboard::bit(slot);
     for (const Signal& signal : request.signals) {
@@ -377,6 +305,7 @@ void Sm::issueWithEffects(TimedWarp& timed) {
   }
   if (warp.state != Warp::State::Running) subCores_[timed.subCore].unschedule(timed);
   if (warp.state == Warp::State::Stuck) return;
+  // A taken branch, or a change of the active lanes in a diverged warp, costs a new fetch.
   const bool movedOn = warp.pc == pc + 1 || warp.waitedOnce;
   const bool changedLanes = warp.active != before;
   if (!movedOn || (changedLanes && warp.diverged())) {
@@ -395,7 +324,7 @@ inline void Sm::step(unsigned index) {
   TimedWarp& warp = subCore.select(scheduler_, now);
   const IssueInfo& info = *warp.next;
   account(warp, subCore.issueTimeOf(warp));
-  // A unit that is free again next cycle holds nobody up.
+// A unit that is free again in the next cycle holds nobody up, so its time is multiplied by 0.
 #pragma GCC unroll 2
   for (unsigned i = 0; i < 2; ++i)
     subCore.occupy(info.units[i], (now + info.busy[i]) * (info.busy[i] > 1));
@@ -423,7 +352,7 @@ void Sm::beginWindow(Cycle start, Cycle end) {
 
   const bool checksStarvation = start >= lastStarvationCheck_ + config_.sm.starvationLimit;
   if (checksStarvation) lastStarvationCheck_ = start;
-  // Other SMs have had the host's cache since the last window.
+  // `due` and the prefetches only tune the host, whose cache other SMs have used meanwhile.
   std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
   size_t dueCount = 0;
   for (size_t i = 0; i < config_.sm.subCores; ++i) {
@@ -448,7 +377,8 @@ void Sm::beginWindow(Cycle start, Cycle end) {
 void Sm::run(Cycle start, Cycle end) {
   beginWindow(start, end);
   while (true) {
-    // The sub-core is in the low bits, so that finding the earliest takes no branch.
+    // Each key holds a cycle, with the sub-core in its low bits. So the least key gives both the
+    // earliest cycle and its sub-core, without a branch.
     uint64_t earliest = ~uint64_t{0};
     for (unsigned i = 0; i < kMaxSubCores; ++i)
       earliest = std::min(earliest, nextStep_[i] * kMaxSubCores + i);

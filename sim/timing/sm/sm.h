@@ -12,8 +12,20 @@
 
 namespace heddle::sim {
 
-// A streaming multiprocessor. It steps from one event of its sub-cores to the next, and executes
-// a warp's computing micro-ops in a burst when the warp reaches one that does more.
+// A streaming multiprocessor: a few sub-cores that share a load-store unit, an L1 and an
+// instruction cache. Time jumps from one issue to the next. A micro-op goes through like this:
+//
+//   1. `step` asks the sub-core whose turn is earliest to pick a ready warp. The cycles since that
+//      warp's last issue are charged to its stall reason.
+//   2. The micro-op occupies its units, and its IssueInfo says how long the warp stalls.
+//   3. If it does more than compute, `issueWithEffects` executes it, after the computing micro-ops
+//      that the warp has issued since the last such one. `serveRequest` then hands its accesses to
+//      the LoadStoreUnit, and notes in the Scoreboard when they end.
+//   4. `await` schedules the warp for when its next operands are ready. If they depend on a reply
+//      whose time is not yet known, the warp is left unscheduled until that is.
+//
+// A stall reason is a WarpState, which `delayUntil` in sm.cc gives to the warp along with the
+// delay.
 class Sm final : public Processor {
  public:
   Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interconnect, Arena& arena);
@@ -24,7 +36,7 @@ class Sm final : public Processor {
     return warpCount_ != 0 || !arrivals_.empty() || loadStore_.isBusy() || !timedSignals_.empty();
   }
 
-  // Whether a copy has yet to signal its mbarrier.
+  // Returns whether an asynchronous copy has yet to signal its mbarrier.
   bool awaitsSignals() const { return !awaitedSignals_.empty() || !timedSignals_.empty(); }
 
   void resetCaches(Bytes carveout, Cycle coldMissLatency) {
@@ -32,56 +44,63 @@ class Sm final : public Processor {
   }
   LoadStoreUnit& loadStore() { return loadStore_; }
   InstructionCache& code() { return code_; }
-  // Takes the block with this rank. Its warps start at the placement's start.
+  // Takes the block that has this rank in its cluster. Its warps start at the placement's start.
   void admit(Placement& placement, unsigned rank);
-  // Sets up the admitted blocks, which `run` does otherwise.
+  // Sets up the warps of the admitted blocks. `run` does this if nothing else has.
   void startArrivals(Cycle windowStart);
   void release(Block& block) { spareBlocks_.push_back(&block); }
 
   // Simulates one window.
   void run(Cycle start, Cycle end);
 
-  // Between windows, another processor may run its warps for a while. These come before and after.
+  // Between windows, sampling may run this SM's warps without timing. It calls the first of these
+  // before it does, and the second for each warp afterwards.
   void deliverAllSignals();
   void takeBack(Warp& warp);
 
   void wake(Warp& warp, uint32_t participants, bool remote) override;
   void wakeFromMbarrier(Warp& warp, bool remote) override;
 
-  std::vector<Placement*> finished;  // whose last warp ended here
+  std::vector<Placement*> finished;  // The last warp of each of these ended on this SM.
 
  private:
+  // This is a copy's arrival at an mbarrier, whose time depends on replies that are not yet known.
   struct AwaitedSignal {
     Signal signal;
     TimedWarp* warp;
     Scoreboard::Slots slots;
     Cycle notBefore;
   };
+  // This is one whose time is known. It is `remote` if the mbarrier is in another block.
   struct TimedSignal {
     Cycle at;
     Signal signal;
     bool remote;
   };
 
+  // Issues one micro-op from the sub-core.
   void step(unsigned subCore);
+  // Charges the warp's cycles since its last issue. It and its units were ready at `unblockedAt`.
   void account(TimedWarp& warp, Cycle unblockedAt);
   void accountWatched(const TimedWarp& warp, Cycle unblockedAt);
   void issueWithEffects(TimedWarp& warp);
-  // Passes a micro-op's demand on, and returns the slots that the warp must then wait for.
+  // Times what the executed micro-op asked for, and returns the slots that the warp must wait for.
   Scoreboard::Slots serveRequest(TimedWarp& warp, const IssueInfo& info);
-  // Points the warp at the next micro-op to issue from `pc`, merging paths on the way.
+  // Points the warp at the micro-op that it issues next. Diverged lanes reconverge on the way.
   static void moveTo(TimedWarp& warp, const IssueInfo* next);
   // Schedules the warp for `readyAt`, or for when the slots are done.
   void await(TimedWarp& warp, Scoreboard::Slots slots);
-  // The same for its next micro-op's operands, most often without a branch.
+  // Does the same for the operands of its next micro-op, on a path that is faster on the host.
   void awaitOperands(TimedWarp& warp);
   void awaitRetirement(TimedWarp& warp);
   // Goes on from wherever execution has left the warp.
   void resume(TimedWarp& warp, Scoreboard::Slots slots);
+  void startWarp(TimedWarp& warp);
   void fetchCode(TimedWarp& warp);
   void schedule(TimedWarp& warp);
   void retire(TimedWarp& warp);
   void beginWindow(Cycle start, Cycle end);
+  // Gives a time to each awaited signal whose replies are now known.
   void timeSignals();
   void deliverSignal();
   Cycle timeOfWake(const Warp& warp, bool remote) const;
@@ -91,30 +110,32 @@ class Sm final : public Processor {
   const SmPlace place_;
   const Cycle fenceLatency_;
   const bool isObserved_;
+  // Each sub-core next issues in this cycle.
   std::array<Cycle, kMaxSubCores> nextStep_{};
-  std::array<Cycle, kMaxSubCores> wgmmasDoneAt_{};  // each tensor core's queue of wgmmas
-  Server fences_;
+  // Each tensor core's queue of wgmmas is empty by then.
+  std::array<Cycle, kMaxSubCores> wgmmasDoneAt_{};
+  Server fences_;  // An SM's fences take turns.
   Cycle nextSignal_ = kNever;
   Cycle lastStarvationCheck_ = 0;
   TimedWarp* issuing_ = nullptr;
   unsigned warpCount_ = 0;
-  unsigned stepping_ = kMaxSubCores;  // the sub-core, if any
+  unsigned stepping_ = kMaxSubCores;  // This sub-core is issuing, if any is.
   bool hasClusters_ = false;
-  bool isWatched_ = false;  // for a profile, or by observers
+  bool isWatched_ = false;  // A profile or an observer follows each issue.
   WarpScheduler scheduler_;
   Arena& arena_;
   std::array<SubCore, kMaxSubCores> subCores_;
   LoadStoreUnit loadStore_;
   InstructionCache code_;
   SmWatcher watcher_;
-  std::pmr::vector<TimedWarp> warps_;  // by slot
+  std::pmr::vector<TimedWarp> warps_;  // The index is the warp's slot.
   std::vector<uint8_t> freeWarpSlots_;
   std::pmr::vector<Block> blocks_;
   std::vector<Block*> spareBlocks_;
   std::vector<std::pair<Placement*, unsigned>> arrivals_;
   std::vector<TimedWarp*> unblocked_;
   std::vector<AwaitedSignal> awaitedSignals_;
-  std::vector<TimedSignal> timedSignals_;  // latest first
+  std::vector<TimedSignal> timedSignals_;  // The latest comes first.
 };
 
 }  // namespace heddle::sim

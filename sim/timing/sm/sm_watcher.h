@@ -9,7 +9,8 @@
 
 namespace heddle::sim {
 
-// What an SM does only for a profile or for observers, kept out of the way of a plain run.
+// Tells the profile and the observers what an SM does. It stands for no hardware, and a plain run
+// never calls it.
 class SmWatcher {
  public:
   explicit SmWatcher(const DeviceResources& device);
@@ -17,7 +18,7 @@ class SmWatcher {
   void started(const TimedWarp& warp) const;
   // `states` are the warp's cycles since it last issued.
   void issued(const TimedWarp& warp, const WarpStateCycles& states, Cycle now);
-  // For the micro-op that was just issued, and has made these counts.
+  // Reports the accesses and the counters of the micro-op that was just issued.
   void accessed(const TimedWarp& warp, const Counters& counters, Processor& sm);
   void ended(const TimedWarp& warp, Cycle end) const;
 

@@ -12,40 +12,41 @@ namespace heddle::sim {
 
 struct Placement;
 
-// A warp as the timing model sees it. What every issue touches comes first.
+// A warp as the timing model sees it. For the host's cache, what every issue reads comes first.
 struct alignas(64) TimedWarp {
   static constexpr size_t kHotBytes = 192;
 
-  const IssueInfo* next = nullptr;  // the micro-op to issue
+  const IssueInfo* next = nullptr;  // It issues this micro-op next.
   const IssueInfo* plan = nullptr;
   WorkerStats* stats = nullptr;
   Warp* warp = nullptr;
-  Cycle stalledSince = 0;
-  Cycle readyAt = 0;
+  Cycle stalledSince = 0;  // This is the cycle after its last issue.
+  Cycle readyAt = 0;       // It can issue from then, if its units are free.
   uint8_t subCore = 0;
-  uint8_t position = 0;                     // in its sub-core
-  WarpState stall = WarpState::Dependency;  // why it is not ready sooner
-  bool retires = false;                     // once its wait is over
-  uint32_t rowBytes = 0;
-  uint32_t joinPc = 0;       // as in the Warp, which a computing micro-op then need not touch
-  uint32_t missingCode = 0;  // pieces that the SM may not have fetched
+  uint8_t position = 0;                     // This is its place in its sub-core, by age.
+  WarpState stall = WarpState::Dependency;  // This is why it is not ready sooner.
+  bool retires = false;                     // It has exited, and leaves once its wait is over.
+  uint32_t rowBytes = 0;                    // This is the size of its registers on the host.
+  uint32_t joinPc = 0;       // This copy of Warp::joinPc spares the host a cache miss.
+  uint32_t missingCode = 0;  // The SM may not have fetched these lines of its code.
 
-  // A fence takes its turn in the SM once what the scoreboard awaits is done. 0 without a fence.
+  // A fence occupies the SM for so long, once the warp's stores are done. Without one, this is 0.
   alignas(64) Cycle fenceCycles = 0;
   Cycle startedAt = 0;
   Placement* placement = nullptr;
-  WorkerStats* workerStats = nullptr;  // of its launch, by host thread
+  WorkerStats* workerStats = nullptr;  // Its launch has one of these for each host thread.
   Scoreboard scoreboard;
 };
 
-// A warp scheduler with its warps and its pipelined units. It issues at most once a cycle.
+// A warp scheduler with its warps and its pipelined units, which NVIDIA calls an SM sub partition.
+// It issues at most one micro-op in a cycle. A warp is a candidate once it is ready and the units
+// that it needs are free, and the config's WarpScheduler picks among the candidates.
 //
-// It keeps the cycle at which each warp could issue, with its unit free, as 16 bits from a recent
-// epoch. Finding the next cycle with work, and the warps to choose from, are then a few vector
-// operations with no branches.
+// The layout is tuned for the host. Each warp's earliest cycle of issue is kept in 16 bits, counted
+// from a recent epoch. So a few vector operations find the next cycle with work and its candidates.
 class alignas(64) SubCore {
  public:
-  // How far past `start` a call of `beginWindow` may look.
+  // A window is at most this long, so that its cycles fit in those 16 bits.
   static constexpr Cycle kLongestWindow = 1 << 13;
 
   unsigned size() const { return size_; }
@@ -64,13 +65,13 @@ class alignas(64) SubCore {
   // warps that spin could keep the one that they wait for from ever issuing.
   void prioritiseStarved(Cycle since);
 
-  // The warp can issue from its `readyAt`.
+  // Lets the warp issue from its `readyAt`.
   void schedule(const TimedWarp& warp) {
     set(warp.position, relative(issueTimeOf(warp)), warp.next->unitBits);
   }
   void unschedule(const TimedWarp& warp) { set(warp.position, kUnscheduled, 0); }
 
-  // Keeps instructions from the unit until then, unless they were kept longer.
+  // Marks the unit as busy until then, and delays each warp whose next micro-op needs it.
   void occupy(unsigned unit, Cycle until) {
     freeAt_[unit] = std::max(freeAt_[unit], until);
     const auto bit = static_cast<int16_t>(1U << unit);
@@ -79,7 +80,7 @@ class alignas(64) SubCore {
         [&](Batch& batch, unsigned /*first*/) { batch.issueAt.raise(batch.units, bit, time); });
   }
 
-  // When it next issues, no earlier than `from`; past the window if it has nothing.
+  // Returns the cycle of its next issue, from `from` on. With no work, that is past the window.
   Cycle nextIssue(Cycle from) {
     int16_t earliest = kUnscheduled;
     forEachBatch([&](Batch& batch, unsigned /*first*/) {
@@ -88,7 +89,7 @@ class alignas(64) SubCore {
     return std::max(epoch_ + earliest, from);
   }
 
-  // At `nextIssue`. The caller must then schedule or unschedule the warp.
+  // Picks the warp to issue at `nextIssue`. The caller must then schedule or unschedule it.
   TimedWarp& select(WarpScheduler scheduler, Cycle now) {
     uint32_t candidates = dueBy(now);
     if ((candidates & starved_) != 0) [[unlikely]]
@@ -99,7 +100,7 @@ class alignas(64) SubCore {
     last_ = 1U << position;
     return *warps_[position];
   }
-  // When the warp and its units were first all ready.
+  // Returns the first cycle in which the warp is ready and its units are free.
   Cycle issueTimeOf(const TimedWarp& warp) const {
     return std::max(warp.readyAt,
                     std::max(freeAt_[warp.next->units[0]], freeAt_[warp.next->units[1]]));
@@ -110,14 +111,14 @@ class alignas(64) SubCore {
 
   static constexpr unsigned kBatchSize = WarpVector::kSize;
   static constexpr int16_t kUnscheduled = 0x7fff;
-  static constexpr int16_t kDistant = 0x7ffe;
+  static constexpr int16_t kDistant = 0x7ffe;  // A time too far ahead to count is cut to this.
 
   struct Batch {
     WarpVector issueAt = WarpVector::all(kUnscheduled);
-    WarpVector units{};  // that each warp's next micro-op needs, one bit each
+    WarpVector units{};  // A bit is set for each unit that a warp's next micro-op needs.
   };
 
-  // Real GPUs need only the first.
+  // A batch is one host vector of warps. The sub-cores of real GPUs need only the first.
   template <class Visit>
   void forEachBatch(Visit visit) {
     visit(batches_[0], 0);
@@ -127,6 +128,7 @@ class alignas(64) SubCore {
 
   int16_t relative(Cycle time) const {
     const auto ahead = static_cast<int64_t>(time - epoch_);
+    // `ahead >> 63` is all ones if the time is before the epoch, so the mask turns that into 0.
     return static_cast<int16_t>(std::min<int64_t>(ahead & ~(ahead >> 63), kDistant));
   }
 
@@ -137,6 +139,7 @@ class alignas(64) SubCore {
     batch.units.set(mask, static_cast<int16_t>(units));
   }
 
+  // Returns a bit for each warp that can issue by `now`.
   uint32_t dueBy(Cycle now) {
     uint32_t due = 0;
     forEachBatch([&](Batch& batch, unsigned first) {
@@ -148,6 +151,7 @@ class alignas(64) SubCore {
   bool isScheduled(unsigned position) const {
     return batches_[position / kBatchSize].issueAt[position % kBatchSize] != kUnscheduled;
   }
+  // Counts all times from a new epoch.
   void rebase(Cycle epoch);
   // These throw InputError for a scheduler's mistake.
   [[noreturn]] void refuseWarp(unsigned position, uint32_t candidates) const;
@@ -155,11 +159,11 @@ class alignas(64) SubCore {
 
   std::array<Batch, kMaxWarpsPerSubCore / kBatchSize> batches_;
   Cycle epoch_ = 0;
-  uint32_t last_ = 0;
+  uint32_t last_ = 0;  // This is the bit of the warp that issued last.
   uint32_t starved_ = 0;
   unsigned size_ = 0;
   std::array<Cycle, kNoUnit + 1> freeAt_{};
-  std::array<TimedWarp*, kMaxWarpsPerSubCore> warps_{};  // oldest first
+  std::array<TimedWarp*, kMaxWarpsPerSubCore> warps_{};  // The oldest comes first.
   uint64_t schedulerState_ = 0;
 };
 
