@@ -49,7 +49,7 @@ enum class Behaviour : uint8_t {
   Load,        // It may be dropped, and moved as far as a store that may alias it.
   Store,       // It may be moved past accesses that it cannot alias.
   Collective,  // It keeps its order with other collectives and with stores.
-  Ordered,     // No memory access moves across it.
+  Ordered,     // Only read-only loads, and plain loads from another space, may pass it.
 };
 
 // All that holds for an opcode whatever its modifiers.
@@ -63,7 +63,7 @@ struct OpcodeTraits {
   uint8_t flop = 0;
   // It adds the carry flag that an earlier `.cc` instruction set.
   bool readsCarry = false;
-  // What it does depends on which lanes run it together, so it is never predicated or duplicated.
+  // What it does depends on which lanes run it together, so it is never predicated or merged.
   bool convergent = false;
   // A loop around it may be waiting for another thread.
   bool mayWait = false;

@@ -76,9 +76,9 @@ void explainPrivateUse(const void* caller) {
         "libcutensor", "libnccl", "libnpp", "libnvjpeg", "libcupti"}) {
     if (!name.starts_with(library)) continue;
     return noteRefusal(
-        fmt::format("{} cannot run: NVIDIA's libraries ship machine code and use private "
-                    "interfaces of the driver, and Heddle runs PTX. Use kernels compiled from "
-                    "source, such as CUTLASS's, CUB's or cuRAND's device API.",
+        fmt::format("{} cannot run: NVIDIA's libraries use private interfaces of the driver, "
+                    "which Heddle does not have. Use kernels compiled from source, such "
+                    "as CUTLASS's, CUB's or cuRAND's device API.",
                     name));
   }
   const char* inPython = name.find(".cpython-") != std::string::npos
