@@ -22,24 +22,6 @@ COMMANDS = {
 }
 
 
-def without_keys_added_since_release(config):
-    """Leaves a shown config only those keys of its sections that the released sample has."""
-
-    def keyed_lines(text):
-        section = ""
-        for line in text.splitlines(keepends=True):
-            key = line.split(":")[0]
-            section = section if key.startswith(" ") else key
-            yield section, key, line
-
-    released = {(s, key) for s, key, _ in keyed_lines((HERE / "config-1.yaml").read_text())}
-    return "".join(
-        line
-        for section, key, line in keyed_lines(config)
-        if section in ("machine_ops", "instructions") or (section, key) in released
-    )
-
-
 class Formats(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -59,7 +41,7 @@ class Formats(unittest.TestCase):
         for line in stored[1:]:
             self.assertIn(line.replace(") mod 64", ") mod slices"), shown)
 
-    def test_a_saved_config_is_the_same_gpu_as_the_shipped_one(self):
+    def test_a_saved_config_follows_its_geometry_as_the_shipped_one_does(self):
         spread = "(address floordiv 512 + address floordiv 32768 + address floordiv 2097152)"
         half = "(address floordiv 4096 + address floordiv 65536 + address floordiv 1048576)"
         pascal = "(address floordiv 512 + address floordiv 16384 + address floordiv 524288)"
@@ -78,7 +60,7 @@ class Formats(unittest.TestCase):
         options = ["--set=l2.slices=960", "--set=dram.channels=960", "--set=l1.latency=5"]
         for name, hash_ in released.items():
             text = re.sub(r"slice_of: .*", f"slice_of: {hash_}", show(name))
-            text = without_keys_added_since_release(text)
+            text = re.sub(r"  (barriers|max_fixed_latency|fetch_latency): .*\n", "", text)
             (self.folder / "saved.yaml").write_text(text)
             self.assertEqual(show(self.folder / "saved.yaml", *options), show(name, *options))
 
