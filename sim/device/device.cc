@@ -31,7 +31,9 @@ struct UntimedLaunch {
 
 struct Device::State {
   State(GpuConfig gpuConfig, DeviceOptions deviceOptions)
-      : config(std::move(gpuConfig)), options(std::move(deviceOptions)), memory(config.dram.size) {}
+      : config(std::move(gpuConfig)),
+        options(std::move(deviceOptions)),
+        memory(config.dram.size, options.overrunBytes) {}
 
   // Made on first need, since a functional run has no use for its caches.
   TimedGpu& timedGpu() {

@@ -62,6 +62,7 @@ namespace heddle::sim {
   X(IssuedUops, "issued_uops", "machine instructions issued")                        \
   X(WarpCycles, "warp_cycles", "cycles of the warps on SMs")                         \
   X(ActiveSmCycles, "active_sm_cycles", "cycles of the SMs that held a block")       \
+  X(TensorCycles, "tensor_cycles", "cycles of the tensor cores")                     \
   X(SharedPasses, "shared_passes", "passes over the banks")                          \
   X(LoadStorePasses, "load_store_passes", "passes through the L1 and shared memory") \
   X(L1Sectors, "l1_sectors", "sectors loaded and stored")                            \
@@ -108,7 +109,7 @@ using Activities = Tally<Activity, kActivityNames.size()>;
 inline Activities activitiesIn(const Counters& counters) {
   using enum Counter;
   return {{counters[IssuedUops], counters[WarpCycles], counters[ActiveSmCycles],
-           counters[SharedPasses], counters[LoadStorePasses],
+           counters[TensorCycles], counters[SharedPasses], counters[LoadStorePasses],
            counters[LoadSectors] + counters[StoreSectors],
            counters[L2ReadSectors] + counters[L2WriteSectors] + counters[L2AtomicSectors],
            counters[DramReadBytes] + counters[DramWriteBytes]}};

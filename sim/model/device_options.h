@@ -29,6 +29,7 @@ struct DeviceOptions {
   bool profile = false;      // fill in the last members of LaunchResult
   // For each launch. Without timing, it limits the micro-ops that one warp executes.
   std::optional<uint64_t> maxCycles;
+  uint64_t overrunBytes = 0;  // of padding behind each allocation, which kernels may read and write
   VectorLevel vectorLevel = hostVectorLevel();
   std::function<void(std::string_view)> print;    // kernels' printf; standard output if empty
   std::function<void(const Progress&)> progress;  // called many times a second

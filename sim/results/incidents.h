@@ -17,6 +17,7 @@ enum class Incident : uint8_t {
   RefusedCode,    // device code that cannot run
   RefusedCall,    // a launch or another call whose work was not done
   SubstitutePtx,  // PTX ran that the configured GPU would not have loaded
+  Stop,           // --stop-after ended a process or a manifest
   Count
 };
 

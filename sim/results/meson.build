@@ -9,6 +9,7 @@ sim_sources += files(
   'json/json_value.cc',
   'json/read_statistics.cc',
   'json/write_statistics.cc',
+  'launch_chooser.cc',
   'model/metrics.cc',
   'model/peaks.cc',
   'model/sums.cc',

@@ -44,11 +44,15 @@ struct RunOptions {
   bool check = false;
   bool sample = false;
   std::optional<uint64_t> maxCycles;
-  bool anyPtx = false;  // runs a program's PTX even if its machine code came from other PTX
+  bool anyPtx = false;        // runs a program's PTX even if its machine code came from other PTX
+  uint64_t overrunBytes = 0;  // how far kernels may reach past the end of an allocation
 
-  // If either list has entries, only the launches that they name are timed.
+  // If any of these three is given, only the launches that they choose are timed. LaunchChooser
+  // has the rule.
   std::vector<std::string> timedKernels;  // shell patterns for mangled or demangled names
   std::vector<NumberRange> timedLaunches;
+  std::optional<uint64_t> timeFirst;  // launches of each kernel
+  std::optional<uint64_t> stopAfter;  // timed launches
 
   std::string statsPath;
   std::string reportPath;  // the command writes this page, and RunReport does not
@@ -60,9 +64,6 @@ struct RunOptions {
 
   // The files that the run is to write.
   std::vector<std::string> outputPaths() const;
-
-  // Whether launch `number`, counted from 0, of the kernel with this PTX name is timed.
-  bool times(const std::string& kernel, uint64_t number) const;
 };
 
 // These hand the options to another process, as JSON. Text from another version is an InputError.

@@ -21,8 +21,11 @@ void forEachOption(auto& options, const auto& visit) {
   visit("sample", options.sample);
   visit("max_cycles", options.maxCycles);
   visit("any_ptx", options.anyPtx);
+  visit("overrun_bytes", options.overrunBytes);
   visit("timed_kernels", options.timedKernels);
   visit("timed_launches", options.timedLaunches);
+  visit("time_first", options.timeFirst);
+  visit("stop_after", options.stopAfter);
   visit("stats", options.statsPath);
   visit("profile", options.profile);
   visit("trace", options.trace.path);

@@ -39,6 +39,8 @@ class RunRecorder {
   // failure is the simulator's own.
   void addFault(std::string_view message);
   void addFailure(std::string_view message);
+  // Notes that --stop-after ends the run here, which leaves its statistics whole.
+  void addStop();
 
   // Put one around calls of Device::advance and Device::run. It counts their CPU time, and takes
   // the progress line off the terminal afterwards.

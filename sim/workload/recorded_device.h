@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/results/launch_chooser.h"
 #include "sim/results/run_record.h"
 
 namespace heddle::sim {
@@ -13,6 +14,8 @@ class RecordedDevice {
   uint64_t cycles() const { return cycles_; }
   // Throws LaunchError and KernelFault.
   void run(Launch launch);
+  // Whether --stop-after ends the run before another launch. If so, this records it.
+  bool stopsHere();
   // The caller moves the bytes itself.
   void noteCopy(CopyKind kind, Address address, uint64_t bytes);
 
@@ -20,7 +23,7 @@ class RecordedDevice {
   RunOptions options_;
   RunRecorder& recorder_;
   Device device_;
-  uint64_t launches_ = 0;
+  LaunchChooser chooser_{options_};
   uint64_t cycles_ = 0;
 };
 

@@ -86,7 +86,10 @@ class Workload::State {
     }
     try {
       for (const auto& [launch, times] : launches_) {
-        for (uint64_t i = 0; i < times; ++i) gpu_.run(launch);
+        for (uint64_t i = 0; i < times; ++i) {
+          if (gpu_.stopsHere()) return expectations_.clear();
+          gpu_.run(launch);
+        }
       }
     } catch (const KernelFault& fault) {
       throw KernelFault(fault.kind(), withBufferNames(fault.what(), buffers_));

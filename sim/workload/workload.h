@@ -25,7 +25,8 @@ class Workload {
            const RunOptions& options, RunRecorder& recorder, const std::string& saveFolder = "");
   ~Workload();
 
-  // Runs the launches in order, and saves the buffers that ask for it. Throws KernelFault.
+  // Runs the launches in order, and saves the buffers that ask for it. Throws KernelFault. If
+  // --stop-after leaves launches out, nothing is saved and there are no expectations to check.
   void run();
 
   // One for each entry of `expect`.

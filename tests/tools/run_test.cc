@@ -80,6 +80,9 @@ TEST_F(Command, WrongUsageIsStatusTwo) {
       {{"run", "--threads", "0", "w.yaml"}, "0 is not from 1 to"},
       {{"run", "--lexer", "gpu", "w.yaml"}, "'gpu' is not one of cpu|cuda|sim"},
       {{"run", "--time-launch", "7-3", "w.yaml"}, "'7-3' is not"},
+      {{"run", "--functional", "--stop-after", "1", "w.yaml"}, "--functional times nothing"},
+      {{"run", "--allow-overrun", "2MiB", "w.yaml"}, "the most is 1 MiB"},
+      {{"run", "--allow-overrun", "far", "w.yaml"}, "--allow-overrun: 'far'"},
       {{"run", "--functional", "--time-launch", "1", "w.yaml"}, "--functional times nothing"},
   };
   for (const auto& [arguments, message] : kCases) expectFailure(arguments, 2, HasSubstr(message));
@@ -163,6 +166,33 @@ TEST_F(Command, TimesOnlyTheChosenLaunches) {
   EXPECT_THAT(last.err, HasSubstr("chose no launch"));
   stats({"w.yaml", "--sample"});
   EXPECT_THAT(last.err, HasSubstr("--sample estimated nothing"));
+}
+
+TEST_F(Command, StopsAWorkloadOnlyIfLaunchesAreLeft) {
+  writeKernel("ret;", "expect: {x: {fill: 1}}");
+  const nlohmann::json run = stats({"w.yaml", "--stop-after", "1"});
+  EXPECT_EQ(run["kernels"].size(), 1U);
+  EXPECT_EQ(run["stopped_after"], 1);
+  EXPECT_EQ(run["partial"], false);
+  EXPECT_THAT(last.err, HasSubstr("after 1 timed launch, so the results were not checked"));
+  EXPECT_EQ(heddle({"run", "w.yaml", "--stop-after", "2"}).status, 1);
+}
+
+TEST_F(Command, AnAllowedOverrunTakesTheTimeOfAnyOtherAccess) {
+  const auto storeAt = [&](const std::string& offset) {
+    writeKernel("st.global.u32 [%d+" + offset + "], 1;");
+  };
+  storeAt("12");
+  const nlohmann::json inside = stats({"w.yaml"});
+  EXPECT_FALSE(inside.contains("allowed_overrun_bytes"));
+  storeAt("28");
+  expectFailure({"run", "w.yaml"}, 3, HasSubstr("give --allow-overrun at least 16 bytes"));
+  expectFailure({"run", "w.yaml", "--allow-overrun", "12"}, 3,
+                HasSubstr("offset 28 of the buffer 'x', which has 16 bytes"));
+  const nlohmann::json outside = stats({"w.yaml", "--allow-overrun", "16 bytes"});
+  EXPECT_EQ(outside["total"], inside["total"]);
+  EXPECT_EQ(outside["allowed_overrun_bytes"], 16);
+  EXPECT_THAT(last.err, HasSubstr("up to 16 B past an allocation"));
 }
 
 TEST_F(Command, RunsAPackedModule) {

@@ -92,6 +92,8 @@ class Run : public Command {
     options.flag(
         "--any-ptx", options_.anyPtx,
         "Run a program's PTX even if the GPU would load machine code built from other PTX");
+    options.value("--allow-overrun", overrun_, "Let kernels reach this far past an allocation")
+        .shownAs("SIZE");
     options.value("--max-cycles", maxCycles_, "Stop a launch that takes longer, as a fault")
         .between(1, std::numeric_limits<int64_t>::max());
     options
@@ -100,6 +102,10 @@ class Run : public Command {
         .shownAs("PATTERN");
     options.values("--time-launch", timedLaunches_, "The same by number, counted from 0")
         .shownAs("N[-M]");
+    options.value("--time-first", timeFirst_, "Time only the first N launches of each kernel")
+        .between(1, std::numeric_limits<int64_t>::max());
+    options.value("--stop-after", stopAfter_, "End the run when N timed launches have ended")
+        .between(1, std::numeric_limits<int64_t>::max());
     options.flag("--sample", options_.sample,
                  "Time only some blocks and launches, and estimate the rest");
     options.afterDashes(program_);
@@ -115,13 +121,8 @@ class Run : public Command {
     if (program_ && !params_.empty()) throw UsageError("--param is for a workload's manifest");
     if (program_ && !saveFolder_.empty())
       throw UsageError("--save-in is for a workload's manifest");
-    for (const std::string& text : timedLaunches_)
-      addRanges("--time-launch", text, options_.timedLaunches);
-    if (options_.functional &&
-        (options_.sample || !timedLaunches_.empty() || !options_.timedKernels.empty())) {
-      throw UsageError(
-          "--functional times nothing, so it excludes --sample, --time-kernel and --time-launch");
-    }
+    resolveTimedLaunches();
+    resolveOverrun();
     if (threads_ != 0) options_.threads = static_cast<unsigned>(threads_);
     if (maxCycles_ != 0) options_.maxCycles = maxCycles_;
     options_.lexer = lexer_ == "sim"    ? sim::LexerChoice::Sim
@@ -145,6 +146,37 @@ class Run : public Command {
     options.values("--trace-launch", tracedLaunches_, "Trace only these launches").shownAs("N[-M]");
     options.value("--trace-events", traceEvents_, "Stop the trace there; 500000 by default")
         .between(1, std::numeric_limits<int64_t>::max());
+  }
+
+  void resolveTimedLaunches() {
+    for (const std::string& text : timedLaunches_)
+      addRanges("--time-launch", text, options_.timedLaunches);
+    if (timeFirst_ != 0) options_.timeFirst = timeFirst_;
+    if (stopAfter_ != 0) options_.stopAfter = stopAfter_;
+    if (options_.functional &&
+        (options_.sample || !timedLaunches_.empty() || !options_.timedKernels.empty() ||
+         timeFirst_ != 0 || stopAfter_ != 0)) {
+      throw UsageError(
+          "--functional times nothing, so it excludes --sample, --time-kernel, --time-launch, "
+          "--time-first and --stop-after");
+    }
+  }
+
+  void resolveOverrun() {
+    if (overrun_.empty()) return;
+    if (options_.check)
+      throw UsageError("--check looks for mistakes, so it excludes --allow-overrun");
+    try {
+      const std::optional<uint64_t> bytes = sim::wholeNumber(overrun_);
+      options_.overrunBytes = bytes ? *bytes : sim::parseQuantity(overrun_, sim::Dimension::Size);
+    } catch (const InputError& error) {
+      throw UsageError(fmt::format("--allow-overrun: {}", error.what()));
+    }
+    if (options_.overrunBytes > sim::kMostPaddingBytes) {
+      throw UsageError(
+          fmt::format("--allow-overrun: the most is {}",
+                      sim::formatQuantity(sim::kMostPaddingBytes, sim::Dimension::Size)));
+    }
   }
 
   void resolveTrace() {
@@ -246,6 +278,9 @@ class Run : public Command {
   std::optional<std::vector<std::string>> program_;
   std::vector<std::string> params_;
   std::vector<std::string> timedLaunches_;
+  uint64_t timeFirst_ = 0;
+  uint64_t stopAfter_ = 0;
+  std::string overrun_;
   std::string traceDetail_;
   std::vector<std::string> tracedSms_;
   std::vector<std::string> tracedLaunches_;

@@ -84,11 +84,14 @@ void Memory::reset(const DriverContext& owner) {
 
 Block& Memory::allocate(MemoryKind kind, uint64_t bytes, unsigned flags) {
   if (kind != MemoryKind::Device) {
-    void* pages = allocateHostPages(bytes);
+    void* pages = allocateHostPages(bytes + device_.padding());
     Block* block = map(kind, pages, bytes, flags);
     managedVariables_.erase(addressOf(pages));
-    if (block != nullptr) return *block;
-    freeHostPages(pages, bytes);
+    if (block != nullptr) {
+      device_.setPadded(block->address);
+      return *block;
+    }
+    freeHostPages(pages, bytes + device_.padding());
     fail(cudaErrorMemoryAllocation, "the program freed memory that is still registered with CUDA");
   }
   const std::optional<Address> address = device_.allocate(bytes);
@@ -114,7 +117,8 @@ void Memory::release(const Block& block) {
   smallSharedBlocks_.erase(address);
   if (block.kind != MemoryKind::Device) --hostBlocks_;
   const bool ownsPages = block.kind == MemoryKind::Pinned || block.kind == MemoryKind::Managed;
-  if (ownsPages && !block.isVariable) freeHostPages(pointerTo(address), block.size);
+  if (ownsPages && !block.isVariable)
+    freeHostPages(pointerTo(address), block.size + device_.padding());
   blocks_.erase(address);
 }
 

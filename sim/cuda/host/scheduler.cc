@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <unordered_set>
 #include <utility>
 
@@ -65,7 +66,7 @@ std::optional<cudaError_t> errorOf(FaultKind kind) {
 Scheduler::Scheduler(ApiLock& lock, const RunOptions& options, Device& device, Memory& memory,
                      RunRecorder& recorder)
     : lock_(lock),
-      options_(options),
+      chooser_(options),
       device_(device),
       memory_(memory),
       recorder_(recorder),
@@ -127,7 +128,7 @@ void Scheduler::startKernels() {
       continue;
     }
     Launch& launch = std::get<KernelTask>(operation->task).launch;
-    launch.functional = !options_.times(launch.program->name, launches_++);
+    launch.functional = !chooser_.timesNext(launch.program->name);
     const RunningKernel running{operation, launch.program->mayPollMemory};
     kernels_[device_.start(std::move(launch))] = running;
   }
@@ -237,7 +238,7 @@ bool Scheduler::hostMayWrite() const {
 
 void Scheduler::finishAtExit() {
   exiting_ = true;
-  while (hasTimedWork()) advance(Device::kForever);
+  while (hasTimedWork() && !chooser_.hasEnough()) advance(Device::kForever);
 }
 
 void Scheduler::runUntil(const Goal& goal, const Operations* awaited, Picoseconds deadline) {
@@ -299,6 +300,8 @@ void Scheduler::advance(Picoseconds deadline, const Goal& shouldStop) {
     for (const LaunchResult& result : device_.advance(deadline, stops)) {
       recorder_.addLaunch(result);
       finish(kernels_.extract(result.id).mapped().operation, result.start + result.duration);
+      chooser_.noteEnded(result.timed);
+      if (chooser_.hasEnough()) stopProgram();
     }
   } catch (const KernelFault& kernelFault) {
     fault(kernelFault);
@@ -318,6 +321,15 @@ void Scheduler::advance(Picoseconds deadline, const Goal& shouldStop) {
     finish(timer.mapped(), timer.key());
   }
   startReady();
+}
+
+// The program's exit handlers do not run, since they may wait for the work that is left out. A
+// program that is exiting already goes on, so that it keeps its own status.
+void Scheduler::stopProgram() {
+  recorder_.addStop();
+  if (exiting_) return;
+  std::fflush(nullptr);
+  _exit(EXIT_SUCCESS);
 }
 
 void Scheduler::fault(const KernelFault& fault) {

@@ -13,6 +13,7 @@
 #include "sim/cuda/host/host_watch.h"
 #include "sim/cuda/host/operation.h"
 #include "sim/cuda/host/value_waits.h"
+#include "sim/results/launch_chooser.h"
 
 namespace heddle::sim::cuda {
 
@@ -69,6 +70,7 @@ class Scheduler {
   void advance(Picoseconds deadline, const Goal& shouldStop = {});
   void collectHostWork(const Operations* awaited);
   bool waitsForHostFunctions(const Operations& operations) const;
+  void stopProgram();
   void fault(const KernelFault& fault);
   void abandonWork(cudaError_t error);
 
@@ -80,7 +82,7 @@ class Scheduler {
   void runAhead();
 
   ApiLock& lock_;
-  const RunOptions& options_;
+  LaunchChooser chooser_;
   Device& device_;
   Memory& memory_;
   RunRecorder& recorder_;
@@ -90,7 +92,6 @@ class Scheduler {
   Picoseconds lastEnd_ = 0;
   cudaError_t stickyError_ = cudaSuccess;
   uint64_t pending_ = 0;
-  uint64_t launches_ = 0;
   bool exiting_ = false;
   bool isStarting_ = false;  // so what is submitted comes from a task, not from the program
   std::deque<OperationPtr> ready_;

@@ -48,9 +48,12 @@ DeviceMemory::~DeviceMemory() {
   for (const auto& [address, allocation] : allocations_) freeStorage(allocation);
 }
 
+// The padding takes at most half of the gap, so that overrunning it too is a fault.
+uint64_t DeviceMemory::gap() const { return std::max(kGapBytes, 2 * padding_); }
+
 Address DeviceMemory::reserve(uint64_t bytes, uint64_t alignment) {
   const Address address = (next_ + alignment - 1) / alignment * alignment;
-  next_ = address + bytes + kGapBytes;
+  next_ = address + bytes + gap();
   return address;
 }
 
@@ -62,12 +65,13 @@ std::optional<Address> DeviceMemory::allocate(uint64_t bytes, uint64_t alignment
 
 bool DeviceMemory::allocateAt(Address address, uint64_t bytes) {
   if (!charge(bytes)) return false;
-  std::byte* host = zeroedStorage(bytes);
+  std::byte* host = zeroedStorage(bytes + padding_);
   if (host == nullptr) {
     refund(bytes);
     return false;
   }
-  allocations_[address] = {address, bytes, host, address};
+  allocations_[address] = {
+      .address = address, .size = bytes, .host = host, .physical = address, .isPadded = true};
   return true;
 }
 
@@ -105,7 +109,7 @@ void DeviceMemory::setWritable(Address address, bool isWritable) {
 void DeviceMemory::trackWrites(Address address) {
   const auto found = allocations_.find(address);
   if (found == allocations_.end() || found->second.written != nullptr) return;
-  found->second.written = zeroedStorage(found->second.size);
+  found->second.written = zeroedStorage(found->second.size + padding_);
   ++generation_;
 }
 
@@ -118,10 +122,10 @@ void DeviceMemory::noteWritten(Address address, uint64_t bytes) const {
 }
 
 void DeviceMemory::freeStorage(const Allocation& allocation) {
-  freeZeroedStorage(allocation.written, allocation.size);
+  freeZeroedStorage(allocation.written, allocation.size + padding_);
   if (isHostMapping(allocation)) return;
   used_ -= allocation.size;
-  freeZeroedStorage(allocation.host, allocation.size);
+  freeZeroedStorage(allocation.host, allocation.size + padding_);
 }
 
 bool DeviceMemory::release(Address address) {
@@ -129,7 +133,7 @@ bool DeviceMemory::release(Address address) {
   if (found == allocations_.end()) return false;
   const Allocation& allocation = found->second;
   // As on a GPU, a program that frees and allocates in a loop gets the same, cached, addresses.
-  if (allocation.physical + allocation.size + kGapBytes == next_) next_ = allocation.physical;
+  if (allocation.physical + allocation.size + gap() == next_) next_ = allocation.physical;
   freeStorage(allocation);
   if (released_.size() == kRememberedReleases) released_.pop_back();
   released_.insert(released_.begin(), {allocation.address, allocation.size});
@@ -141,6 +145,14 @@ bool DeviceMemory::release(Address address) {
 const Allocation* DeviceMemory::find(Address address) const {
   const Allocation* allocation = findBefore(address);
   return allocation != nullptr && allocation->contains(address, 1) ? allocation : nullptr;
+}
+
+std::optional<Allocation> DeviceMemory::findWithPadding(Address address) const {
+  const Allocation* before = findBefore(address);
+  if (before == nullptr) return std::nullopt;
+  Allocation allocation = *before;
+  if (allocation.isPadded) allocation.size += padding_;
+  return allocation.contains(address, 1) ? std::optional(allocation) : std::nullopt;
 }
 
 const Allocation* DeviceMemory::findBefore(Address address) const {

@@ -11,6 +11,8 @@
 
 namespace heddle::sim {
 
+inline constexpr uint64_t kMostPaddingBytes = 1 << 20;
+
 struct Allocation {
   Address address = 0;
   uint64_t size = 0;
@@ -21,6 +23,7 @@ struct Allocation {
   std::byte* written = nullptr;  // if writes are tracked, nonzero for each byte that had one
   bool isWritable = true;        // by kernels
   bool isManaged = false;
+  bool isPadded = false;  // its storage goes on for DeviceMemory::padding() bytes
 
   bool contains(Address at, uint64_t bytes) const {
     return at - address < size && bytes <= size - (at - address);
@@ -31,7 +34,10 @@ struct Allocation {
 // All the memory that kernels can reach through global addresses.
 class DeviceMemory {
  public:
-  explicit DeviceMemory(uint64_t capacity) : capacity_(capacity) {}
+  // A GPU checks addresses only by the page, so a kernel can overrun an allocation unnoticed. To
+  // run such a kernel, each allocation gets `padding`, which kernels can reach and the host cannot.
+  explicit DeviceMemory(uint64_t capacity, uint64_t padding = 0)
+      : capacity_(capacity), padding_(padding) {}
   DeviceMemory(const DeviceMemory&) = delete;
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
@@ -42,6 +48,8 @@ class DeviceMemory {
   // Lets kernels reach the caller's memory at its host address: pinned and managed memory.
   // False if it overlaps another allocation.
   bool mapHost(void* host, uint64_t bytes, bool isManaged = false);
+  // Says that the mapped memory at the address has room for the padding behind it.
+  void setPadded(Address address) { allocations_.at(address).isPadded = true; }
 
   // Addresses that no later allocation gets, and memory for such a range. False if it does not fit.
   Address reserve(uint64_t bytes, uint64_t alignment);
@@ -65,6 +73,8 @@ class DeviceMemory {
 
   // The allocation that holds the address, or null.
   const Allocation* find(Address address) const;
+  // The same for a kernel, to which the padding is part of the allocation.
+  std::optional<Allocation> findWithPadding(Address address) const;
   // The last allocation that starts at or before the address, or null.
   const Allocation* findBefore(Address address) const;
 
@@ -75,14 +85,17 @@ class DeviceMemory {
   std::optional<std::span<std::byte>> bytes(Address address, uint64_t size) const;
 
   uint64_t capacity() const { return capacity_; }
+  uint64_t padding() const { return padding_; }
   uint64_t used() const { return used_; }
   // Changes when an allocation ends, so that cached look-ups can be dropped.
   uint64_t generation() const { return generation_; }
 
  private:
   void freeStorage(const Allocation& allocation);
+  uint64_t gap() const;
 
   uint64_t capacity_;
+  uint64_t padding_;
   uint64_t used_ = 0;
   uint64_t generation_ = 0;
   Address next_ = kFirstAllocation;

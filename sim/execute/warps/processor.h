@@ -133,9 +133,8 @@ class Processor {
  private:
   static constexpr unsigned kRecent = 32;
   const Allocation* lookUp(Address address, Allocation& cached) const {
-    const Allocation* found = memory_.find(address);
-    if (found != nullptr) cached = *found;
-    return found;
+    const std::optional<Allocation> found = memory_.findWithPadding(address);
+    return found ? &(cached = *found) : nullptr;
   }
 
   const DeviceMemory& memory_;

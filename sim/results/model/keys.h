@@ -151,6 +151,8 @@ void describe(auto& visit, MaybeConst<Statistics> auto& run) {
   visit("devices", run.devices);
   visit("partial", run.partial);
   if (run.partial) visit("partial_reason", run.partialReason);
+  visit("stopped_after", run.stoppedAfter);
+  visit.optional("allowed_overrun_bytes", run.allowedOverrunBytes, run.allowedOverrunBytes > 0);
   visit.optional("faults", run.faults);
   visit.optional("findings", run.findings);
   visit.optional("refusals", run.refusals);

@@ -164,6 +164,8 @@ struct Statistics {
   std::optional<uint64_t> devices;
   bool partial = false;
   std::string partialReason;
+  std::optional<uint64_t> stoppedAfter;  // is the number that --stop-after ended the run at
+  uint64_t allowedOverrunBytes = 0;
   std::vector<std::string> faults;
   std::vector<std::string> findings;
   std::vector<std::string> refusals;

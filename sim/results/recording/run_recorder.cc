@@ -112,6 +112,7 @@ RunRecorder::RunRecorder(const RunOptions& options, IfUnwritable ifUnwritable)
                            .sample = options.sample,
                            .profile = options.profile,
                            .maxCycles = options.maxCycles,
+                           .overrunBytes = options.overrunBytes,
                            .observers = options.observers};
   // Without a log, a finding could not fail the run later, so the device treats it as a fault.
   if (!options.incidentLog.empty()) {
@@ -198,6 +199,8 @@ void RunRecorder::addFailure(std::string_view message) {
   logIncident(state_->incidentLog, Incident::Failure, message);
   if (state_->tracer) state_->tracer->stop();
 }
+
+void RunRecorder::addStop() { logIncident(state_->incidentLog, Incident::Stop, ""); }
 
 RunRecorder::Simulating::Simulating(RunRecorder& recorder) : recorder_(recorder) {
   recorder_.state_->simulatingSince = cpuNanoseconds();

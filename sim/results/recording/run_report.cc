@@ -149,6 +149,8 @@ void RunReport::finish(const std::string& endedEarly) {
   results::Statistics run = source.addUp();
   const Incidents& incidents = state_->incidents = Incidents(options.incidentLog);
   addIncidents(run, incidents, endedEarly);
+  if (incidents.has(Incident::Stop)) run.stoppedAfter = options.stopAfter;
+  run.allowedOverrunBytes = options.overrunBytes;
   run.host.heddleVersion = HEDDLE_VERSION;
   run.host.cpuSeconds = cpuSecondsWithChildren();
   run.host.wallSeconds = std::chrono::duration<double>(Clock::now() - state_->start).count();

@@ -36,6 +36,7 @@ class Summary {
   std::string write(const std::string& gpuName, const Incidents& incidents) {
     addHeading(gpuName);
     if (launches_.all > 0) addFigures();
+    addOptions();
     addIncidents(incidents);
     return text_;
   }
@@ -52,6 +53,18 @@ class Summary {
       addStalls();
     }
     addHost();
+  }
+
+  // These options let a run pass that might otherwise have failed.
+  void addOptions() {
+    if (run_.stoppedAfter) {
+      line("stopped", fmt::format("after {}, so the results were not checked",
+                                  counted(*run_.stoppedAfter, "timed launch")));
+    }
+    if (run_.allowedOverrunBytes > 0) {
+      line("overruns", fmt::format("were allowed, up to {} past an allocation",
+                                   formatQuantity(run_.allowedOverrunBytes, Dimension::Size)));
+    }
   }
 
   // Faults, findings and refusals were printed in full as they came, so this only counts them.

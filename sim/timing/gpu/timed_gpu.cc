@@ -240,6 +240,7 @@ void TimedGpu::sampleActivity(RunningLaunch& launch) const {
   int64_t liveCycles = 0;  // This is signed, because a warp's start may lie ahead.
   for (const WorkerStats& stats : launch.workerStats) {
     counters += stats.counters;
+    launch.grid->countInstructions(stats.ptxBlocks, counters);
     counters[Counter::IssuedUops] += stats.warpStates[WarpState::Issuing];
     liveCycles += static_cast<int64_t>(stats.liveWarps * now_ - stats.liveSince);
   }

@@ -44,6 +44,33 @@ TEST(Verdict, AnExpectedFaultLeavesTheProgramsOwnStatus) {
   }
 }
 
+TEST(Verdict, AnOverrunIsAFaultUnlessItIsAllowed) {
+  const ProgramRun refused = run(scenario("overrun"));
+  EXPECT_EQ(refused.status, 3) << refused;
+  EXPECT_THAT(refused.err, HasSubstr("--allow-overrun at least 804 bytes"));
+  const ProgramRun allowed = run(scenario("overrun"), "--allow-overrun 804");
+  EXPECT_EQ(allowed.status, 0) << allowed;
+  EXPECT_EQ(allowed.out, "unharmed\nno copy\ndone\n");
+}
+
+TEST(Verdict, StoppingLeavesWholeStatisticsAndStatusZero) {
+  const ProgramRun outcome = run(scenario("many 7"), "--stop-after 2 --time-launch 3-");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_EQ(outcome.stats["total"]["launches"], 5);
+  EXPECT_EQ(outcome.stats["total"]["timed_launches"], 2);
+  EXPECT_EQ(outcome.stats["partial"], false);
+  EXPECT_EQ(outcome.stats["stopped_after"], 2);
+}
+
+TEST(Verdict, AProgramThatTimesTooFewLaunchesToStopRunsToItsEnd) {
+  const ProgramRun outcome = run(scenario("race 7"), "--time-first 1 --stop-after 3");
+  EXPECT_EQ(outcome.status, 7) << outcome;
+  EXPECT_EQ(outcome.stats["total"]["launches"], 3);
+  EXPECT_EQ(outcome.stats["total"]["timed_launches"], 2);
+  EXPECT_FALSE(outcome.stats.contains("stopped_after"));
+}
+
 TEST(Verdict, CallsThatLeaveWorkUndoneAreListedAndProbesAreNot) {
   const std::pair<const char*, const char*> kCases[] = {
       {"launch", "cudaLaunchKernel failed with cudaErrorInvalid"},

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/config/load.h"
+#include "sim/results/launch_chooser.h"
 #include "sim/results/run_record.h"
 #include "tests/scratch_folder.h"
 
@@ -98,16 +99,30 @@ TEST_F(Report, KeepsWhatCameBeforeAnEntryThatWasCutShort) {
   EXPECT_EQ(stats["kernels"].size(), 1U);
 }
 
-TEST(RunOptions, ChoosesLaunchesByAnyNameOrByNumber) {
+// Gives a T for each launch that is timed, and a dash for each other.
+std::string timedAmong(const RunOptions& options, const std::vector<std::string>& kernels) {
+  LaunchChooser chooser(options);
+  std::string timed;
+  for (const std::string& kernel : kernels) timed += chooser.timesNext(kernel) ? 'T' : '-';
+  return timed;
+}
+
+TEST(LaunchChooser, ChoosesLaunchesByAnyNameOrByNumber) {
   for (const char* name : {kScale, "scale", "ns::scale", "ns::scale<float>", "sc*",
                            "void ns::scale<float>(float*, int)"}) {
-    const RunOptions options{.timedKernels = {name}, .timedLaunches = {{5, 6}}};
-    EXPECT_TRUE(options.times(kScale, 0)) << name;
-    EXPECT_FALSE(options.times("rescale", 4)) << name;
-    EXPECT_TRUE(options.times("rescale", 6)) << name;
+    const RunOptions options{.timedKernels = {name}, .timedLaunches = {{2, 3}}};
+    EXPECT_EQ(timedAmong(options, {kScale, "rescale", "rescale"}), "T-T") << name;
   }
-  EXPECT_TRUE(RunOptions().times("f", 0));
-  EXPECT_FALSE(RunOptions{.functional = true}.times("f", 0));
+  EXPECT_EQ(timedAmong({}, {"f", "f"}), "TT");
+  EXPECT_EQ(timedAmong({.functional = true}, {"f"}), "-");
+}
+
+TEST(LaunchChooser, TimesTheFirstLaunchesOfEachKernel) {
+  const std::vector<std::string> kernels{"f", "f", "g", "f", "g", "g"};
+  EXPECT_EQ(timedAmong({.timeFirst = 1}, kernels), "T-T---");
+  EXPECT_EQ(timedAmong({.timeFirst = 2}, kernels), "TTT-T-");
+  EXPECT_EQ(timedAmong({.timedKernels = {"g"}, .timeFirst = 1}, kernels), "--T---");
+  EXPECT_EQ(timedAmong({.timedLaunches = {{5, 5}}, .timeFirst = 1}, kernels), "T-T--T");
 }
 
 TEST(RunOptions, SurviveBeingHandedToAnotherProcess) {

@@ -55,6 +55,16 @@ class FalsePasses(InFolder):
         self.assertIn("it launched no kernel", causes["waived"])
         self.assertIn("it timed none", causes["untimed"])
 
+    def test_the_output_is_checked_unless_the_run_was_stopped(self):
+        def entry(stop):
+            expect = {"output_has": "absent", "launches": 2}
+            options = ["--stop-after", stop]
+            return {"program": INCIDENTS, "args": ["plain"], "expect": expect, "options": options}
+
+        causes = self.causes(1, stopped=entry("1"), whole=entry("3"))
+        self.assertEqual(causes["stopped"], "")
+        self.assertIn("the output lacks 'absent'", causes["whole"])
+
     def test_a_refused_launch_gets_no_baseline(self):
         workloads = {name: {"program": INCIDENTS, "args": [name]} for name in ("launch", "plain")}
         self.write("suite.yaml", json.dumps({"workloads": workloads}))

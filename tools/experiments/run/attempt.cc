@@ -93,9 +93,11 @@ class Attempt {
                                : fmt::format(", where {} is expected", task_.check.status),
                            whatItSaid());
       }
-      if (std::string wrong = checkOutput(); !wrong.empty()) return wrong;
       if (!isFile(folder_ / "stats.json")) return "it wrote no statistics" + whatItSaid();
-      return findFlaw(sim::results::readStatisticsWithoutKernels(folder_ / "stats.json"), task_);
+      const auto run = sim::results::readStatisticsWithoutKernels(folder_ / "stats.json");
+      // A program that --stop-after ended has not printed its results.
+      const std::string wrong = run.stoppedAfter ? "" : checkOutput();
+      return wrong.empty() ? findFlaw(run, task_) : wrong;
     } catch (const InputError& error) {
       return error.what();
     }

@@ -54,6 +54,7 @@ std::string findFlaw(const Statistics& run, const Task& task) {
   }
   const uint64_t launches = run.total.launches.all;
   if (!check.launches || launches == *check.launches) return "";
+  if (run.stoppedAfter && launches < *check.launches) return "";
   return fmt::format("it made {}, where 'expect' says {}", counted(launches, "launch"),
                      *check.launches);
 }

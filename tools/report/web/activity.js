@@ -27,6 +27,9 @@ export function activityTracks({ activity, gpu: { peaks } }) {
     ["Active SMs", "active_sm_cycles", 1 / smCycles, 1, percent],
     ["Warp slots in use", "warp_cycles", 1 / smCycles / peaks.warps_per_sm, 1, percent],
     ["Issue", "issued_uops", 1 / smCycles, peaks.issued_uops_per_sm_cycle, perCycle],
+    activity.tensor_cycles?.some((cycles) => cycles > 0)
+      ? ["Tensor cores", "tensor_cycles", 1 / smCycles / peaks.issued_uops_per_sm_cycle, 1, percent]
+      : [],
     activity.load_store_passes
       ? ["L1 and shared", "load_store_passes", 1 / smCycles, 1, percent]
       : ["Shared memory", "shared_passes", 1 / smCycles, 1, percent],

@@ -14,7 +14,13 @@ const char* textOf(Verb verb) {
   return verb == Verb::Reads ? "reads" : verb == Verb::Writes ? "writes" : "atomically updates";
 }
 
-std::string whyNotGlobal(const DeviceMemory& memory, Address address) {
+std::string adviceOnOverrun(const Allocation& allocation, Address end) {
+  const uint64_t overrun = end - (allocation.address + allocation.size);
+  if (!allocation.isPadded || overrun > kMostPaddingBytes) return "";
+  return fmt::format(" (to run it anyway, give --allow-overrun at least {} bytes)", overrun);
+}
+
+std::string whyNotGlobal(const DeviceMemory& memory, Address address, uint64_t bytes) {
   const Allocation* freed = memory.findReleased(address);
   if (freed != nullptr && memory.find(address) == nullptr) {
     return fmt::format("out of bounds: offset {} of an allocation of {} bytes that has been freed",
@@ -22,18 +28,19 @@ std::string whyNotGlobal(const DeviceMemory& memory, Address address) {
   }
   const Allocation* before = memory.findBefore(address);
   if (before != nullptr && address - before->address < before->size + kNearby) {
-    return fmt::format("out of bounds: offset {} of the allocation of {} bytes at {:#x}",
-                       address - before->address, before->size, before->address);
+    return fmt::format("out of bounds: offset {} of the allocation of {} bytes at {:#x}{}",
+                       address - before->address, before->size, before->address,
+                       adviceOnOverrun(*before, address + bytes));
   }
   if (address < kNearby) return "out of bounds: a null pointer";
   return "out of bounds: outside any allocation";
 }
 
-std::string whyMissing(const Warp& warp, StateSpace space, uint64_t address) {
+std::string whyMissing(const Warp& warp, StateSpace space, uint64_t address, uint64_t bytes) {
   const Grid& grid = *warp.block->grid;
   switch (space) {
     case StateSpace::Global:
-      return whyNotGlobal(grid.device.memory, address);
+      return whyNotGlobal(grid.device.memory, address, bytes);
     case StateSpace::Local:
       return fmt::format("{}: a thread has {} bytes of local memory",
                          grid.program().growsStack ? "a stack overflow" : "out of bounds",
@@ -119,7 +126,7 @@ Place requirePlace(Warp& warp, const Uop& uop, unsigned lane, StateSpace space, 
                  alignment == 4 ? bytesThatMustExist(bytes, verb) : bytes, place)) {
     const bool overflows = space == StateSpace::Local && warp.block->grid->program().growsStack;
     fail(overflows ? FaultKind::StackOverflow : FaultKind::IllegalAddress,
-         whyMissing(warp, space, address));
+         whyMissing(warp, space, address, bytes));
   }
   if ((address & (alignment - 1)) != 0) {
     fail(FaultKind::MisalignedAddress, fmt::format("misaligned: not a multiple of {}", alignment));

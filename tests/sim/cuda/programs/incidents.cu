@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -69,6 +70,24 @@ void probeTheDevice(int* out) {
   DRIVER(cuDeviceGetLuid)(luid, &flags, 0);
 }
 
+// Writes behind memory of each kind, and says whether the next allocation is unharmed.
+void overrun() {
+  constexpr int kWords = 1024;
+  int* buffers[4] = {};
+  cudaMalloc(&buffers[0], 4 * kWords);
+  cudaMalloc(&buffers[1], 4 * kWords);
+  cudaMallocManaged(&buffers[2], 4 * kWords);
+  cudaMallocHost(&buffers[3], 4 * kWords);
+  for (int* buffer : buffers) store<<<1, 1>>>(buffer + kWords + 200);
+  int next[kWords + 1];
+  if (cudaMemcpy(next, buffers[1], 4 * kWords, cudaMemcpyDeviceToHost) != cudaSuccess) return;
+  if (std::count(next, next + kWords, 0) == kWords) std::puts("unharmed");
+  if (cudaMemcpy(next, buffers[0], sizeof next, cudaMemcpyDeviceToHost) != cudaSuccess)
+    std::puts("no copy");
+  cudaFree(buffers[2]);
+  cudaFreeHost(buffers[3]);
+}
+
 int main(int argc, char** argv) {
   const std::string scenario = argv[1];
   int* out = nullptr;
@@ -81,6 +100,7 @@ int main(int argc, char** argv) {
   if (scenario == "fault") store<<<1, 1>>>(nullptr);
   if (scenario == "race") race<<<1, 64>>>(out);
   if (scenario == "descriptors") reuseDescriptors();
+  if (scenario == "overrun") overrun();
   if (scenario == "probes") probeTheDevice(out);
   if (scenario == "launch") store<<<1, 2048>>>(out);
   if (scenario == "copy") cudaMemcpy(out, &handle, 4, static_cast<cudaMemcpyKind>(99));
