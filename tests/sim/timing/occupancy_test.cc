@@ -92,7 +92,7 @@ TEST(Occupancy, KernelsOnOneSmShareItsBarriers) {
 TEST(GpcLayout, DealsOutEverySmInPairs) {
   for (uint32_t count = 1; count <= 144; ++count) {
     for (const uint32_t perGpc : {1U, 2U, 7U, 16U, 18U}) {
-      const GpcLayout layout({.count = count, .perGpc = perGpc});
+      const GpcLayout layout({.count = count, .perGpc = perGpc, .perTpc = 2});
       const std::vector<unsigned> gpcs = layout.gpcOfEachSm();
       ASSERT_EQ(gpcs.size(), count);
       uint32_t pairs = 0;
