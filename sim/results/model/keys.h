@@ -24,11 +24,6 @@ void describe(auto& visit, MaybeConst<RecordedWarpStates> auto& states) {
   visit.each(kWarpStateNames, states);
 }
 
-void describeCounts(auto& visit, auto& counts) {
-  visit.each(kCounterNames, counts.counters);
-  visit(key::kWarpStates, counts.warpStates);
-}
-
 void describeFigures(auto& visit, auto& figures) {
   visit(key::kCycles, figures.cycles);
   visit(key::kTime, figures.time);
@@ -37,7 +32,8 @@ void describeFigures(auto& visit, auto& figures) {
   visit(key::kOccupancy, figures.ratios.occupancy);
   visit(key::kL1HitRate, figures.ratios.l1HitRate);
   visit(key::kL2HitRate, figures.ratios.l2HitRate);
-  describeCounts(visit, figures);
+  visit.each(kCounterNames, figures.counters);
+  visit(key::kWarpStates, figures.warpStates);
 }
 
 void describe(auto& visit, MaybeConst<LaunchShape> auto& shape) {
@@ -110,7 +106,8 @@ void describe(auto& visit, MaybeConst<ProfiledInstruction> auto& instruction) {
   visit.optional("labels", instruction.labels, !instruction.labels.empty());
   visit("source", instruction.source);
   if (instruction.source) visit("source_line", instruction.sourceLine);
-  describeCounts(visit, instruction);
+  visit.each(kCounterNames, instruction.counters);
+  visit.optional(key::kWarpStates, instruction.warpStates);
 }
 
 void describe(auto& visit, MaybeConst<Profile> auto& profile) {
