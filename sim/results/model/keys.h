@@ -24,6 +24,11 @@ void describe(auto& visit, MaybeConst<RecordedWarpStates> auto& states) {
   visit.each(kWarpStateNames, states);
 }
 
+void describeCounts(auto& visit, auto& counts) {
+  visit.each(kCounterNames, counts.counters);
+  visit(key::kWarpStates, counts.warpStates);
+}
+
 void describeFigures(auto& visit, auto& figures) {
   visit(key::kCycles, figures.cycles);
   visit(key::kTime, figures.time);
@@ -32,8 +37,7 @@ void describeFigures(auto& visit, auto& figures) {
   visit(key::kOccupancy, figures.ratios.occupancy);
   visit(key::kL1HitRate, figures.ratios.l1HitRate);
   visit(key::kL2HitRate, figures.ratios.l2HitRate);
-  visit.each(kCounterNames, figures.counters);
-  visit(key::kWarpStates, figures.warpStates);
+  describeCounts(visit, figures);
 }
 
 void describe(auto& visit, MaybeConst<LaunchShape> auto& shape) {
