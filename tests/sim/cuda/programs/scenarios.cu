@@ -18,8 +18,10 @@ __global__ void scale(int value) {
   shared += 1;
 }
 
+// The loop keeps changing memory, so it is never reported as a deadlock.
 __global__ void forever() {
-  while (*static_cast<volatile int*>(&results[0]) == 0) results[1] += 1;
+  volatile int* const words = results;
+  while (words[0] == 0) words[1] = words[1] + 1;
 }
 
 // This runs after the runtime's own exit handlers.
