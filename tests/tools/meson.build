@@ -30,6 +30,7 @@ foreach name : ['outputs', 'profile']
 endforeach
 
 test('layers', python, args: files('dev/layers_test.py'))
+test('record', python, args: ['-B', files('record_test.py')])
 
 subdir('experiments')
 subdir('report')

@@ -11,14 +11,22 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
+from itertools import dropwhile
 from pathlib import Path
 from statistics import median
 
 from points import ROOT, SOURCES, load_points
 
-METRICS = (
-    "gpc__cycles_elapsed.max,gpu__time_duration.sum,sm__cycles_active.avg,smsp__inst_executed.sum"
-)
+DURATION = "gpu__time_duration.sum"
+# Nsight Compute locks the clocks at their base values, so those in device.json do not hold for it.
+CLOCKS = {
+    "sm_mhz": "gpc__cycles_elapsed.avg.per_second",
+    "l2_mhz": "lts__cycles_elapsed.avg.per_second",
+    "dram_mhz": "dram__cycles_elapsed.avg.per_second",
+}
+COUNTS = "gpc__cycles_elapsed.max", "sm__cycles_active.avg", "smsp__inst_executed.sum"
+METRICS = ",".join([DURATION, *COUNTS, *CLOCKS.values()])
 SMI_FIELDS = "name,driver_version,clocks.sm,clocks.max.sm,clocks.mem,clocks.max.mem"
 LEXER_INPUT_BYTES = 8 << 20
 HEDDLE = ROOT / "build/heddle"
@@ -52,6 +60,20 @@ def suite_programs(size: str, match: str) -> dict[str, list[str]]:
         if "--" in words and match in name:
             programs[name] = words[words.index("--") + 1 :]
     return programs
+
+
+def clocks_in(log: Path) -> list[int]:
+    """The clocks of the profile's longest launch, which measures them best, in megahertz."""
+    lines = dropwhile(lambda line: not line.startswith('"ID"'), log.read_text().splitlines())
+    launches: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in csv.DictReader(lines):
+        if row.get("Metric Value"):
+            launches[row["ID"]][row["Metric Name"]] = row["Metric Value"].replace(",", "")
+    try:
+        longest = max(launches.values(), key=lambda metrics: float(metrics[DURATION]))
+        return [round(float(longest[metric]) / 1e6) for metric in CLOCKS.values()]
+    except (KeyError, ValueError) as error:
+        raise Failure(f"{log}: it has no launch with a duration and clocks") from error
 
 
 class Recorder:
@@ -118,10 +140,21 @@ class Recorder:
             log = self.folder / f"{name}-{caches}.csv"
             # Replaying the whole program leaves the caches as the program itself would.
             how = ["--cache-control", control, "--replay-mode", "application"]
+            # With base units and the C locale, the clocks are in hertz and have a decimal point.
+            ncu: list[str | Path] = ["env", "LC_ALL=C", "ncu", "--csv", "--print-units", "base"]
             try:
-                run("ncu", "--csv", "--log-file", log, "--metrics", METRICS, *how, *command)
+                run(*ncu, "--log-file", log, "--metrics", METRICS, *how, *command)
+                self.record_clocks(log)
             except Failure as failure:
                 self.note(failure)
+
+    def record_clocks(self, log: Path) -> None:
+        clocks = clocks_in(log)
+        with (self.folder / "profile-clocks.csv").open("a", newline="") as file:
+            rows = csv.writer(file)
+            if file.tell() == 0:
+                rows.writerow(["profile", *CLOCKS])
+            rows.writerow([log.name, *clocks])
 
     def record_suite(self, programs: dict[str, list[str]], architecture: str) -> None:
         """Runs the very programs that the simulator does, so that both have the same PTX."""
