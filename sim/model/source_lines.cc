@@ -7,10 +7,20 @@
 namespace heddle::sim {
 namespace {
 
-// nvcc finds the toolkit's headers relative to its own folder, as in cuda/bin/../include.
+// A path that has one of these in it is that of a header of NVIDIA's. nvcc finds some relative to
+// its own folder, as in cuda/bin/../include. Then come the places where toolkits are installed, and
+// the template libraries, which a project may have its own copy of.
+constexpr std::string_view kToolkitPaths[] = {
+    "/bin/../",        "/usr/local/cuda", "/opt/cuda",     "/usr/include/",
+    "-linux/include/", "/nvidia/cu",      "include/cccl/", "include/cuda/",
+    "/cub/cub/",       "/thrust/thrust/", "include/cute/", "include/cutlass/"};
+
 bool isInToolkit(const isa::Module& module, const isa::DebugLocation& location) {
   const auto file = std::ranges::find(module.files, location.file, &isa::SourceName::index);
-  return file != module.files.end() && file->path.find("/bin/../") != std::string::npos;
+  return file != module.files.end() &&
+         std::ranges::any_of(kToolkitPaths, [&](std::string_view part) {
+           return file->path.find(part) != std::string::npos;
+         });
 }
 
 }  // namespace

@@ -87,6 +87,25 @@ class Profile(unittest.TestCase):
         self.assertEqual([Path(file["path"]).name for file in stats["sources"]], ["histogram.cu"])
         self.assertIn("atomicAdd", source_line(stats, atomics[0]))
 
+    def test_so_do_the_templates_of_its_libraries(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "k.cu").write_text(
+                "#include <cuda/atomic>\n"
+                "__global__ void k(int* p) {\n"
+                "  cuda::atomic_ref<int>(p[0]).fetch_add(1);\n"
+                "  cuda::atomic_ref<int>(p[1]).fetch_add(1);\n"
+                "}\n"
+            )
+            Path(folder, "k.yaml").write_text(
+                "module: k.cu\nbuffers: {p: {type: s32, count: 2}}\n"
+                "launches: [{kernel: k, grid: 1, block: 1, args: [p]}]\n"
+            )
+            stats, _ = run("--stats", "--profile", Path(folder, "k.yaml"))
+        self.assertEqual([Path(file["path"]).name for file in stats["sources"]], ["k.cu"])
+        instructions = stats["profiles"][0]["instructions"]
+        lines = [entry["source_line"] for entry in instructions if "atomic_requests" in entry]
+        self.assertEqual(lines, [3, 4])
+
     def test_source_is_found_under_any_name_and_never_replaced(self):
         with tempfile.TemporaryDirectory(suffix=" José 文") as folder:
             source, manifest = (
