@@ -1,5 +1,5 @@
 # plan/ turns a suite or a study into points, run/ runs those and keeps what they give, and results/
-# judges and presents that.
+# judges and presents that. profile/ compares a run with a profile from Nsight Compute.
 #
 # Suites, sweeps and diffs spend their time in the runs that they start, so this is built
 # unoptimised, which is quicker.
@@ -15,6 +15,15 @@ experiments_dep = declare_dependency(
       'plan/params.cc',
       'plan/point_planner.cc',
       'plan/workload.cc',
+      'profile/csv_table.cc',
+      'profile/error_page.cc',
+      'profile/error_text.cc',
+      'profile/kernel_finder.cc',
+      'profile/launch_pairs.cc',
+      'profile/local_numbers.cc',
+      'profile/ncu_export.cc',
+      'profile/ncu_metrics.cc',
+      'profile/profile_errors.cc',
       'results/baseline.cc',
       'results/comparison.cc',
       'results/csv.cc',

@@ -3,6 +3,7 @@ web_files = files(
   'web/chart.js',
   'web/code.js',
   'web/dom.js',
+  'web/errors.js',
   'web/findings.js',
   'web/format.js',
   'web/kernel.js',

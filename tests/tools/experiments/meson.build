@@ -1,4 +1,4 @@
-foreach name : ['diff', 'false_pass', 'slurm_options', 'suite', 'sweep']
+foreach name : ['diff', 'false_pass', 'ncu_diff', 'slurm_options', 'suite', 'sweep']
   test(
     name,
     python,

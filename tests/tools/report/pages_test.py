@@ -62,6 +62,28 @@ class PageTest(unittest.TestCase):
             browser.screenshot(f"{folder}/{self._testMethodName}.png")
 
 
+class ProfileErrors(PageTest):
+    def test_each_launch_is_a_point_and_names_stay_text(self):
+        stats = repeated(statistics(SAXPY), 3, 3)
+        report(stats)
+        time, uops = stats["kernels"][0]["time_ns"], stats["kernels"][0]["issued_uops"]
+        rows = [f"k{i}\t{time * factor:.2f}\t{uops}" for i, factor in enumerate((0.8, 1, 10))]
+        header = "Kernel Name\tDuration [ns]\tExecuted Instructions [inst]"
+        (FOLDER / "ncu.csv").write_text("\n".join([header, *rows, f"{CLOSING_MARKUP}\t1\t1"]))
+        done = heddle("diff", "stats.json", "ncu.csv", "--report", "errors.html")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.open(FOLDER / "errors.html")
+        self.assertEqual(browser.texts("#errors td:last-child")[:2], ["-90.0%", "+25.0%"])
+        places = [browser.centre("#scatter .point", i) for i in range(3)]
+        self.assertGreater(places[0][0], places[2][0])
+        self.assertGreater(places[2][0], places[1][0])
+        self.assertEqual(len({y for _, y in places}), 1)
+        self.assertIn("</script></title>", browser.text("#unmatched"))
+        browser.click(".segmented button", "issued_uops")
+        self.assertEqual(browser.texts("#errors td:last-child"), ["+0.0%"] * 3)
+        browser.click(".segmented button", "time_ns")
+
+
 class Transpose(PageTest):
     def setUp(self):
         self.stats = statistics("--profile", TRANSPOSE)

@@ -1,4 +1,4 @@
-// The parts that both pages are made of.
+// The parts that all the pages are made of.
 import { el, refill, svg } from "./dom.js";
 
 const SERIES_COLORS = 8;
@@ -14,7 +14,7 @@ function switchTheme() {
 }
 
 // `links` are [id, text] pairs.
-export function topBar(links) {
+export function topBar(links, caveat = "No figure here was measured on a GPU") {
   const threads = svg("path", { d: "M4 2v16M10 2v4M10 14v4M16 2v16M10 6q-5 4 0 8q5-4 0-8" });
   return el(
     "nav",
@@ -22,7 +22,7 @@ export function topBar(links) {
       "div.page",
       el("span.brand", svg("svg", { width: 20, height: 20 }, threads), "Heddle"),
       links.map(([id, text]) => el("a", { href: `#${id}` }, text)),
-      el("span.badge", { title: "No figure here was measured on a GPU" }, "Simulated"),
+      el("span.badge", { title: caveat }, "Simulated"),
       el("button.quiet", { id: "theme", onclick: switchTheme }, "Light / dark"),
     ),
   );
