@@ -6,4 +6,5 @@ name: NVIDIA A100-PCIE-40GB
 dram:
   size: 40 GiB                    # published
   clock: 1215 MHz                 # published
-  latency: 142 ns                 # fitted
+  latency: 152 ns                 # fitted
+  refresh_duration: 320 ns        # fitted

@@ -6,5 +6,5 @@ name: NVIDIA GH200 480GB
 dram:
   size: 96 GiB                    # published
   clock: 2619 MHz                 # assumed
-  latency: 127 ns                 # fitted
+  latency: 141 ns                 # fitted
   refresh_duration: 60 ns         # fitted

@@ -9,7 +9,7 @@ sm:
 dram:
   size: 94 GiB                    # published
   clock: 2564 MHz                 # published 2619 MHz on 6016 bits, spread over 6144
-  latency: 126 ns                 # fitted
+  latency: 140 ns                 # fitted
   refresh_duration: 240 ns        # fitted
 
 l2:

@@ -12,7 +12,7 @@ interconnect:
 
 dram:
   clock: 1593 MHz                 # published
-  latency: 128 ns                 # fitted
+  latency: 142 ns                 # fitted
 
 l2:
   latency: 144                    # fitted

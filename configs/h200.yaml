@@ -12,5 +12,5 @@ dram:
   size: 141 GiB                   # published
   clock: 3134 MHz                 # published 3201 MHz on 6016 bits, spread over 6144
   channels: 96                    # assumed
-  latency: 100 ns                 # assumed
+  latency: 114 ns                 # assumed
   refresh_duration: 170 ns        # fitted

@@ -1,5 +1,5 @@
-# NVIDIA GeForce RTX 3090. What is fitted here was fitted to an RTX 3090 Ti, for which only
-# instruction rates and the latencies down to the L2 are published. DRAM timing is all assumed.
+# NVIDIA GeForce RTX 3090. What is fitted here was fitted to microbenchmarks on an RTX 3090 Ti, or to
+# application kernels on an RTX 3080 and an A10, which have the same chip. DRAM timing is assumed.
 extends: a100
 
 name: NVIDIA GeForce RTX 3090
@@ -11,6 +11,7 @@ sm:
   per_gpc: 12                     # published
   max_threads: 1536               # published
   max_blocks: 16                  # published
+  barrier_latency: 10             # fitted
 
 shared:
   carveouts: [0 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB] # published
@@ -25,6 +26,10 @@ l2:
   slices: 48                      # assumed
   latency: 179                    # fitted
   bytes_per_cycle: 32 B           # assumed
+  smallest_read: 32 B             # assumed
+  smallest_write: 32 B            # assumed
+  fill_bytes_per_cycle: 0 B       # assumed: fills are free
+  atomic_line_interval: 2         # fitted
   halves: 1                       # published
 
 dram:
@@ -34,10 +39,11 @@ dram:
   channel_bits: 16                # published
   banks: 16                       # assumed
   row_size: 2 KiB                 # assumed
-  latency: 110 ns                 # assumed
+  latency: 124 ns                 # assumed
 
 launch:
-  setup: 600 ns                   # assumed
+  setup: 450 ns                   # fitted
+  start_cycles: 1300              # fitted
 
 machine_ops:
   FADD: {latency: 4, busy: {fma: 1}} # published
@@ -50,6 +56,17 @@ machine_ops:
   DMUL: {latency: 55, busy: {fp64: 68}} # assumed
   DFMA: {latency: 55, busy: {fp64: 68}} # fitted
   DSETP: {latency: 55, busy: {fp64: 68}} # assumed
+  F2F_64: {latency: 55, busy: {fp64: 68}} # published: it shares their two lanes
+  # A sub-core has fewer load-store lanes than the A100's.
+  LDG: {busy: {lsu: 6}} # fitted
+  STG: {busy: {lsu: 6}} # fitted
+  LDS: {busy: {lsu: 6}} # fitted
+  STS: {busy: {lsu: 6}} # fitted
+  LDL: {busy: {lsu: 6}} # fitted
+  STL: {busy: {lsu: 6}} # fitted
+  LD: {busy: {lsu: 6}} # fitted
+  ST: {busy: {lsu: 6}} # fitted
+  SHFL: {busy: {lsu: 6}} # fitted
   HMMA: {latency: 33, busy: {tensor: 32}} # fitted
   HMMA_HALF: {latency: 18, busy: {tensor: 16}} # fitted
   DMMA: {latency: 550, busy: {fp64: 544}} # assumed

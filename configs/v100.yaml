@@ -22,18 +22,22 @@ sm:
   max_registers_per_thread: 255   # published
   register_granule: 8             # published
   max_fixed_latency: 11           # assumed
-  scoreboard_slots: 13            # assumed
+  scoreboard_slots: 6             # published
   bypass_latency: 1               # assumed
+  pairs_per_bank_conflict: 6      # assumed
   guard_latency: 13               # assumed
   taken_branch_latency: 11        # assumed
-  untaken_branch_latency: 5       # assumed
-  divergence_latency: 12          # assumed
+  untaken_branch_latency: 8       # assumed
+  divergence_latency: 24          # assumed
   barrier_latency: 10             # assumed
   barrier_cycles_per_warp: 0      # assumed
+  system_fence_latency: 990       # assumed
   mbarrier_wait_limit: 2 us       # unused
   fetch_latency: 28               # assumed to be the L1's
   load_store_queue: 32            # assumed
   wgmma_queue: 64                 # unused
+  tma_issue_interval: 48          # unused
+  tma_copy_cycles: 16             # unused
 
 shared:
   carveouts: [0 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 96 KiB] # published
@@ -44,6 +48,8 @@ shared:
   banks: 32                       # published
   latency: 22                     # fitted
   cluster_latency: 200            # unused
+  cluster_atomic_cycles: 6        # unused
+  atomic_retry_latency: 60        # assumed
 
 l1:
   size: 128 KiB                   # published
@@ -58,19 +64,23 @@ l1:
 constant_cache:
   size: 2 KiB                     # published
   line: 64 B                      # published
+  ways: 4                         # published
   fetch_size: 256 B               # assumed
   latency: 27                     # assumed
   miss_latency: 113               # published
+  preloads_parameters: false      # assumed
 
 instruction_cache:
   size: 128 KiB                   # assumed
   line: 256 B                     # assumed
-  prefetch: 4 KiB                 # assumed
+  prefetch: 1 KiB                 # assumed
+  miss_latency: 100               # assumed
   instruction_size: 16 B          # published
 
 interconnect:
   latency: 36                     # fitted
   request_bytes_per_cycle: 32 B   # assumed
+  smallest_write: 64 B            # assumed
   reply_bytes_per_cycle: 64 B     # assumed
   gpc_bytes_per_cycle: 0 B        # assumed: no limit
 
@@ -85,8 +95,14 @@ l2:
   replacement: lru                # assumed
   latency: 97                     # fitted
   bytes_per_cycle: 32 B           # fitted
+  smallest_read: 32 B             # assumed
+  smallest_write: 32 B            # assumed
+  fill_bytes_per_cycle: 0 B       # assumed: fills are free
   miss_queue: 128                 # assumed
   atomic_bytes_per_cycle: 27 B    # assumed
+  float_atomic_interval: 3        # assumed
+  atomic_line_interval: 0         # assumed
+  dirty_ways: 8                   # assumed
   merged_reads: 0                 # assumed
   halves: 1                       # published
   far_latency: 0                  # unused
@@ -107,9 +123,10 @@ dram:
   policy: row_hits_first          # assumed
   write_batch: 0                  # follows the queue
   write_queue: 0                  # holds two batches
-  latency: 129 ns                 # fitted
+  latency: 143 ns                 # fitted
   activate: 14 ns                 # assumed
   precharge: 14 ns                # assumed
+  row_idle_limit: 100 ns          # assumed
   activate_interval: 2 ns         # assumed
   turnaround: 28 ns               # fitted
   refresh_interval: 3900 ns       # assumed

@@ -5,7 +5,7 @@
 
 namespace heddle::isa {
 
-// Which code executes an instruction. Each family is a file in sim/execute/instructions.
+// Which code executes an instruction. sim/execute/bind.cc leads from each family to its code.
 enum class Family : uint8_t {
   // These compute a thread's registers from its other registers.
   Arithmetic,

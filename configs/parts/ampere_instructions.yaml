@@ -23,6 +23,7 @@ machine_ops:
 instructions:
   uop.uniform: [UALU]
   uop.global_base: [ULDC]
+  uop.shared_fence: [NOP*4] # shared loads that no lane runs
   uop.aggregate_reduce: [VOTE, FLO, S2R, ISETP, REDUX, MOV]
   cvt.half.f32: [F2FP]
   redux: [REDUX]
@@ -37,3 +38,8 @@ instructions:
   mma.m16n8k4.tf32: [HMMA_HALF]
   mma.m16n8k16|m8n8k16.s8|u8: [HMMA_HALF]
   mma.f64: [DMMA]
+  wmma.mma.f64: [DMMA]
+  wmma.load.f64: [LD]
+  wmma.load.c.f64: [LD]
+  wmma.load.shared.f64: [LDS]
+  wmma.store.f64: [ST]

@@ -13,7 +13,7 @@ machine_ops:
   FMUL:      {latency: 4, busy: {fma: 1}}                   # published
   FFMA:      {latency: 4, busy: {fma: 1}}                   # published
   IMAD:      {latency: 4, busy: {fma: 1, fma_heavy: 2}}     # published
-  IMAD_WIDE: {latency: 4, busy: {fma: 1, fma_heavy: 2}}     # fitted
+  IMAD_WIDE: {latency: 5, busy: {fma: 2, fma_heavy: 4}}     # fitted
   IDP:       {latency: 4, busy: {fma: 1, fma_heavy: 2}}     # assumed
   HFMA2:     {latency: 8, busy: {half: 1}}                  # published
   DADD:      {latency: 8, busy: {fp64: 2}}                  # published
@@ -36,12 +36,19 @@ instructions:
   # A block's shared addresses include its place in the cluster.
   uop.shared_window: [S2R, UALU]
   uop.shared_base: [UALU]
-  cvt.f32.i32: [F2FP]
+  uop.global_base_again: [UALU, UALU]
+  uop.relocation: [UALU, UALU]
+  uop.extreme_of_three: [IMNMX]
+  cvt.f32.i32|u16|u8: [F2FP]
+  cvt.e4m3x2|e5m2x2: [F2FP]
+  fence.proxy.async: [MEMBAR]
+  beside.fence.proxy.async: [NOP*5]
   elect: [VOTE]
   mapa|getctarank: [PRMT]
   griddepcontrol|setmaxnreg: [NOP]
   stmatrix: [STSM]
   cp.async.bulk: [UTMA]
+  beside.cp.async.bulk: [UALU*3] # puts its operands in uniform registers
   cp.async.bulk.commit_group|wait_group: [DEPBAR]
   tensormap: [ST]
   wgmma: [DEPBAR]

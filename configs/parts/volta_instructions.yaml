@@ -14,18 +14,21 @@ decoder:
   schedule: true
   spill: true
   max_unrolled: 48 # fitted to ptxas
-  max_predicated: 7 # fitted to ptxas
+  max_predicated: 8 # fitted to ptxas
   constant_operands: true
 
 sm:
   units: [alu, fma, fma_heavy, half, fp64, sfu, lsu, tensor, branch, uniform, barrier]
-  balanced_ops: [MOV, IADD3, IMAD] # as ptxas does
+  balanced_ops: [MOV, IADD3, SHL, LEA, IMAD] # as ptxas does
 
 machine_ops:
   NOP:       {latency: 1, busy: {}}                         # assumed
   MOV:       {latency: 4, busy: {alu: 2}}                   # published
   IADD3:     {latency: 4, busy: {alu: 2}}                   # published
+  IADD3_3:   {latency: 4, busy: {alu: 2}}                   # published; with all three inputs
   LEA:       {latency: 4, busy: {alu: 2}}                   # assumed
+  LEA_64:    {latency: 4, busy: {alu: 2}}                   # assumed; each half
+  SHL:       {latency: 4, busy: {alu: 2}}                   # assumed; by a constant
   LOP3:      {latency: 4, busy: {alu: 2}}                   # published
   PLOP3:     {latency: 5, busy: {alu: 2}}                   # assumed
   SHF:       {latency: 4, busy: {alu: 2}}                   # assumed
@@ -56,7 +59,7 @@ machine_ops:
   I2F:       {latency: 17, busy: {sfu: 8}}                  # assumed
   F2I:       {latency: 17, busy: {sfu: 8}}                  # assumed
   F2F:       {latency: 17, busy: {sfu: 8}}                  # assumed
-  F2F_64:    {latency: 25, busy: {sfu: 16}}                 # assumed
+  F2F_64:    {latency: 25, busy: {sfu: 8}}                  # fitted
   S2R:       {latency: 23, busy: {lsu: 4}}                  # assumed
   SHFL:      {latency: 23, busy: {lsu: 4}}                  # assumed
   MATCH:     {latency: 30, busy: {lsu: 8}}                  # assumed
@@ -99,13 +102,17 @@ instructions:
   uop.constant: [MOV]
   uop.enter: [MOV]
   uop.shift_add: [LEA]
-  uop.shift_add64: [LEA, LEA]
+  uop.shift_add64: [LEA_64, LEA_64]
+  uop.shift_left: [SHL]
+  uop.add_three: [IADD3_3]
+  uop.add_flag: [IADD3, MOV]
   uop.converge_start: [BSSY]
   uop.converge: [BSYNC]
   uop.slow_call: [MOV, CALL, MOV]
   uop.return_address: [MOV, MOV]
+  uop.built_in_call: [MOV*14]
+  uop.fragment_address: [MOV, SHF, LOP3, IMAD_WIDE, LEA_64*2]
   uop.check_lanes: [MOV, BRA]
-  uop.split_collective: [MOV*4, WARPSYNC, SHFL, BSYNC]
   uop.gathered: [NOP]
   uop.aggregate: [VOTE, FLO, S2R, ISETP, POPC]
   uop.aggregate_shuffles: [VOTE, ISETP, BRA] # the test for a full warp, which most warps fail
@@ -120,6 +127,9 @@ instructions:
   add|sub|neg|addc|subc.i64: [IADD3, IADD3]
   mul|mad|madc: [IMAD]
   mul|mad|madc.hi: [IMAD_WIDE]
+  mul|mad.lo.i16: [PRMT, IMAD] # The machine multiplies whole words, so it extends the operands.
+  mad|madc.lo.cc.i32: [IMAD, IADD3]
+  mad|madc.hi.cc.i32: [IMAD_WIDE, IADD3]
   mul|mad.wide.i32: [IMAD_WIDE]
   mul|mad|madc.lo.i64: [IMAD_WIDE, IMAD]
   beside.mul|mad|madc.lo.i64: [IMAD, IADD3]
@@ -129,11 +139,16 @@ instructions:
   beside.mul24|mad24: [PRMT]
   div|rem: &divide [I2F, MUFU, IADD3, F2I, IMAD, IMAD_WIDE*2, IMAD, ISETP, IADD3, ISETP, IADD3, LOP3]
   beside.div|rem: [IADD3*2, ISETP, MOV, IADD3, IADD3]
+  again.div|rem: [IMAD_WIDE, IADD3, IMAD, ISETP, IADD3, ISETP, IADD3, LOP3]
+  by_constant.div|rem: &by_constant [IMAD_WIDE, SHF, IADD3]
   div|rem.s32: *divide
+  again.div|rem.s32: [IABS, IMAD_WIDE, IADD3, IMAD, ISETP, IADD3, ISETP, IADD3, ISETP, IADD3, LOP3]
+  by_constant.div|rem.s32: *by_constant
   beside.div|rem.s32: [IABS*3, LOP3, ISETP*2, MOV*3, IADD3*3]
   div|rem.i64: [MOV, CALL, I2F, MUFU, IADD3, F2I, IMAD_WIDE*6, IADD3*4, IMAD_WIDE*6, IADD3*4, ISETP*2,
                 SEL*2, ISETP*2, SEL*2, RET]
-  beside.div|rem.i64: [IMAD*19, IADD3*9, SEL*6, ISETP*3, MOV*3]
+  beside.div|rem.i64: [IMAD*12, IMAD_WIDE*2, IADD3*16, SEL*8, ISETP*3, MOV*10]
+  by_constant.div|rem.i64: [IMAD_WIDE*4, IADD3*2, SHF*2]
   abs: [IABS]
   abs.i64: [IADD3, IADD3, SEL]
   beside.abs.i64: [ISETP, SEL]
@@ -183,7 +198,8 @@ instructions:
   copysign: [LOP3]
   cvt: [F2F]
   cvt.f64: [F2F_64]
-  cvt.int.int: [IMNMX, LOP3]
+  cvt.int.int: [PRMT]
+  cvt.sat.int.int: [IMNMX, LOP3]
   cvt.float.int: [I2F]
   cvt.int.float: [F2I]
   cvt.f64.int: [F2F_64]
@@ -201,32 +217,39 @@ instructions:
   sin|cos: [FMUL, MUFU]
   div.f32: [FSETP, FMUL, MUFU, FMUL]
   beside.div.f32: [FMUL]
+  again.div.f32: [FMUL, FMUL]
   div.full.f32: [FSETP, FMUL, FMUL, MUFU, FMUL]
   beside.div.full.f32: [FSETP, FMUL, FMUL]
+  again.div.full.f32: [FMUL, FMUL, FMUL]
+  reciprocal.div.full.f32: [FSETP, SEL, FMUL, MUFU, FMUL]
   div.approx.ftz.f32: [MUFU, FMUL]
+  again.div.approx.ftz.f32: [FMUL]
+  reciprocal.div.approx.ftz.f32: [MUFU]
 
   # Correctly rounded results refine an approximation, and call a routine for rare operands.
   div.rn|rz|rm|rp.f32: [MUFU, FFMA*5, BRA_OVER, BSYNC_END]
+  by_constant.div.rn|rz|rm|rp.f32: [FFMA*5, BRA_OVER, BSYNC_END]
   beside.div.rn|rz|rm|rp.f32: [BSSY, FCHK]
-  slow.div.rn|rz|rm|rp.f32: [LOP3*17, BRA*16, MOV*13, FFMA*12, ISETP*11, IADD3*8, SHF*6, FSETP*6,
-                             PLOP3*4, MUFU*2, FADD*2, SEL*2, RET]
+  slow.div.rn|rz|rm|rp.f32: [SHF*2, LOP3*4, IADD3*2, ISETP*2, FSETP*5, PLOP3*2, BRA*5, LOP3, MOV*2, RET]
   rcp.rn|rz|rm|rp.f32: [IADD3, LOP3, ISETP, BRA_OVER, MUFU, FFMA, FADD, FFMA, BSYNC_END]
   beside.rcp.rn|rz|rm|rp.f32: [BSSY]
-  slow.rcp.rn|rz|rm|rp.f32: [LOP3*10, MOV*8, FFMA*7, BRA*6, SHF*4, ISETP*4, MUFU*4, IADD3*3, FADD*2,
-                             SEL*2, FSETP, PLOP3, RET]
+  slow.rcp.rn|rz|rm|rp.f32: [SHF*2, ISETP*2, BRA*2, MUFU, MOV*2, RET]
   sqrt.rn|rz|rm|rp.f32: [MUFU, BRA_OVER, FMUL, FFMA, FFMA, BSYNC_END]
   beside.sqrt.rn|rz|rm|rp.f32: [BSSY, IADD3, ISETP, FMUL]
-  slow.sqrt.rn|rz|rm|rp.f32: [MOV*6, BRA*5, FSETP*3, FFMA*3, FMUL*3, FADD*2, LOP3, MUFU, RET]
+  slow.sqrt.rn|rz|rm|rp.f32: [LOP3, MOV, BRA, MOV*2, RET]
   div.f64: [MUFU, DFMA*5, DMUL, DFMA*2, FFMA, FSETP, BRA_OVER, BSYNC_END]
   beside.div.f64: [BSSY, MOV, FSETP]
-  slow.div.f64: [MOV*21, LOP3*18, BRA*10, DFMA*10, ISETP*8, IADD3*6, FSETP*5, SEL*5, DMUL*4, DSETP*2,
-                 MUFU, RET]
+  slow.div.f64: [MOV*18, LOP3*12, FSETP*2, ISETP*6, SEL*2, IADD3*2, DMUL*2, MUFU, DFMA*8, DSETP*2, BRA*5,
+                 BSSY, BSYNC, RET]
   rcp.f64: [MUFU, DFMA*5, BRA_OVER, BSYNC_END]
   beside.rcp.f64: [BSSY, IADD3, FSETP]
-  slow.rcp.f64: [DFMA*13, MOV*8, BRA*5, LOP3*4, DMUL*3, IADD3*3, ISETP*2, MUFU*2, DSETP, RET]
-  sqrt|rsqrt.f64: [MUFU, DMUL, DFMA*2, DMUL, DFMA*3, BRA_OVER, BSYNC_END]
-  beside.sqrt|rsqrt.f64: [BSSY, MOV*3, IADD3*2, ISETP, DMUL]
-  slow.sqrt|rsqrt.f64: [MOV*10, DFMA*8, BRA*6, DMUL*4, IADD3*4, ISETP*3, DSETP*2, SEL*2, MUFU, RET]
+  slow.rcp.f64: [DSETP, BRA*3, LOP3*2, IADD3, ISETP, MOV*4, RET]
+  sqrt.f64: [MUFU, DMUL, DFMA*2, DMUL, DFMA*3, BRA_OVER, BSYNC_END]
+  beside.sqrt.f64: [BSSY, MOV*3, IADD3*2, ISETP, DMUL]
+  slow.sqrt.f64: &rare_root [ISETP, BRA*2, DSETP, MOV*6, RET]
+  rsqrt.f64: [MUFU, DMUL, DFMA*3, BRA_OVER, BSYNC_END]
+  beside.rsqrt.f64: [BSSY, MOV*3, IADD3, ISETP, DMUL]
+  slow.rsqrt.f64: *rare_root
   rcp|rsqrt.approx.ftz.f64: [MUFU]
 
   # Memory
@@ -240,14 +263,21 @@ instructions:
   st.shared: [STS]
   st.local: [STL]
   atom: [ATOM]
+  atom.cas.i64: [ATOM]
+  beside.atom.cas.i64: [MOV*2] # The old and the new value must lie in adjacent registers.
   red: [RED]
   atom|red.shared: [ATOMS]
-  atom|red.shared.add.float: [ATOMS, ISETP, BRA_OVER]
+  atom.shared.cas.i64: [ATOMS]
+  # These are loops around a compare-and-swap, whose trips take `shared.atomic_retry_latency`.
+  atom|red.shared.add.float: &retried [ATOMS, ISETP, BRA_OVER]
   beside.atom|red.shared.add.float: [BSSY, LDS, FADD, BSYNC]
+  atom|red.shared.add|min|max|and|or|xor.i64: *retried
+  beside.atom|red.shared.add|min|max|and|or|xor.i64: [BSSY, LDS, IADD3*2, BSYNC]
   prefetch|prefetchu|applypriority|discard: [CCTL]
   membar|fence: [MEMBAR]
   membar|fence.gl|gpu|sys: [MEMBAR, DEPBAR, DEPBAR, CCTL]
   tex|tld4|txq|suld|sust|sured|suq: [TEX]
+  beside.tex|tld4|txq|suld|sust|sured|suq: [MOV] # gathers the coordinates in adjacent registers
 
   # Warps, barriers and control
   shfl: [SHFL]

@@ -56,8 +56,9 @@ int main() try {
   for (const char* setting :
        {"l1.replacement=lru", "l1.replacement=least_used", "sm.scheduler=memory_first"}) {
     const sim::LaunchResult result = runWith(setting);
-    std::printf("%s: %lu cycles, %lu L1 hits\n", setting, result.cycles,
-                result.counters[sim::Counter::L1HitSectors]);
+    std::printf("%s: %lu cycles, %lu L1 hits, %lu cycles passed over\n", setting, result.cycles,
+                result.counters[sim::Counter::L1HitSectors],
+                result.warpStates[sim::WarpState::NotSelected]);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

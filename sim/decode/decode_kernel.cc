@@ -9,6 +9,7 @@
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/lowering/lower_function.h"
 #include "sim/decode/optimizing/passes.h"
+#include "sim/model/relocatable.h"
 
 namespace heddle::sim::decode {
 namespace {
@@ -35,7 +36,8 @@ void optimize(Context& context, Routine& routine) {
     simplifyValues(context, routine);
   }
   if (enabled.fuse) {
-    widenSharedAccesses(context, routine);
+    widenAccesses(context, routine);
+    shortenSequences(context, routine);
     fuse(context, routine);
     removeDeadCode(context, routine);
   }
@@ -51,11 +53,14 @@ RegisterUse fitToMachine(Context& context, const KernelMemory& memory, const Reg
   if (enabled.expand) markReconvergence(context, routine);
   expandCalls(context, routine, memory.frameAlignment);
   selectMachineOps(context, routine);
-  if (enabled.schedule) schedule(context, routine, policy);
-  if (enabled.expand) loadConstants(context, routine, memory.sharedVariables);
+  if (enabled.schedule) {
+    lowerPressure(context, routine, policy);
+    schedule(context, routine, policy);
+  }
+  if (enabled.expand) loadConstants(context, routine);
   const RegisterUse registers = measureRegisters(routine);
   if (enabled.spill && registers.peak.afterRemat + kOverheadRegisters > policy.limit()) {
-    spillRegisters(context, routine, policy.limit());
+    spillRegisters(context, routine, policy);
   }
   return registers;
 }
@@ -100,12 +105,15 @@ std::vector<CalleeSummary> summarize(const CallGraph& calls, const KernelMemory&
 
 Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, VectorLevel level,
                      Purpose purpose) {
-  const RegisterPolicy policy(context.config.sm, context.module.functions[kernel].directives);
+  const RegisterPolicy policy(context.config, context.module.functions[kernel], context.compiled);
   CalleeSummaries& summaries = linked.summaries[policy.key()];
   const CalleeSummaries none;
   const CallGraph calls(context, kernel, linked.addressTaken,
                         purpose == Purpose::Measure ? summaries : none);
   const KernelMemory memory(context, calls, linked.variables);
+  context.constantBankBytes = memory.constantBytes();
+  context.knownSharedAlignment =
+      isRelocatable(context.module.functions[kernel]) ? memory.sharedAlignment : UINT32_MAX;
   // Summaries assume the usual frame alignment. A kernel with a stricter one is decoded in full.
   const bool fitsSummaries = memory.frameAlignment == kUsualFrameAlignment;
   if (calls.hasSummaries() && !fitsSummaries) {
@@ -116,6 +124,7 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
   // call has to save any.
   std::vector<Needs> ofComponents;
   std::deque<Routine> routines;
+  uint32_t spillBytes = 0;
   for (const CallGraph::Component& component : calls.components()) {
     Needs callees{{.rows = calls.fixedRows()}};
     for (const uint32_t callee : component.callees) callees.include(ofComponents[callee]);
@@ -128,9 +137,16 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
       lowerFunction(context, calls, memory, routine);
       optimize(context, routine);
       RegisterUse registers = fitToMachine(context, memory, policy, routine);
+      spillBytes = std::max(spillBytes, routine.spillBytes);
       // On the machine, a callee's registers add to those that are live across the call.
       registers.peak.raiseTo({registers.acrossCalls + callees.registers.all,
                               registers.acrossCalls + callees.registers.afterRemat});
+      // Relocatable code calls ptxas's own routines by the full convention too, which keeps live
+      // values above the registers that a callee may change.
+      if (registers.acrossRoutines && isRelocatable(context.module.functions[function])) {
+        const uint32_t kept = kCallerSavedRegisters + *registers.acrossRoutines;
+        registers.peak.raiseTo({kept, kept});
+      }
       own.include({allocateStorage(routine, callees.storage),
                    callees.stackBytes + routine.frameBytes, registers.peak});
     }
@@ -145,6 +161,8 @@ Program decodeKernel(Context& context, uint32_t kernel, LinkedModule& linked, Ve
   program.predicateCount = needs.storage.predicates;
   program.estimatedRegisters =
       policy.estimate(needs.registers, routines.size() > 1 || calls.hasSummaries());
+  program.spillBytes = spillBytes;
+  program.compiled = context.compiled;
   program.parameterBytes = context.kernel.parameterBytes;
   program.staticSharedBytes = memory.staticSharedBytes;
   program.dynamicSharedOffset = memory.dynamicSharedOffset;

@@ -24,6 +24,7 @@ struct LoadedModule::State {
   VectorLevel level;
   decode::InstructionRules rules;
   decode::LinkedModule linked;
+  decltype(LoadOptions::compiledKernel) compiledKernel;
   std::unordered_map<std::string_view, Kernel> kernels;
   std::unordered_map<std::string_view, const isa::Variable*> variables;
   std::mutex decoding;  // which may add variables
@@ -34,7 +35,8 @@ struct LoadedModule::State {
         config(config),
         level(level),
         rules(config),
-        linked{{*module, memory, options}} {}
+        linked{{*module, memory, options}},
+        compiledKernel(options.compiledKernel) {}
 
   std::shared_ptr<const Program> programOf(std::string_view name, decode::Purpose purpose);
 };
@@ -97,6 +99,7 @@ std::shared_ptr<const Program> LoadedModule::State::programOf(std::string_view n
   auto& wanted = purpose == decode::Purpose::Run ? kernel.program : kernel.measured;
   if (!wanted) {
     decode::Context context(*module, kernel.info, config, rules);
+    if (compiledKernel) context.compiled = compiledKernel(kernel.info.name);
     Program program = decode::decodeKernel(context, kernel.function, linked, level, purpose);
     program.module = module;
     wanted = std::make_shared<Program>(std::move(program));

@@ -31,6 +31,8 @@ Binding handlerOf(Intrinsic intrinsic) {
     case Intrinsic::SpillLoad:
     case Intrinsic::SpillStore:
       return bindSpill(intrinsic == Intrinsic::SpillStore);
+    case Intrinsic::SlowPath:
+      return {};
     case Intrinsic::Printf:
     case Intrinsic::Malloc:
     case Intrinsic::Free:

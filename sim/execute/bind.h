@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/execute/instructions/binding.h"
+#include "sim/model/rare_operands.h"
 
 // How the decoder finds the code that executes a micro-op. Handlers expect the default MXCSR.
 namespace heddle::sim {
@@ -9,6 +10,7 @@ namespace heddle::sim {
 MaybeBinding bindInstruction(const BindRequest& request);
 
 Binding bindIntrinsic(Intrinsic intrinsic);
+Binding bindOperandTest(RareOperands kind);
 
 // Reads a special register into one destination row or predicate, or two rows if it has 64 bits.
 // `index` is the axis of a vector register, or the number in a name such as %envreg3.

@@ -63,6 +63,7 @@ sim_parts += static_library(
     'instructions/arithmetic/integer.cc',
     'instructions/arithmetic/logic.cc',
     'instructions/arithmetic/moves.cc',
+    'instructions/arithmetic/rare_operands.cc',
     'instructions/arithmetic/video.cc',
     'instructions/matrix/dot_product.cc',
     'instructions/matrix/factors.cc',

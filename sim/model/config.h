@@ -66,20 +66,24 @@ struct SmConfig {
   std::vector<std::string> units;  // These name the execution units of one sub-core.
   // The compiler can issue any of these machine ops as the last of them, to balance the units.
   std::vector<std::string> balancedOps;
-  uint32_t maxFixedLatency = 0;  // A slower result is awaited through the scoreboard.
-  uint32_t scoreboardSlots = 0;  // Each warp can await this many slow results separately.
-  uint32_t bypassLatency = 0;    // A result takes this much longer to reach another unit.
-  uint32_t guardLatency = 0;     // A predicate can guard an instruction this long after it is set.
+  uint32_t maxFixedLatency = 0;       // A slower result is awaited through the scoreboard.
+  uint32_t scoreboardSlots = 0;       // Each warp can await this many slow results separately.
+  uint32_t bypassLatency = 0;         // A result takes this much longer to reach another unit.
+  uint32_t pairsPerBankConflict = 0;  // Of so many pairs of source registers, one shares a bank.
+  uint32_t guardLatency = 0;  // A predicate can guard an instruction this long after it is set.
   uint32_t takenBranchLatency = 0;
   uint32_t untakenBranchLatency = 0;
   uint32_t divergenceLatency =
       0;  // A branch takes this much longer if it changes the active lanes.
   uint32_t barrierLatency = 0;
   uint32_t barrierCyclesPerWarp = 0;
+  uint32_t systemFenceLatency = 0;    // A fence takes this much longer if its scope is the system.
   Picoseconds mbarrierWaitLimit = 0;  // mbarrier.try_wait suspends a warp for at most this long.
   uint32_t fetchLatency = 0;    // A miss for code or constants takes this and an L2 round trip.
   uint32_t loadStoreQueue = 0;  // This many cycles of work can queue for the L1 and shared memory.
   uint32_t wgmmaQueue = 0;      // This many cycles of wgmma work can queue for a tensor core.
+  uint32_t tmaIssueInterval = 0;  // A warp takes this long to hand a bulk copy to the TMA.
+  uint32_t tmaCopyCycles = 0;     // The TMA takes at least this long for each copy.
 };
 
 struct SharedMemoryConfig {
@@ -90,7 +94,9 @@ struct SharedMemoryConfig {
   Bytes granule = 0;  // A block's shared memory is rounded up to a multiple of this.
   uint32_t banks = 0;
   uint32_t latency = 0;
-  uint32_t clusterLatency = 0;  // This applies to distributed shared memory, in another block.
+  uint32_t clusterLatency = 0;       // This applies to distributed shared memory, in another block.
+  uint32_t clusterAtomicCycles = 0;  // Each pass of an atomic there takes this long.
+  uint32_t atomicRetryLatency = 0;   // This is one trip of an atomic's compare-and-swap loop.
 };
 
 // Each SM's L1 data cache. A hash is one of the names in sim/timing/index_hash.h.
@@ -108,15 +114,18 @@ struct L1Config {
 struct ConstantCacheConfig {
   Bytes size = 0;
   Bytes line = 0;
+  uint32_t ways = 0;
   Bytes fetchSize = 0;  // The second-level constant cache fetches this much at once from the L2.
   uint32_t latency = 0;
-  uint32_t missLatency = 0;  // A miss that hits in the second level takes this long.
+  uint32_t missLatency = 0;        // A miss that hits in the second level takes this long.
+  bool preloadsParameters = true;  // A launch puts the kernel's parameters in the second level.
 };
 
 struct InstructionCacheConfig {
   Bytes size = 0;
   Bytes line = 0;
-  Bytes prefetch = 0;  // One miss brings this much code.
+  Bytes prefetch = 0;        // The cache keeps asking for this much code ahead of each warp.
+  uint32_t missLatency = 0;  // A miss takes this long if the launch has prefetched the line.
   Bytes instructionSize = 0;
 };
 
@@ -125,6 +134,7 @@ struct InterconnectConfig {
   uint32_t latency = 0;  // This counts SM cycles, and applies in each direction.
   // These are the widths of each SM's two ports.
   Bytes requestBytesPerCycle = 0;
+  Bytes smallestWrite = 0;  // A request with data takes the time of at least so many bytes.
   Bytes replyBytesPerCycle = 0;
   // A GPC's SMs together receive at most this much in a cycle of the L2. 0 sets no limit.
   Bytes gpcBytesPerCycle = 0;
@@ -143,9 +153,16 @@ struct L2Config {
   std::string replacement;
   uint32_t latency = 0;
   Bytes bytesPerCycle = 0;
-  uint32_t missQueue = 0;         // This many MSHRs track a slice's reads from DRAM.
-  Bytes atomicBytesPerCycle = 0;  // Each pass over a sector counts as the whole sector.
-  uint32_t mergedReads = 0;       // The request coalescer before a slice has this many entries.
+  Bytes smallestRead = 0;  // A read takes the time of at least so many bytes.
+  Bytes smallestWrite = 0;
+  Bytes fillBytesPerCycle =
+      0;                   // Data from DRAM enters a slice at this rate. With 0, it takes no time.
+  uint32_t missQueue = 0;  // This many MSHRs track a slice's reads from DRAM.
+  Bytes atomicBytesPerCycle = 0;     // Each pass over a sector counts as the whole sector.
+  uint32_t floatAtomicInterval = 0;  // Floating-point atomics on one word are this far apart.
+  uint32_t atomicLineInterval = 0;   // An atomic on another line than the last takes this long.
+  uint32_t dirtyWays = 0;    // A set with more dirty lines writes one back. 0 sets no limit.
+  uint32_t mergedReads = 0;  // The request coalescer before a slice has this many entries.
   // With two halves, an SM reaches the slices of the far half through those of its own.
   uint32_t halves = 1;
   uint32_t farLatency = 0;
@@ -169,9 +186,10 @@ struct DramConfig {
   std::string policy;
   uint32_t writeBatch = 0;  // These two may be 0, so read them through the functions below.
   uint32_t writeQueue = 0;
-  Picoseconds latency = 0;    // A read of an open row takes this, with the controller's time.
-  Picoseconds activate = 0;   // This is JEDEC's tRCD.
-  Picoseconds precharge = 0;  // This is tRP.
+  Picoseconds latency = 0;       // A read of an open row takes this, with the controller's time.
+  Picoseconds activate = 0;      // This is JEDEC's tRCD.
+  Picoseconds precharge = 0;     // This is tRP.
+  Picoseconds rowIdleLimit = 0;  // A row that is unused for so long is closed. With 0, none is.
   Picoseconds activateInterval = 0;  // This is tRRD.
   Picoseconds turnaround = 0;        // The bus idles this long between a read and a write.
   Picoseconds refreshInterval = 0;   // This is tREFI.
@@ -190,7 +208,7 @@ struct LaunchConfig {
   // The kernel's own time begins with these two. A graph hides `setup` behind the previous kernel.
   Picoseconds setup = 0;
   uint32_t startCycles = 0;
-  Picoseconds blockInterval = 0;  // The GPU starts at most one block in this time.
+  Picoseconds blockInterval = 0;  // The GPU starts at most one block in this time, or in a cycle.
   uint32_t blockLatency = 0;      // A block starts this long after the one that it replaces ends.
 };
 

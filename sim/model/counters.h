@@ -37,11 +37,12 @@ namespace heddle::sim {
   X(L2ReadHitSectors, "l2_read_hit_sectors", "of those, the ones it held or had on order")      \
   X(L2WriteSectors, "l2_write_sectors", "sectors that SMs wrote to the L2")                     \
   X(L2AtomicSectors, "l2_atomic_sectors", "sectors that atomics changed in the L2")             \
+  X(L2BusiestCycles, "l2_busiest_cycles", "cycles of work in the L2's busiest slice")           \
   X(DramReadBytes, "dram_read_bytes", "bytes read from DRAM")                                   \
   X(DramWriteBytes, "dram_write_bytes", "bytes written to DRAM")                                \
   X(DramQueuedBytes, "dram_queued_bytes", "of those, the ones still queued at the end")         \
-  X(DramRowHits, "dram_row_hits", "DRAM requests that found their row open")                    \
-  X(DramRowMisses, "dram_row_misses", "DRAM requests that opened a row")
+  X(DramRowHits, "dram_row_hits", "DRAM reads that found their row open")                       \
+  X(DramRowMisses, "dram_row_misses", "DRAM reads that opened a row")
 
 // A warp is in one of these states in each cycle. All but the first are reasons for a stall.
 #define HEDDLE_WARP_STATES(X)                                                            \
@@ -52,7 +53,8 @@ namespace heddle::sim {
   X(ShortScoreboard, "short_scoreboard", "waiting for shared memory or a slow unit")     \
   X(LongScoreboard, "long_scoreboard", "waiting for global or local memory")             \
   X(MemoryThrottle, "memory_throttle", "waiting for room in a load-store or miss queue") \
-  X(Branch, "branch", "resolving a branch, or fetching code")                            \
+  X(Branch, "branch", "resolving a branch")                                              \
+  X(Fetch, "fetch", "waiting for code or constant operands")                             \
   X(Barrier, "barrier", "waiting at a barrier")                                          \
   X(Fence, "fence", "waiting for its stores to become visible")                          \
   X(Sleeping, "sleeping", "in nanosleep")

@@ -9,6 +9,7 @@
 
 #include "isa/ir.h"
 #include "sim/model/address_space.h"
+#include "sim/model/compiled_kernel.h"
 
 // What the host knows of a loaded module's variables and kernels.
 namespace heddle::sim {
@@ -45,6 +46,8 @@ struct LoadOptions {
   // Returns the address of a .global variable whose memory the caller provides, as it does for
   // managed and extern ones. The module still writes the variable's initialiser there.
   std::function<std::optional<Address>(const isa::Variable&)> provideVariable;
+  // Returns what a cubin says of the kernel with this name, which then guides the decoder.
+  std::function<std::optional<CompiledKernel>(const std::string&)> compiledKernel;
 };
 
 }  // namespace heddle::sim

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "isa/operation.h"
 #include "isa/special_register.h"
 #include "sim/model/address_space.h"
+#include "sim/model/compiled_kernel.h"
 #include "sim/model/counters.h"
 #include "sim/model/uop.h"
 
@@ -22,6 +24,7 @@ struct Constant {
   enum class Kind : uint8_t {
     Immediate,      // `value` itself
     ParameterWord,  // the four bytes of the kernel's parameters at byte offset `value`
+    ConstWord,      // the four bytes at the address `value` of the .const state space
     BlockSize,      // %ntid, along axis `value`
     GridSize,       // %nctaid, along axis `value`
   };
@@ -45,6 +48,7 @@ struct UopInfo {
   // counts. So it takes no time.
   static constexpr uint16_t kFree = 0xffff;
   uint16_t machineOp = kFree;  // index in GpuConfig::machineOps
+  bool isOnSlowPath = false;   // It issues only when Intrinsic::SlowPath before it says so.
   uint32_t firstOrigin = 0;    // index in Program::origins; the first is the main one
   uint32_t originCount = 0;
   uint32_t operation = 0;  // index in Program::operations; only with Intrinsic::None
@@ -99,7 +103,10 @@ struct Program {
   uint32_t predicateCount = 1;
 
   uint32_t estimatedRegisters = 0;  // for each thread, on the modelled machine
-  uint32_t barriers = 0;            // one more than the highest barrier number that it may use
+  uint32_t spillBytes = 0;          // for each thread; they lie after its local memory
+  uint32_t codeBytes = 0;           // that its micro-ops would take as machine code
+  std::optional<CompiledKernel> compiled;
+  uint32_t barriers = 0;  // one more than the highest barrier number that it may use
   uint32_t parameterBytes = 0;
   uint32_t staticSharedBytes = 0;    // without the config's reserved bytes, which come first
   uint32_t dynamicSharedOffset = 0;  // the shared address at which dynamic memory starts

@@ -118,6 +118,11 @@ enum class Intrinsic : uint8_t {
   // These two only take the time of a 32-bit local access to the spill slot offsets[0].
   SpillLoad,
   SpillStore,
+  // It sets its predicate in the lanes whose operands need the slow path of a division, a
+  // reciprocal or a square root. offsets[0] is a RareOperands.
+  TestOperands,
+  // If its guard holds in any lane, the warp issues the micro-ops of the slow path that follows.
+  SlowPath,
   Printf,      // It takes the generic addresses of a format and of arguments, and gives a word.
   Malloc,      // It takes a 64-bit size, and gives an address.
   Free,        // It takes an address.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/model/config.h"
+#include "sim/model/eviction.h"
 #include "sim/timing/host/arena.h"
 #include "sim/timing/host/prefetch.h"
 #include "sim/timing/host/zero_bytes.h"
@@ -28,7 +29,8 @@ struct CacheLine {
   // These may still be on their way. Nothing clears the bits when they arrive, so ask the MSHR.
   uint8_t pending : 4 = 0;
   uint8_t dirty : 4 = 0;
-  uint8_t isCopied : 4 = 0;  // This is 1 if the L2's other half may hold a copy of the line.
+  Eviction eviction : 2 = Eviction::Normal;
+  uint8_t isCopied : 2 = 0;  // This is 1 if the L2's other half may hold a copy of the line.
 };
 
 // The tag array of a sectored, set-associative cache, for both the L1 and the L2. A hash of the
@@ -67,14 +69,21 @@ class CacheTags {
   // Allocates a line that is absent, with no sectors. `evicted` gets the line that it replaces.
   CacheLine& insert(LineNumber number, CacheLine& evicted) {
     const Place place = placeOf(number);
-    const unsigned way = policy_.replace(place.set + paddedWays_, ways_, number);
-    if (way >= ways_) [[unlikely]]
-      refuseChoice(policyName_, "way", way, ways_);
+    const unsigned way = hasHints_ ? chooseByHints(place, number) : chooseByPolicy(place, number);
     CacheLine& line = linesOf(place.set)[way];
     evicted = place.set[way] != 0 ? line : CacheLine{};
     place.set[way] = place.partialTag;
-    return line = {.number = number};
+    return line = CacheLine{.number = number};
   }
+
+  // Gives a line the eviction priority of the access that has just used it.
+  void hint(CacheLine& line, Eviction eviction) {
+    hasHints_ |= eviction != Eviction::Normal;
+    if (hasHints_) line.eviction = eviction;
+  }
+
+  // If `line` being dirty would make more than `limit` in its set, returns one of the others.
+  CacheLine* dirtyLineOver(unsigned limit, const CacheLine& line);
 
   // Saves the line's set in the log, so that sampling can undo a change to it.
   void saveSetOf(LineNumber number, UndoLog& log);
@@ -103,6 +112,15 @@ class CacheTags {
     return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);
   }
 
+  unsigned chooseByPolicy(const Place& place, LineNumber number) {
+    const unsigned way = policy_.replace(place.set + paddedWays_, ways_, number);
+    if (way >= ways_) [[unlikely]]
+      refuseChoice(policyName_, "way", way, ways_);
+    return way;
+  }
+  unsigned chooseByHints(const Place& place, LineNumber number);
+
+  bool hasHints_ = false;
   unsigned ways_;
   unsigned paddedWays_;  // This is a multiple of 16, as ReplacementPolicy promises.
   unsigned setBytes_;

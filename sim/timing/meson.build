@@ -19,6 +19,7 @@ core_sources += files(
   'sampling/loop_skipper.cc',
   'sampling/steering_parameters.cc',
   'sampling/wave_skipper.cc',
+  'sm/code_layout.cc',
   'sm/instruction_cache.cc',
   'sm/issue_plan.cc',
   'sm/load_store_unit.cc',

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "sim/model/contraction.h"
+#include "sim/model/relocatable.h"
 
 namespace heddle::sim {
 namespace {
@@ -62,6 +63,7 @@ PtxasOptions PtxasOptions::parse(std::string_view commandLine) {
     const std::string& word = words[i];
     const std::string value = i + 1 < words.size() ? words[i + 1] : "";
     if (isOption(word, "g", "device-debug")) debug = true;
+    if (isOption(word, "c", "compile-only")) options.isRelocatable = true;
     if (isOption(word, "fmad")) fmad = value != "false";
     if (isOption(word, "O", "opt-level")) level = value;
     if (word.size() == 3 && word.starts_with("-O")) level = word.substr(2);
@@ -83,6 +85,7 @@ PtxasOptions PtxasOptions::parse(std::string_view commandLine) {
 void PtxasOptions::applyTo(isa::Function& function) const {
   if (!function.hasBody()) return;
   if (!contracts) forbidContraction(function);
+  if (isRelocatable) markRelocatable(function);
   if (loadsSkipL1) makePlainLoadsSkipL1(function);
   if (!function.isKernel) return;
   isa::FunctionDirectives& own = function.directives;

@@ -13,6 +13,7 @@ namespace heddle::sim {
 // Those of ptxas's options that change what a kernel computes, or how it uses the GPU.
 struct PtxasOptions {
   bool contracts = true;                 // fuses products and sums
+  bool isRelocatable = false;            // -c
   bool loadsSkipL1 = false;              // -dlcm cg
   std::optional<uint32_t> maxRegisters;  // -maxrregcount
   std::optional<uint32_t> minBlocks;     // -minnctapersm

@@ -67,11 +67,11 @@ class Extending(unittest.TestCase):
     def test_a_program_brings_its_own_policies(self):
         printed = output_of(BUILD / "docs/examples/policies")
         plain, least_used, memory_first = (
-            (int(cycles), int(hits))
-            for cycles, hits in re.findall(r"(\d+) cycles, (\d+) L1 hits", printed)
+            {"hits": int(hits), "passed over": int(cycles)}
+            for hits, cycles in re.findall(r"(\d+) L1 hits, (\d+) cycles passed over", printed)
         )
-        self.assertGreater(least_used[1], 1.3 * plain[1])
-        self.assertNotEqual(memory_first[0], plain[0])
+        self.assertGreater(least_used["hits"], 1.3 * plain["hits"])
+        self.assertNotEqual(memory_first["passed over"], plain["passed over"])
 
     def test_an_observer_sees_every_instruction_and_line(self):
         manifest = ROOT / "workloads/examples/transpose.yaml"

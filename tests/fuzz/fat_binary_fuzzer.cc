@@ -10,7 +10,7 @@ void tryInput(const std::string& input) {
   // Without a string's terminator, which would hide an overrun by one byte.
   const std::vector<char> image(input.begin(), input.end());
   const ByteSpan bytes = std::as_bytes(std::span(image));
-  registerCounts(bytes);  // the input may be a bare cubin
+  compiledKernelsIn(bytes);  // the input may be a bare cubin
   ptxKeptIn(bytes);
 
   const FatBinary binary(bytes);
@@ -21,7 +21,7 @@ void tryInput(const std::string& input) {
   for (const FatBinary::Entry& entry : binary.entries()) {
     const std::string contents = entry.contents();
     if (entry.kind == FatBinary::Entry::Kind::Ptx) modules.push_back({contents});
-    registerCounts(std::as_bytes(std::span(contents)));
+    compiledKernelsIn(std::as_bytes(std::span(contents)));
     ptxKeptIn(std::as_bytes(std::span(contents)));
     sourceArchitectureOf(std::as_bytes(std::span(contents)));
     ptxasOptionsIn(std::as_bytes(std::span(contents)));

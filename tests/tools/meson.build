@@ -24,7 +24,7 @@ foreach name : ['outputs', 'profile']
     name,
     python,
     args: [files(name + '_test.py'), meson.project_build_root()],
-    depends: [heddle, cuda_libraries, speed_programs],
+    depends: [heddle, cuda_libraries, suite_programs],
     timeout: 300,
   )
 endforeach

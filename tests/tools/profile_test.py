@@ -119,6 +119,14 @@ class Profile(unittest.TestCase):
                 self.assertEqual((done.returncode, done.stdout), (1, ""))
                 self.assertEqual(Path(output).read_text(), stats["sources"][0]["text"])
 
+    def test_the_tensor_cores_are_active_only_while_they_multiply(self):
+        gemm = BUILD / "workloads/regression/hopper_gemm"
+        stats, _ = run("--stats", "--profile", "--set", "sm.count=2", "--", gemm, "512")
+        cycles = stats["activity"]["tensor_cycles"]
+        self.assertEqual(sum(cycles), stats["total"]["tensor_cycles"])
+        self.assertEqual((cycles[0], cycles[-1]), (0, 0))
+        self.assertLess(max(cycles), sum(cycles) / 10)
+
     def test_every_key_is_documented(self):
         stats, _ = run("--stats", "--profile", *TRANSPOSE)
         manual = (ROOT / "docs/statistics.md").read_text()
@@ -175,7 +183,7 @@ class Trace(unittest.TestCase):
         self.assertIn("the trace stops at 10 events", warning)
 
     def test_a_stopped_launch_shows_its_running_warps(self):
-        trace, done = run("--trace", "--max-cycles", "3500", *TRANSPOSE)
+        trace, done = run("--trace", "--max-cycles", "4100", *TRANSPOSE)
         self.assertEqual(done.returncode, 3)
         self.assertEqual(sum(event["ph"] == "B" for event in trace["traceEvents"]), 64 * 8)
 

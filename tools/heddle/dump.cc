@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <iostream>
 
 #include "frontend/expression/tree.h"
@@ -6,6 +8,7 @@
 #include "frontend/stages.h"
 #include "isa/printer.h"
 #include "sim/decode/listing.h"
+#include "sim/workload/ptxas_options.h"
 #include "tools/heddle/frontend_json.h"
 #include "tools/heddle/ptx_input.h"
 
@@ -30,6 +33,8 @@ class Dump : public Command {
     options.value("--stage", stage_, "What to show").oneOf({"tokens", "syntax", "ir", "uops"});
     options.values("--expr", expressions_, "Show an expression's tree and flat form, not a file")
         .shownAs("TEXT");
+    options.values("--ptxas", ptxasOptions_, "Decode as if ptxas had this option, such as -c")
+        .shownAs("OPTION");
     options.flag("--json", json_, "Print JSON");
     config_.declare(options);
   }
@@ -50,6 +55,8 @@ class Dump : public Command {
     if (!result.module) return kRejected;
     if (stage_ == "tokens") return dumpTokens(print(*result.module));
     if (stage_ == "uops") {
+      const auto ptxas = sim::PtxasOptions::parse(fmt::format("{}", fmt::join(ptxasOptions_, " ")));
+      for (isa::Function& function : result.module->functions) ptxas.applyTo(function);
       listUops(*result.module, config_.load(),
                json_ ? sim::ListingFormat::Json : sim::ListingFormat::Text, std::cout);
     } else if (json_) {
@@ -112,6 +119,7 @@ class Dump : public Command {
   std::string path_;
   std::string stage_;
   std::vector<std::string> expressions_;
+  std::vector<std::string> ptxasOptions_;
   bool json_ = false;
   ConfigOptions config_;
 };

@@ -8,26 +8,40 @@
 #include "sim/results/model/sums.h"
 #include "sim/results/text/wording.h"
 #include "tools/report/access_size.h"
+#include "tools/report/bottleneck.h"
 #include "tools/report/hot_lines.h"
-#include "tools/report/loads.h"
 
 namespace heddle::sim::report {
 namespace {
 
-constexpr double kSaturated = 0.6;      // of a resource's peak, while blocks run
-constexpr double kManyConflicts = 0.3;  // of the load-store pipe's passes
-constexpr double kSomeConflicts = 0.1;  // of the shared-memory passes
-constexpr double kManySectors = 2;      // times those needed
-constexpr double kWidestRequest = 16;   // sectors, for 16 bytes a thread
-constexpr double kManyBlocks = 0.7;     // of the time in which blocks run, to start them
+constexpr double kManyConflicts = 0.3;    // of the load-store pipe's passes
+constexpr double kSomeConflicts = 0.1;    // of the shared-memory passes
+constexpr double kManyAtomics = 1 / 3.0;  // of the L2's sectors
+constexpr double kManySectors = 2;        // times those needed
+constexpr double kWidestRequest = 16;     // sectors, for 16 bytes a thread
+constexpr double kUneven = 3;             // times the mean slice's share of its peak
+constexpr double kMuchIdle = 0.5;         // of the SMs, or of the warps at barriers
+constexpr double kMostlyIdle = 0.8;
 constexpr double kLowOccupancy = 0.4;
 constexpr double kFewThreads = 20;        // of a warp's 32
 constexpr double kNotableStartUp = 0.35;  // of the time
+constexpr double kMostlyStartUp = 0.75;
+
+constexpr char kSharedAtomics[] = "shared-memory atomics";
 
 std::string duration(double ns) { return roughQuantity(1000 * ns, Dimension::Time); }
 
 Cost countOf(Counter counter) {
   return [counter](const ProfiledInstruction& each) { return each[counter]; };
+}
+
+// Gives the part of a cost that falls on atomics in shared memory.
+Cost inSharedAtomics(Cost cost) {
+  return [cost = std::move(cost)](const ProfiledInstruction& each) {
+    const bool isAtomic = each.ptx.find("atom.") != std::string::npos ||
+                          each.ptx.find("red.shared") != std::string::npos;
+    return isAtomic && each[Counter::SharedRequests] > 0 ? cost(each) : 0;
+  };
 }
 
 class Diagnoser {
@@ -37,36 +51,33 @@ class Diagnoser {
         kernel_(kernel),
         counts_(kernel.timedOrAll()),
         loads_(loadsOf(run, kernel)),
-        launches_(static_cast<double>(kernel.launches.timed)),
         sms_(run.peaks.smCount),
         gridBlocks_(static_cast<double>(kernel.longest.grid.volume())),
         timeNs_(counts_.time.nanoseconds()),
-        blockIntervalNs_(run.config->blockInterval.nanoseconds()) {
-    const double configuredNs = run.config->launchSetup.nanoseconds() +
-                                1e9 * share(run.config->launchStartCycles, run.peaks.smClockHz);
-    const double busyNs = 1e9 * share(counts_[Counter::ActiveSmCycles],
-                                      std::min(sms_, gridBlocks_) * run.peaks.smClockHz);
-    // Launches from a graph start sooner than the config says, so the idle time is a bound too.
-    startUpNs_ = std::min(launches_ * configuredNs, std::max(0.0, timeNs_ - busyNs));
-    runningNs_ = timeNs_ - startUpNs_;
-  }
+        runningNs_(runningNs(run, kernel)) {}
 
   Diagnosis diagnose() const {
     Diagnosis diagnosis;
     const auto note = [&](Finding finding) {
-      if (!diagnosis.bound || finding.cause != diagnosis.bound->cause) {
-        diagnosis.others.push_back(std::move(finding));
-      }
+      const auto covers = [&](const Finding& earlier) {
+        return earlier.cause.find(finding.cause) != std::string::npos;
+      };
+      if ((diagnosis.bound && covers(*diagnosis.bound)) ||
+          std::ranges::any_of(diagnosis.others, covers))
+        return;
+      diagnosis.others.push_back(std::move(finding));
     };
     if (kernel_.launches.timed > 0) {
-      diagnosis.bound = bound();
+      const Bottleneck bottleneck = bottleneckOf(run_, kernel_);
+      diagnosis.bound = bottleneck.launchCostsMore ? launchCost() : explain(bottleneck);
+      if (launchShare(run_, kernel_) < kMostlyStartUp) note(explain(bottleneck));
       if (share(counts_[Counter::SharedBankConflicts], counts_[Counter::SharedPasses]) >=
           kSomeConflicts) {
         note(bankConflicts());
       }
       if (isUncoalesced()) note(uncoalescedAccesses());
       if (hasFewBlocks()) note(fewBlocks());
-      if (launchShare() >= kNotableStartUp) note(launchCost());
+      if (launchShare(run_, kernel_) >= kNotableStartUp) note(launchCost());
     }
     if (counts_[Counter::WarpInstructions] > 0 && counts_.threadsPerWarp() < kFewThreads)
       note(idleThreads());
@@ -74,16 +85,28 @@ class Diagnoser {
   }
 
  private:
-  Finding bound() const {
-    const Load& heaviest = loads_.front();
-    const bool saturated = whileRunning(heaviest.ofPeak) >= kSaturated;
-    if (launchShare() >= (saturated ? 0.75 : 0.5)) return launchCost();
-    if (saturated) return saturation(heaviest);
-    if (hasFewBlocks()) return fewBlocks();
-    if (counts_[Counter::Blocks] * blockIntervalNs_ >= kManyBlocks * runningNs_) return blockRate();
-    if (whileRunning(activeShare()) < 0.5)
-      return mayQueueAtomics() ? queuedAtomics() : unevenBlocks();
-    return commonestStall();
+  Finding explain(const Bottleneck& bottleneck) const {
+    using enum Bottleneck::Kind;
+    const auto& [kind, load, state, launchCostsMore] = bottleneck;
+    if (kind == BlockRate) return blockRate();
+    Finding finding = kind == Rate ? saturation(load) : timeSpentIn(state);
+    // More warps on more SMs would not relieve a resource that they all share.
+    if (kind == Rate && (load.resource == Resource::Dram || load.resource == Resource::L2))
+      return finding;
+    if (hasFewBlocks()) return with(finding, fewBlocks());
+    if (finding.cause == kSharedAtomics) return finding;
+    // When nearly all is idle, the averages say little about the few warps that hold the rest up.
+    const double idleSms = 1 - activeShare() * share(timeNs_, runningNs_);
+    if (idleSms >= kMuchIdle)
+      return idleSms >= kMostlyIdle ? unevenBlocks() : with(finding, unevenBlocks());
+    if (kind == Rate || state == WarpState::Barrier) return finding;
+    const double idleWarps = share(counts_[WarpState::Barrier], counts_[Counter::WarpCycles]);
+    if (idleWarps >= kMostlyIdle)
+      return at(barriers(), "that wait", cyclesCausedIn(run_, kernel_, WarpState::Barrier));
+    if (idleWarps >= kMuchIdle) return with(finding, barriers());
+    if (reachableOccupancy(kernel_.longest, run_.peaks).ofWarpSlots < kLowOccupancy)
+      return with(finding, lowOccupancy());
+    return finding;
   }
 
   Finding saturation(const Load& load) const {
@@ -97,15 +120,16 @@ class Diagnoser {
              "the L2 or in shared memory."},
             "the sectors", sectorsTaken);
       case Resource::L2:
-        if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses());
-        if (hasManyAtomics()) return after(ofPeak, atomics());
+        if (hasManyAtomics() || (hasHotSlice() && counts_[Counter::AtomicRequests] > 0))
+          return after(ofPeak, atomics());
+        if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses(" to the L2"));
         return at(
             {"L2 bandwidth", ofPeak,
              "Move fewer bytes, or reuse them within a block, in registers or shared memory."},
             "the sectors", sectorsTaken);
       case Resource::LoadStore:
         if (hasManyConflicts()) return bankConflicts();
-        if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses());
+        if (isUncoalesced()) return after(ofPeak, uncoalescedAccesses(" to the L1"));
         return at({"L1 and shared-memory bandwidth", ofPeak,
                    "Keep more values in registers, so that each load feeds more arithmetic."},
                   "the traffic",
@@ -120,51 +144,37 @@ class Diagnoser {
               "the waits for a unit", cyclesCausedIn(run_, kernel_, WarpState::UnitBusy));
   }
 
-  Finding commonestStall() const {
-    using enum WarpState;
-    const auto& cycles = counts_.warpStates.values;
-    const auto state = static_cast<WarpState>(std::ranges::max_element(cycles) - cycles.begin());
-    const bool isThrottled = state == MemoryThrottle;
-    if ((isThrottled || state == ShortScoreboard) && hasManyConflicts()) return bankConflicts();
-    if (isThrottled || state == LongScoreboard) {
-      if (hasManyAtomics()) return atomics();
-      // On an idle GPU, a scattered load takes hardly longer than any other.
-      const bool isBusy = isThrottled || whileRunning(loads_.front().ofPeak) >= kSaturated / 2;
-      if (isBusy && isUncoalesced()) return uncoalescedAccesses();
-    }
-    return timeSpentIn(state);
-  }
-
   Finding timeSpentIn(WarpState state) const {
     using enum WarpState;
     const StatisticName& name = kWarpStateNames[static_cast<size_t>(state)];
     switch (state) {
-      case Issuing:
-      case NotSelected:
-        return issueRate();
       case LongScoreboard:
-        return latency(state, "memory latency", name.meaning,
-                       "Have more loads in flight: give each thread several independent ones, or "
-                       "wider ones.");
+        return stall(state, "memory latency", name.meaning,
+                     "Have more loads in flight: give each thread several independent ones, or "
+                     "wider ones.");
       case ShortScoreboard:
-        return latency(state, "the latency of shared memory and slow units",
-                       "waiting for shared memory, shuffles or special functions",
-                       "Start such instructions earlier, or use fewer.");
+        if (isMostlySharedAtomics(countOf(Counter::SharedPasses))) return sharedAtomics();
+        return stall(state, "the latency of shared memory and slow units",
+                     "waiting for shared memory, shuffles or special functions",
+                     "Start such instructions earlier, or use fewer.");
       case Dependency:
-        return latency(
-            state, "arithmetic latency", "waiting for the result of an earlier instruction",
-            "Break long chains of dependent instructions, as with several accumulators.");
-      case MemoryThrottle:
-        return stall(state, "full memory queues", name.meaning, "Make fewer and wider requests.");
+        return stall(state, "arithmetic latency",
+                     "waiting for the result of an earlier instruction",
+                     "Break long chains of dependent instructions, as with several accumulators.");
       case Barrier:
-        return stall(state, "barriers", "waiting for other warps at a barrier",
-                     "Even out the warps' work between barriers, or use smaller blocks.");
-      case UnitBusy:
-        return stall(state, "a busy execution unit", "waiting for a unit that other warps hold",
-                     adviceOnUnits());
+        // Only bulk copies read from the L2 without missing in the L1.
+        if (counts_[Counter::L2ReadSectors] + counts_[Counter::L2MergedSectors] >
+            2 * counts_[Counter::L1MissSectors]) {
+          return stall(state, "memory latency", "at barriers, waiting for bulk copies",
+                       "Have more copies in flight, as with more stages.");
+        }
+        return stall(state, "barriers", name.meaning, "Do more work between barriers.");
       case Branch:
-        return stall(state, "branches", "resolving branches or fetching code",
+        return stall(state, "branches", "resolving branches",
                      "Unroll short loops, and keep a warp's threads on one path.");
+      case Fetch:
+        return stall(state, "fetching code or constants", "waiting for code or constant operands",
+                     "A short kernel starts with cold caches. In a long one, unroll less.");
       case Fence:
         return stall(state, "fences", "waiting for their stores to become visible",
                      "Use fewer fences, or a narrower scope.");
@@ -173,15 +183,6 @@ class Diagnoser {
       default:  // A state that has no advice here is still reported, in the words of its row.
         return stall(state, fmt::format("{} stalls", name.key), name.meaning, "");
     }
-  }
-
-  // Without a profile only the floating-point and tensor units are known, and another may be
-  // busier.
-  std::string adviceOnUnits() const {
-    const auto unit = std::ranges::find(loads_, Resource::Unit, &Load::resource);
-    if (unit == loads_.end() || kernel_.unitCycles.empty())
-      return "Run with --profile to see which.";
-    return "Use fewer instructions of the busiest, the " + unit->name + ".";
   }
 
   Finding stall(WarpState state, std::string cause, std::string_view doing,
@@ -195,20 +196,22 @@ class Diagnoser {
         "that wait", cyclesCausedIn(run_, kernel_, state));
   }
 
-  // Describes a stall that more warps would hide.
-  Finding latency(WarpState state, std::string cause, std::string_view doing,
-                  std::string advice) const {
-    Finding finding = stall(state, std::move(cause), doing, std::move(advice));
-    const auto [reachable, isLimitedByGrid] = reachableOccupancy(kernel_.longest, run_.peaks);
-    if (reachable >= kLowOccupancy) return finding;
+  Finding lowOccupancy() const {
     std::string limit = kernel_.longest.occupancyLimit;
     if (limit == "blocks") limit = "its small blocks";
-    if (isLimitedByGrid) limit = "its grid of " + counted(gridBlocks_, "block");
-    finding.cause += ", at low occupancy";
-    finding.advice = "More warps on each SM would hide the wait. " + finding.advice;
-    return after(
+    if (reachableOccupancy(kernel_.longest, run_.peaks).isLimitedByGrid)
+      limit = "its grid of " + counted(gridBlocks_, "block");
+    return {
+        "low occupancy",
         fmt::format("Occupancy is {}, limited by {}.", percent(counts_.ratios.occupancy), limit),
-        finding);
+        "More warps on each SM would hide the wait."};
+  }
+
+  Finding barriers() const {
+    return {"warps idle at barriers",
+            fmt::format("Warps wait for others at a barrier in {} of their cycles.",
+                        percent(share(counts_[WarpState::Barrier], counts_[Counter::WarpCycles]))),
+            "Even out the warps' work between barriers, or use smaller blocks."};
   }
 
   Finding issueRate() const {
@@ -218,7 +221,18 @@ class Diagnoser {
               "the instructions", countOf(Counter::IssuedUops));
   }
 
+  Finding sharedAtomics() const {
+    const Cost passes = inSharedAtomics(countOf(Counter::SharedPasses));
+    return at({kSharedAtomics,
+               fmt::format("Atomics take {} of the passes over the banks, and those on one word "
+                           "take turns.",
+                           percent(share(totalOf(passes), counts_[Counter::SharedPasses]))),
+               "Combine values within a warp first, or give each warp its own copy."},
+              "their passes", passes);
+  }
+
   Finding bankConflicts() const {
+    if (isMostlySharedAtomics(countOf(Counter::SharedBankConflicts))) return sharedAtomics();
     Finding finding{
         "shared-memory bank conflicts",
         fmt::format(
@@ -239,8 +253,8 @@ class Diagnoser {
     return finding;
   }
 
-  Finding uncoalescedAccesses() const {
-    Finding finding{"uncoalesced accesses",
+  Finding uncoalescedAccesses(const std::string& where = "") const {
+    Finding finding{"uncoalesced accesses" + where,
                     fmt::format("A load or store touches {:.3g} sectors on average.",
                                 share(counts_.sectors(), counts_.requests())),
                     "Have neighbouring threads use neighbouring addresses, or reorder the data in "
@@ -259,32 +273,22 @@ class Diagnoser {
   }
 
   Finding atomics() const {
-    const double all = counts_.requests() + counts_[Counter::AtomicRequests];
-    const double waiting = counts_[WarpState::LongScoreboard] + counts_[WarpState::MemoryThrottle];
     return at({"global atomics",
-               fmt::format("Atomics are {} of the requests to global memory, for which warps wait "
-                           "in {} of their cycles.",
-                           percent(share(counts_[Counter::AtomicRequests], all)),
-                           percent(share(waiting, counts_[Counter::WarpCycles]))),
+               fmt::format("Atomics change {} of the sectors that it serves, and those on one "
+                           "address take turns.",
+                           percent(share(counts_[Counter::L2AtomicSectors], l2Sectors()))),
                "Combine values within a warp or in shared memory first."},
               "the atomics", countOf(Counter::AtomicRequests));
   }
 
-  // A warp does not wait for an atomic whose result it ignores, but its launch does.
-  Finding queuedAtomics() const {
-    Finding finding = atomics();
-    finding.evidence =
-        unevenBlocks().evidence +
-        " Atomics on one address take turns in the L2, and can outlast the warps that sent them.";
-    return finding;
-  }
-
   Finding launchCost() const {
+    const auto launches = static_cast<double>(kernel_.launches.timed);
     return {
         "launch cost",
-        fmt::format("A launch takes {} to reach its first block, and the blocks then run for {}.",
-                    duration((startUpNs_ + counts_.overhead.nanoseconds()) / launches_),
-                    duration(runningNs_ / launches_)),
+        fmt::format("A launch takes {} to reach its first block, of which {} is in the kernel's "
+                    "time. The blocks then run for {}.",
+                    duration((timeNs_ - runningNs_ + counts_.overhead.nanoseconds()) / launches),
+                    duration((timeNs_ - runningNs_) / launches), duration(runningNs_ / launches)),
         "Give each launch more work, fuse kernels, or launch them from a graph."};
   }
 
@@ -296,11 +300,12 @@ class Diagnoser {
   }
 
   Finding blockRate() const {
+    const double intervalNs = run_.config->blockInterval.nanoseconds();
     return {
         "the rate at which blocks start",
         fmt::format("The GPU starts a block every {}, so starting them all takes {} of the time.",
-                    duration(blockIntervalNs_),
-                    percent(share(counts_[Counter::Blocks] * blockIntervalNs_, timeNs_))),
+                    duration(intervalNs),
+                    percent(share(counts_[Counter::Blocks] * intervalNs, timeNs_))),
         "Use fewer blocks that each do more."};
   }
 
@@ -325,10 +330,9 @@ class Diagnoser {
                                 : load.resource == Resource::Unit ? "The " + load.name
                                                                   : load.name + " traffic";
     std::string text = fmt::format("{} is at {} of its peak", subject, percent(load.ofPeak));
-    if (const double running = std::min(1.0, whileRunning(load.ofPeak));
-        running >= load.ofPeak + 0.05) {
-      text += fmt::format(", or {} once blocks are running", percent(running));
-    }
+    if (load.whileRunning >= load.ofPeak + 0.05)
+      text += fmt::format(", or {} where and while blocks run", percent(load.whileRunning));
+    if (load.resource == Resource::L2 && hasHotSlice()) text += ", as much of it goes to one slice";
     return text + ".";
   }
 
@@ -345,57 +349,57 @@ class Diagnoser {
     }
     return finding;
   }
+  static Finding with(Finding finding, const Finding& circumstance) {
+    finding.cause += ", with " + circumstance.cause;
+    finding.advice = circumstance.advice + " " + finding.advice;
+    return after(circumstance.evidence, finding);
+  }
   static Finding after(const std::string& sentence, Finding finding) {
     finding.evidence = sentence + " " + finding.evidence;
     return finding;
   }
 
-  // Turns a share of the kernel's whole time into a share of the time after its start-up.
-  double whileRunning(double ofTime) const { return ofTime * share(timeNs_, runningNs_); }
   double activeShare() const { return activeShareOf(counts_, run_.peaks); }
-  double launchShare() const {
-    const double overhead = counts_.overhead.nanoseconds();
-    return share(startUpNs_ + overhead, timeNs_ + overhead);
-  }
   bool hasFewBlocks() const { return gridBlocks_ <= 0.6 * sms_; }
   bool hasManyConflicts() const {
     return share(counts_[Counter::SharedBankConflicts], loadStorePasses(run_, counts_)) >=
            kManyConflicts;
   }
-  bool hasManyAtomics() const {
-    return counts_[Counter::AtomicRequests] > 0 &&
-           counts_[Counter::AtomicRequests] >= counts_.requests() / 2;
+  double l2Sectors() const {
+    return counts_[Counter::L2ReadSectors] + counts_[Counter::L2WriteSectors] +
+           counts_[Counter::L2AtomicSectors];
   }
-  // Atomics can queue if they are many or go to few addresses. To explain the kernel's time, they
-  // must fill half of it at one cycle for each thread.
-  bool mayQueueAtomics() const {
-    const double atomics = counts_[Counter::AtomicRequests];
-    return (hasManyAtomics() || counts_[Counter::L2AtomicSectors] <= 4 * atomics) &&
-           32 * atomics >= counts_.cycles / 2.0;
+  bool hasManyAtomics() const {
+    return share(counts_[Counter::L2AtomicSectors], l2Sectors()) >= kManyAtomics;
+  }
+  bool hasHotSlice() const {
+    const double meanSeconds = share(results::kBytesPerSector * l2Sectors(), run_.peaks.l2Bytes);
+    return counts_[Counter::L2BusiestCycles] > kUneven * meanSeconds * run_.peaks.smClockHz;
   }
   bool isUncoalesced() const {
     if (!kernel_.profile) return counts_.sectors() > kWidestRequest * counts_.requests();
-    double taken = 0;
-    double needed = 0;
-    for (const ProfiledInstruction& instruction : run_.profiles[*kernel_.profile].instructions) {
-      taken += instruction.sectors();
-      needed += neededSectors(instruction);
-    }
-    return share(taken, needed) >= kManySectors;
+    const double taken = totalOf([](const ProfiledInstruction& each) { return each.sectors(); });
+    return share(taken, totalOf(neededSectors)) >= kManySectors;
+  }
+  bool isMostlySharedAtomics(const Cost& cost) const {
+    return kernel_.profile && 2 * totalOf(inSharedAtomics(cost)) > totalOf(cost);
+  }
+  // The kernel must have a profile.
+  double totalOf(const Cost& cost) const {
+    double total = 0;
+    for (const ProfiledInstruction& each : run_.profiles[*kernel_.profile].instructions)
+      total += cost(each);
+    return total;
   }
 
   const SavedRun& run_;
   const KernelSum& kernel_;
   const Figures& counts_;
   const std::vector<Load> loads_;
-  const double launches_;
   const double sms_;
   const double gridBlocks_;  // of the longest launch
   const double timeNs_;
-  const double blockIntervalNs_;
-  // The kernel's time is split into the start-up before each launch's first block, and the rest.
-  double startUpNs_ = 0;
-  double runningNs_ = 0;
+  const double runningNs_;
 };
 
 }  // namespace

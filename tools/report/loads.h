@@ -12,9 +12,13 @@ enum class Resource : uint8_t { Dram, L2, LoadStore, Issue, Unit };
 
 struct Load {
   Resource resource;
-  std::string name;  // "DRAM" or "FP64 unit"
-  double ofPeak;     // over the kernel's own time and all SMs
+  std::string name;         // "DRAM" or "FP64 unit"
+  double ofPeak;            // over the kernel's own time and all SMs
+  double whileRunning = 0;  // over the time after the start-up, and the SMs that hold a block
 };
+
+// The kernel's own time, without the start-up before each launch's first block.
+double runningNs(const SavedRun& run, const KernelSum& kernel);
 
 // The heaviest comes first. Execution units that the kernel does not use are left out.
 std::vector<Load> loadsOf(const SavedRun& run, const KernelSum& kernel);

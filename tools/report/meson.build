@@ -29,6 +29,7 @@ report_lib = static_library(
   'heddle-report',
   files(
     'access_size.cc',
+    'bottleneck.cc',
     'diagnosis.cc',
     'hot_lines.cc',
     'loads.cc',

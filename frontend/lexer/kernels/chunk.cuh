@@ -72,7 +72,7 @@ __device__ void readSymbols(const Machine& machine, const Pass& pass, uint32_t p
 #pragma unroll
   for (uint32_t i = 0; i < kRowCells; ++i) {
     symbols[i] =
-        position + i < pass.size ? machine.symbolAt(position + i) : pass.machine.symbols - 1;
+        position + i < pass.size ? machine.symbolAt(position + i) : edgeSymbolOf(pass.machine);
   }
 }
 
@@ -82,7 +82,7 @@ __device__ uint32_t symbolBefore(const Machine& machine, const Pass& pass, uint3
   if (chunk == 0) return pass.entrySymbol;
   const uint32_t position =
       inMemoryOrder<direction>(chunk * pass.chunkCells - 1, pass.chunks * pass.chunkCells);
-  return position < pass.size ? machine.symbolAt(position) : pass.machine.symbols - 1;
+  return position < pass.size ? machine.symbolAt(position) : edgeSymbolOf(pass.machine);
 }
 
 // Turns the slot that a chunk starts in into a state.

@@ -17,6 +17,11 @@
 
 namespace heddle::frontend {
 
+// The last symbol stands for whatever lies outside the text.
+__device__ inline uint32_t edgeSymbolOf(const DeviceTransducer& machine) {
+  return machine.symbols - 1;
+}
+
 inline constexpr uint32_t kAllLanes = 0xffffffff;
 
 __device__ inline uint32_t threadIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }

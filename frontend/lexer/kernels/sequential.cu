@@ -21,7 +21,7 @@ HEDDLE_KERNEL lexSequentially(SequentialArguments arguments) {
   }
   // The last window takes one more step, on the edge symbol, which ends the last token.
   for (uint32_t i = 0; i < arguments.size + arguments.isLast; ++i) {
-    const uint32_t symbol = i == arguments.size ? forward.symbols - 1
+    const uint32_t symbol = i == arguments.size ? edgeSymbolOf(forward)
                             : hasLookahead      ? arguments.symbols[i]
                                                 : forward.symbolOf[arguments.text[i]];
     const uint32_t step = forward.steps[symbol * forward.states + now.state];

@@ -23,35 +23,42 @@ std::vector<ByteSpan> notesIn(ByteSpan section) {
 
 }  // namespace
 
-RegisterCounts registerCounts(ByteSpan cubin) {
+CompiledKernels compiledKernelsIn(ByteSpan cubin) {
   // .nv.info is a list of attributes. In the sized format, `value` counts the bytes that follow.
   struct Attribute {
     uint8_t format;
     uint8_t name;
     uint16_t value;
   };
-  struct RegisterCount {
+  struct FunctionValue {
     uint32_t symbol;
-    uint32_t registers;
+    uint32_t value;
   };
   constexpr uint8_t kSizedFormat = 4;
-  constexpr uint8_t kRegisterCountName = 0x2f;
+  constexpr uint8_t kFrameSize = 0x11;
+  constexpr uint8_t kStackSize = 0x12;  // With recursion, this is all ones.
+  constexpr uint8_t kRegisterCount = 0x2f;
 
   const ElfFile file(cubin);
   const ElfFile::SymbolTable symbols = file.symbols();
   const ByteSpan info = file.section(".nv.info");
-  RegisterCounts counts;
+  CompiledKernels kernels;
   uint64_t offset = 0;
   while (const auto attribute = readAt<Attribute>(info, offset)) {
     offset += sizeof(Attribute);
     if (attribute->format != kSizedFormat) continue;
-    const auto count = readAt<RegisterCount>(info, offset);
-    if (count && attribute->name == kRegisterCountName) {
-      counts[std::string(symbols[count->symbol].name)] = count->registers;
-    }
+    const auto entry = readAt<FunctionValue>(info, offset);
     offset += attribute->value;
+    const bool isFrame = attribute->name == kFrameSize || attribute->name == kStackSize;
+    if (!entry || (!isFrame && attribute->name != kRegisterCount)) continue;
+    const ElfFile::Symbol symbol = symbols[entry->symbol];
+    CompiledKernel& kernel = kernels[std::string(symbol.name)];
+    kernel.codeBytes = symbol.st_size;
+    uint32_t& field = isFrame ? kernel.frameBytes : kernel.registers;
+    field = std::max(field, entry->value);
   }
-  return counts;
+  std::erase_if(kernels, [](const auto& entry) { return entry.second.registers == 0; });
+  return kernels;
 }
 
 std::vector<std::string> ptxKeptIn(ByteSpan cubin) {

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "sim/cuda/binary/elf_file.h"
+#include "sim/model/compiled_kernel.h"
 
 // What a cubin holds besides machine code. Damaged parts read as missing.
 namespace heddle::sim::cuda {
 
-// The registers for each thread that ptxas gave a cubin's functions, by name.
-using RegisterCounts = std::unordered_map<std::string, uint32_t>;
-RegisterCounts registerCounts(ByteSpan cubin);
+// What ptxas made of each of a cubin's functions, by name.
+using CompiledKernels = std::unordered_map<std::string, CompiledKernel>;
+CompiledKernels compiledKernelsIn(ByteSpan cubin);
 
 // A cubin with line information keeps the PTX of each unit in it, for profilers to show. Lines of
 // comments and debugging directives are blank there.

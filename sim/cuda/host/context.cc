@@ -31,6 +31,8 @@ Process& process() {
 }
 
 // The program's rounding mode and flush-to-zero must not reach the front end or the simulator.
+// Unlike FloatingPointScope, this also sets the x87 unit, whose mode the C library reads numbers
+// in.
 class DefaultFloatingPoint {
  public:
   DefaultFloatingPoint() {

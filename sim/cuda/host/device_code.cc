@@ -74,7 +74,7 @@ void addCubin(DeviceCode& code, ByteSpan cubin, uint32_t architecture) {
   if (!addPtxOfCubin(code, cubin)) {
     code.otherTargets.emplace_back(kCubin);
   } else if (entry.runsOn(architecture)) {
-    code.registers.merge(registerCounts(cubin));
+    code.compiled.merge(compiledKernelsIn(cubin));
   } else {
     code.substitutions.push_back(substitutionBy(cubin));
   }
@@ -118,7 +118,7 @@ bool addSourceOf(const Entry& entry, const FatBinary& binary, DeviceCode& code) 
         {source->contents(), optionsOfUnits(cubin, 1, source->ptxasOptions).front()});
   }
   if (source == nullptr && !addPtxOfCubin(code, cubin)) return false;
-  code.registers.merge(registerCounts(cubin));
+  code.compiled.merge(compiledKernelsIn(cubin));
   return true;
 }
 

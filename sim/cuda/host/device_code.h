@@ -31,7 +31,7 @@ struct Substitution {
 struct DeviceCode {
   std::vector<PtxUnit> ptx;  // several are linked
   bool isUnchecked = false;  // some of it came as text, which ptxas may never have seen
-  RegisterCounts registers;
+  CompiledKernels compiled;
   std::vector<Substitution> substitutions;
   std::vector<std::string> otherTargets;  // for a message, if there is no PTX
 

@@ -46,7 +46,7 @@ Launch launchOf(const Kernel& kernel, std::shared_ptr<const Program> program) {
   Context& gpu = context();
   Launch launch{.program = std::move(program)};
   launch.cluster = requiredCluster(kernel);
-  launch.registers = kernel.module->registersOf(kernel.name);
+  if (const auto& compiled = launch.program->compiled) launch.registers = compiled->registers;
   launch.carveoutPercent = kernel.settings.carveoutPercent;
   if (!launch.carveoutPercent) launch.carveoutPercent = carveoutFor(gpu.cachePreference);
   launch.stackBytes = gpu.limits[cudaLimitStackSize];

@@ -71,7 +71,7 @@ void Module::readWrapper() {
   // Only the linked code knows the registers that a kernel needs along with its callees.
   if (cubin == nullptr || !code_.substitutions.empty()) return;
   const std::string contents = cubin->contents();
-  code_.registers = registerCounts(std::as_bytes(std::span(contents)));
+  code_.compiled = compiledKernelsIn(std::as_bytes(std::span(contents)));
 }
 
 std::shared_ptr<const isa::Module> Module::parse() {
@@ -131,7 +131,8 @@ LoadedModule& Module::loaded() {
   try {
     loaded_ = std::make_unique<LoadedModule>(
         parsed_, gpu.config(), gpu.device.memory(), gpu.device.options().vectorLevel,
-        LoadOptions{.provideVariable = std::bind_front(&Module::provide, this)});
+        LoadOptions{.provideVariable = std::bind_front(&Module::provide, this),
+                    .compiledKernel = std::bind_front(&Module::compiledKernel, this)});
   } catch (const InputError& error) {
     refuse(cudaErrorInvalidPtx, error.what());
   }
@@ -170,9 +171,9 @@ void Module::unload() {
   for (const auto& [name, kernel] : kernels) kernel->settings = {};
 }
 
-std::optional<uint32_t> Module::registersOf(const std::string& kernel) const {
-  const auto found = code_.registers.find(kernel);
-  return found == code_.registers.end() ? std::nullopt : std::optional(found->second);
+std::optional<CompiledKernel> Module::compiledKernel(const std::string& kernel) const {
+  const auto found = code_.compiled.find(kernel);
+  return found == code_.compiled.end() ? std::nullopt : std::optional(found->second);
 }
 
 void* Module::managedStorage(const std::string& name, uint64_t bytes) {

@@ -68,7 +68,7 @@ class Module {
   // Forgets what was on the device, which is being reset.
   void unload();
 
-  std::optional<uint32_t> registersOf(const std::string& kernel) const;
+  std::optional<CompiledKernel> compiledKernel(const std::string& kernel) const;
   // The host's storage for a __managed__ variable, which lasts as long as the module.
   void* managedStorage(const std::string& name, uint64_t bytes);
   bool hasManagedVariables() const { return !managed_.empty(); }

@@ -62,7 +62,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, co
     if (module.loaded().kernelInfo(&required(name)) == nullptr) {
       // A cubin may have been linked from units of which only some kept their PTX.
       const bool isInPtx = module.loaded().module().findFunction(name) != nullptr;
-      if (!isInPtx && module.registersOf(name)) module.refuseWithoutPtx(name);
+      if (!isInPtx && module.compiledKernel(name)) module.refuseWithoutPtx(name);
       fail(cudaErrorSymbolNotFound);
     }
     required(kernel) = modules().kernelNamed(module, name).handle();

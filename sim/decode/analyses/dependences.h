@@ -14,6 +14,13 @@ struct Dependence {
   uint32_t latency = 0;
 };
 
+// Whether nothing may be moved across the node.
+inline bool endsRegion(const Node& node) {
+  return node.isSchedulingBarrier ||
+         (node.behaviour() == Behaviour::Ordered && node.kind != NodeKind::CountBlock &&
+          !node.isLoadStoreOrAtomic());
+}
+
 // Builds the dependence graph of a scheduling region, which is a run of nodes in one block with no
 // barrier, fence, call or clock read among them.
 class DependenceFinder {

@@ -6,6 +6,9 @@ namespace heddle::sim::decode {
 namespace {
 
 constexpr uint8_t kMaxRematerializedOps = 2;
+// A call of a built-in function counts as so many live values, which gives the convention's
+// minimum.
+constexpr uint32_t kBuiltInRegisters = 16;
 
 // Finds the values that ptxas could compute again instead of keeping them in a register. They are
 // written once, and follow from special registers and constants in at most two integer operations,
@@ -30,6 +33,10 @@ std::vector<bool> findRematerializable(const Routine& routine) {
     steps[node.defs[0].index()] = own;
   });
   return rematerializable;
+}
+
+bool callsRoutine(const Node& node) {
+  return node.dividesWideIntegers() || (node.kind == NodeKind::Operation && node.op->slowPath);
 }
 
 }  // namespace
@@ -80,6 +87,12 @@ RegisterUse measureRegisters(const Routine& routine) {
   forEachPressure(routine, Liveness(routine), [&](size_t, const Node& node, Pressure pressure) {
     use.peak.raiseTo(pressure);
     if (node.kind == NodeKind::Call) use.acrossCalls = std::max(use.acrossCalls, pressure.all);
+    if (node.callsBuiltIn()) use.peak.raiseTo({kBuiltInRegisters, kBuiltInRegisters});
+    if (callsRoutine(node)) {
+      const uint32_t live =
+          pressure.all - std::min<uint32_t>(pressure.all, node.temporaries + node.uses.size());
+      use.acrossRoutines = std::max(use.acrossRoutines.value_or(0), live);
+    }
   });
   return use;
 }

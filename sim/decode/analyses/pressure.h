@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <vector>
 
@@ -25,6 +26,7 @@ class PressureTracker {
   explicit PressureTracker(const Routine& routine);
 
   bool counts(Operand value) const { return counted_[value.index()]; }
+  bool isLive(Operand value) const { return live_[value.index()]; }
   Pressure pressure() const { return pressure_; }
 
   // Moves from the start of the next block to the end of this one.
@@ -65,6 +67,8 @@ void forEachPressure(const Routine& routine, const Liveness& liveness, Visit vis
 struct RegisterUse {
   Pressure peak;
   uint32_t acrossCalls = 0;  // the most that are live during a call
+  // The same for the routines of ptxas's own, for slow paths and 64-bit divisions, if it calls any.
+  std::optional<uint32_t> acrossRoutines;
 };
 
 RegisterUse measureRegisters(const Routine& routine);

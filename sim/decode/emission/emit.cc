@@ -7,6 +7,7 @@
 
 #include "sim/decode/linking/module_variables.h"
 #include "sim/execute/bind.h"
+#include "sim/model/relocatable.h"
 #include "sim/model/source_lines.h"
 
 namespace heddle::sim::decode {
@@ -44,10 +45,9 @@ class Emitter {
       if (calls.isIndirectTarget(routine.function)) {
         program_.callTargets.push_back({functionAddress(routine.function), program_.entry});
       }
+      // A cubin gives the size of a relocatable kernel without its callees.
+      if (isRelocatable(context_.module.functions[routine.function])) program_.codeBytes = 0;
       emit(routine);
-    }
-    for (const Routine& routine : routines) {
-      for (const Node* node : routine.slowPaths) add(*node);
     }
     for (const uint32_t call : directCalls_) {
       int32_t& target = program_.uops[call].offsets[0];
@@ -105,9 +105,14 @@ class Emitter {
       case NodeKind::CountBlock:
         add(node, Intrinsic::CountBlock);
         return;
-      case NodeKind::Intrinsic:
-        add(node, static_cast<Intrinsic>(node.offsets[1])).offsets[1] = 0;
-        return;
+      case NodeKind::Intrinsic: {
+        const auto intrinsic = static_cast<Intrinsic>(node.offsets[1]);
+        Uop& uop = add(node);
+        uop.offsets[1] = 0;
+        return bind(uop, intrinsic == Intrinsic::TestOperands
+                             ? bindOperandTest(static_cast<RareOperands>(node.offsets[0]))
+                             : bindIntrinsic(intrinsic));
+      }
       case NodeKind::Call: {
         const bool indirect = node.offsets[CallLayout::kCallee] == CallLayout::kIndirect;
         if (!indirect) directCalls_.push_back(program_.uops.size());
@@ -217,8 +222,11 @@ class Emitter {
     for (const Operand use : node.uses) {
       program_.operands.push_back(use.isConstant() ? pooled(use) : use);
     }
-    program_.info.push_back({node.machineOp, static_cast<uint32_t>(program_.origins.size()),
+    program_.info.push_back({node.machineOp, node.isOnSlowPath,
+                             static_cast<uint32_t>(program_.origins.size()),
                              static_cast<uint32_t>(1 + node.absorbed.size())});
+    if (node.machineOp != UopInfo::kFree && !node.isOnSlowPath)
+      program_.codeBytes += context_.config.instructionCache.instructionSize;
     addOrigin(node.origin);
     for (const PtxLocation place : node.absorbed) addOrigin(place);
     return program_.uops.emplace_back(Uop{

@@ -1,6 +1,7 @@
 #include "sim/decode/fitting/register_policy.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/decode/ir/ptx.h"
 
@@ -43,23 +44,43 @@ uint32_t registerLimit(const SmConfig& sm, const isa::FunctionDirectives& kernel
 
 }  // namespace
 
-RegisterPolicy::RegisterPolicy(const SmConfig& sm, const isa::FunctionDirectives& kernel)
-    : sm_(sm), limit_(registerLimit(sm, kernel)), hasMinBlocks_(blocksPerSm(kernel).has_value()) {}
+RegisterPolicy::RegisterPolicy(const GpuConfig& config, const isa::Function& kernel,
+                               const std::optional<CompiledKernel>& compiled)
+    : sm_(config.sm),
+      constantRegisters_(config.decoder.constantOperands ? 0 : 2),
+      limit_(registerLimit(sm_, kernel.directives)),
+      hasMinBlocks_(blocksPerSm(kernel.directives).has_value()) {
+  // With setmaxnreg, some warps take registers from the others, and their code may use them all.
+  uint32_t borrowed = 0;
+  for (const isa::Instruction& instruction : kernel.body().instructions) {
+    if (instruction.operation.opcode != isa::Opcode::Setmaxnreg) continue;
+    const uint64_t asked = instruction.operands[0].value;
+    borrowed = std::max<uint32_t>(borrowed, std::min<uint64_t>(asked, sm_.maxRegistersPerThread));
+  }
+  if (compiled && compiled->registers <= limit_) {
+    compiled_ = std::max(compiled->registers, borrowed);
+    compiledFrame_ = compiled->frameBytes;
+  }
+  launchLimit_ = std::exchange(limit_, std::max(limit_, borrowed));
+}
 
 // ptxas aims at the best occupancy. If the kernel says how many blocks it wants on an SM, ptxas is
 // more generous, which is modelled as half as many registers again.
 uint32_t RegisterPolicy::registersFor(uint32_t values) const {
+  if (compiled_) return *compiled_;
   const uint32_t wanted = hasMinBlocks_ ? values * 3 / 2 : values;
   return std::min(limit_, sameOccupancy(sm_, wanted + kOverheadRegisters));
 }
 
-// Where it costs no occupancy, ptxas keeps constants in registers, leaves gaps and rematerialises
-// nothing. kSlack stands for the constants and the gaps.
+// Where it costs no occupancy, ptxas keeps constants in registers, leaves gaps, and rematerialises
+// about half of what it could. `slack` stands for the constants and the gaps, and is fitted.
 uint32_t RegisterPolicy::estimate(Pressure peak, bool makesCalls) const {
-  constexpr uint32_t kSlack = 5;
+  const uint32_t constants = peak.all > 1 ? constantRegisters_ : 0;
+  const uint32_t slack = std::min(peak.all / 3 + 1 + constants, 5 + constants / 2);
+  const uint32_t values = (peak.all + peak.afterRemat + 1) / 2;
   const uint32_t relaxed =
-      std::max(peak.all + kOverheadRegisters + kSlack, makesCalls ? kCallRegisters : 0);
-  return std::min(relaxed, registersFor(peak.afterRemat));
+      std::max(values + kOverheadRegisters + slack, makesCalls ? kCallRegisters : 0);
+  return std::min({relaxed, registersFor(peak.afterRemat), launchLimit_});
 }
 
 }  // namespace heddle::sim::decode

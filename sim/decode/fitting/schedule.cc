@@ -20,12 +20,6 @@ constexpr uint32_t kLookAhead = 128;
 
 using Dependences = std::vector<std::vector<Dependence>>;
 
-bool endsRegion(const Node& node) {
-  return node.isSchedulingBarrier ||
-         (node.behaviour() == Behaviour::Ordered && node.kind != NodeKind::CountBlock &&
-          !node.isLoadStoreOrAtomic());
-}
-
 // Returns the nodes' present order, except that each one marked in `waits` sinks to just before the
 // first node that depends on it. This is a depth-first topological sort.
 std::vector<uint32_t> sinkToUses(const Dependences& dependences, const std::vector<bool>& waits) {
@@ -198,7 +192,11 @@ class Scheduler {
     const uint32_t registers = policy.registersFor(fewestRegisters_);
     const uint32_t budget = registers - std::min(registers, kOverheadRegisters);
     for (Region& region : regions_) {
-      region.reorder(ListScheduler(config_, region, finder_, budget).run());
+      uint32_t own = policy.compiledRegisters() ? budget : std::min(budget, usefulTo(region));
+      // Code that spills in any order would rather spill a little more than wait for each load.
+      const uint32_t peak = std::ranges::max(region.pressures);
+      if (peak > policy.limit()) own = peak + policy.registersInFlight();
+      region.reorder(ListScheduler(config_, region, finder_, own).run());
       // A free node goes just before the instruction that it is fused into.
       std::vector<bool> waits;
       for (const Node* node : region.nodes) waits.push_back(node->isFree && !node->defs.empty());
@@ -207,6 +205,13 @@ class Scheduler {
   }
 
  private:
+  // Only the latency of global loads is worth many more registers than the code needs.
+  uint32_t usefulTo(const Region& region) const {
+    constexpr uint32_t kSpareRegisters = 8;
+    if (std::ranges::any_of(region.nodes, &Node::loadsFromAfar)) return UINT32_MAX;
+    return std::max(fewestRegisters_, std::ranges::max(region.pressures) + kSpareRegisters);
+  }
+
   void findRegions(std::vector<Node*>& nodes) {
     for (size_t end = nodes.size(); end > 0;) {
       size_t begin = end;

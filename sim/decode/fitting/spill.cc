@@ -4,13 +4,14 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/decode/analyses/dependences.h"
 #include "sim/decode/fitting/passes.h"
 #include "sim/decode/ir/builder.h"
 
 // Models the spills of ptxas, when a thread needs more registers than it may have. A chosen value
 // is spilled everywhere: it is stored after each write, and loaded before each read unless it was
 // used shortly before.
-//   a = ...; ...; use a   becomes   a = ...; STL a; ...; LDL a; use a
+//   a = ...; ...; use a   becomes   a = ...; STL a; ...; LDL a; ...; use a
 // The stores and loads only take time, and the value stays in the simulator's row.
 namespace heddle::sim::decode {
 namespace {
@@ -66,8 +67,8 @@ class Excess {
 
 // Returns each id's spill slot, or kNone. As in Chaitin's allocator, a value's cost is its reads
 // and writes, weighted by loop depth. Values are spilled in the order of that cost divided by the
-// number of overfull nodes that they span, until no excess is left.
-std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
+// number of overfull nodes that they span, until no excess or no slot is left.
+std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room, uint32_t mostSlots) {
   const Liveness liveness(routine);
   std::vector<int> excess(routine.nodeCount());
   forEachPressure(routine, liveness, [&](size_t place, const Node&, Pressure pressure) {
@@ -111,6 +112,7 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
   uint32_t nextSlot = 0;
   Excess remaining(excess);
   for (const auto& [cost, id] : candidates) {
+    if (nextSlot == mostSlots) break;
     const auto helps = [&](Range range) { return remaining.existsIn(range); };
     if (std::ranges::none_of(lifetimes[id], helps)) continue;
     for (const Range range : lifetimes[id]) remaining.relieve(range);
@@ -119,46 +121,113 @@ std::vector<uint32_t> chooseSpills(const Routine& routine, uint32_t room) {
   return slots;
 }
 
+// Adds the stores and loads of spilled values to one block after another.
+class SpillPlacer {
+ public:
+  // A load starts up to `lead` nodes before its use, and a store up to as many after its write, so
+  // that neither stalls the warp at once.
+  SpillPlacer(Context& context, Routine& routine, std::vector<uint32_t> slots, size_t lead)
+      : routine_(routine),
+        builder_(context, routine),
+        loadOp_(context.rules.named("spill_load")->machineOps.front()),
+        storeOp_(context.rules.named("spill_store")->machineOps.front()),
+        slots_(std::move(slots)),
+        lead_(lead),
+        loadedUntil_(slots_.size()) {}
+
+  void addTo(Block& block) {
+    const auto isFixed = [](const Node* node) { return node->isTerminator() || endsRegion(*node); };
+    // No value stays in a register from one block to the next.
+    first_ += kStaysLoaded;
+    std::vector<Spill> spills;
+    size_t regionBegin = 0;
+    size_t regionEnd = 0;
+    for (size_t at = 0; at < block.nodes.size(); ++at) {
+      const Node& node = *block.nodes[at];
+      if (regionEnd <= at) {
+        regionEnd = std::find_if(block.nodes.begin() + at + 1, block.nodes.end(), isFixed) -
+                    block.nodes.begin();
+      }
+      for (const Operand use : node.uses) {
+        if (!isSpilled(use)) continue;
+        const size_t gone = keepLoaded(use, at);
+        const size_t early = std::max({at - std::min(at, lead_), regionBegin, gone});
+        if (gone <= at) spills.push_back({early, Intrinsic::SpillLoad, use, &node});
+      }
+      for (const Operand def : node.defs) {
+        if (!isSpilled(def) || node.kind == NodeKind::Delay) continue;
+        keepLoaded(def, at);
+        const size_t late = std::min(at + std::clamp<size_t>(lead_, 1, kStaysLoaded), regionEnd);
+        spills.push_back({late, Intrinsic::SpillStore, def, &node});
+      }
+      if (isFixed(&node)) regionBegin = at + 1;
+    }
+    first_ += block.nodes.size();
+    insert(spills, block);
+  }
+
+ private:
+  // After a write or a read, a spilled value stays in a register for this many nodes.
+  static constexpr size_t kStaysLoaded = 16;
+
+  struct Spill {
+    size_t before;  // the index of the block's node that follows it
+    Intrinsic intrinsic;
+    Operand row;
+    const Node* cause;
+  };
+
+  bool isSpilled(Operand operand) const {
+    return operand.isRow() && slots_[operand.index()] != kNone;
+  }
+
+  // Returns the first node of the block at which the value would otherwise have left its register.
+  size_t keepLoaded(Operand row, size_t at) {
+    const size_t until = std::exchange(loadedUntil_[row.index()], first_ + at + kStaysLoaded);
+    return until - std::min(until, first_);
+  }
+
+  void insert(std::vector<Spill>& spills, Block& block) {
+    std::ranges::stable_sort(spills, {}, &Spill::before);
+    auto next = spills.begin();
+    for (size_t at = 0; at <= block.nodes.size(); ++at) {
+      for (; next != spills.end() && next->before == at; ++next) add(*next);
+      if (at < block.nodes.size()) builder_.nodes.push_back(block.nodes[at]);
+    }
+    builder_.fill(block);
+  }
+
+  void add(const Spill& spill) {
+    const bool loads = spill.intrinsic == Intrinsic::SpillLoad;
+    const uint32_t slot = slots_[spill.row.index()];
+    builder_.origin = spill.cause->origin;
+    Node* node = builder_.add(NodeKind::Intrinsic, loads ? Operands{spill.row} : Operands{},
+                              loads ? Operands{} : Operands{spill.row});
+    node->oldValues = node->defs;
+    node->machineOp = loads ? loadOp_ : storeOp_;
+    node->offsets = {static_cast<int32_t>(slot), static_cast<int32_t>(spill.intrinsic)};
+    routine_.spillBytes = std::max(routine_.spillBytes, 4 * (slot + 1));
+  }
+
+  Routine& routine_;
+  Builder builder_;
+  uint16_t loadOp_;
+  uint16_t storeOp_;
+  std::vector<uint32_t> slots_;
+  size_t lead_;
+  size_t first_ = 0;  // Nodes are numbered through all blocks, and this is the present one's first.
+  std::vector<size_t> loadedUntil_;
+};
+
 }  // namespace
 
-void spillRegisters(Context& context, Routine& routine, uint32_t limit) {
-  // After a write or a read, a spilled value stays in a register for this many nodes.
-  constexpr size_t kStaysLoaded = 16;
-  const InstructionRule* load = context.rules.named("spill_load");
-  const InstructionRule* store = context.rules.named("spill_store");
-  if (!load || !store) return;
-  const std::vector<uint32_t> slots = chooseSpills(routine, limit - kOverheadRegisters);
-  std::vector<size_t> loadedUntil(slots.size());
-  size_t place = 0;
-  Builder builder(context, routine);
-  const auto add = [&](Intrinsic intrinsic, Operand row) {
-    const bool loads = intrinsic == Intrinsic::SpillLoad;
-    Node* node = builder.add(NodeKind::Intrinsic, loads ? Operands{row} : Operands{},
-                             loads ? Operands{} : Operands{row});
-    node->oldValues = node->defs;
-    node->machineOp = (loads ? load : store)->machineOps.front();
-    node->offsets = {static_cast<int32_t>(slots[row.index()]), static_cast<int32_t>(intrinsic)};
-  };
-  for (Block& block : routine.blocks) {
-    place += kStaysLoaded;  // No value stays in a register from one block to the next.
-    for (Node* node : block.nodes) {
-      builder.origin = node->origin;
-      ++place;
-      for (const Operand use : node->uses) {
-        if (!use.isRow() || slots[use.index()] == kNone) continue;
-        if (std::exchange(loadedUntil[use.index()], place + kStaysLoaded) <= place) {
-          add(Intrinsic::SpillLoad, use);
-        }
-      }
-      builder.nodes.push_back(node);
-      for (const Operand def : node->defs) {
-        if (slots[def.index()] == kNone || node->kind == NodeKind::Delay) continue;
-        add(Intrinsic::SpillStore, def);
-        loadedUntil[def.index()] = place + kStaysLoaded;
-      }
-    }
-    builder.fill(block);
-  }
+void spillRegisters(Context& context, Routine& routine, const RegisterPolicy& policy) {
+  if (!context.rules.named("spill_load") || !context.rules.named("spill_store")) return;
+  SpillPlacer placer(context, routine,
+                     chooseSpills(routine, policy.limit() - kOverheadRegisters,
+                                  policy.roomForSpills(routine.frameBytes) / 4),
+                     policy.registersInFlight());
+  for (Block& block : routine.blocks) placer.addTo(block);
 }
 
 }  // namespace heddle::sim::decode

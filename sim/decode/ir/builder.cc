@@ -46,12 +46,6 @@ void Builder::delay(const InstructionRule* rule) {
   for (const uint16_t op : rule->machineOps) add(NodeKind::Delay)->machineOp = op;
 }
 
-void Builder::addSlowPath(const InstructionRule* rule) {
-  std::swap(nodes, routine.slowPaths);
-  delay(rule);
-  std::swap(nodes, routine.slowPaths);
-}
-
 // This copies the nodes instead of swapping vectors, so that neighbouring blocks stay close in the
 // host's memory. The spare room lets later passes add a few nodes without reallocating.
 void Builder::fill(Block& block) {

@@ -29,8 +29,6 @@ class Builder {
   // Adds a rule's machine ops as nodes that only take time and have no operands. A null rule adds
   // nothing.
   void delay(const InstructionRule* rule);
-  // Lists a rule's machine ops after the kernel, as code that does not run.
-  void addSlowPath(const InstructionRule* rule);
   // `fill` replaces a block's nodes with the list, and `insertInto` puts the list before the node
   // at `place`. Both empty the list.
   void fill(Block& block);

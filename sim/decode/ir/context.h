@@ -3,7 +3,6 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "isa/ir.h"
@@ -30,7 +29,10 @@ class Context {
   const InstructionRules& rules;
   OperationTable operations;
   std::vector<PtxBlock> ptxBlocks;
-  std::unordered_set<const InstructionRule*> listedSlowPaths;  // each is listed once in a kernel
+  std::optional<CompiledKernel> compiled;  // if a cubin describes the kernel
+  uint32_t constantBankBytes = 0;
+  // No shared access is widened beyond this alignment, which ptxas may not know to be greater.
+  uint32_t knownSharedAlignment = 0;
 
   // Equal constants get equal operands, so passes can compare them directly.
   Operand constant(Constant::Kind kind, uint32_t value);

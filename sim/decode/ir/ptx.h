@@ -55,4 +55,15 @@ void forEachOperand(const std::vector<isa::Operand>& operands, const Visit& visi
   }
 }
 
+// Visits each variable that an instruction of the function names, with its scope.
+template <typename Visit>
+void forEachVariable(const isa::Module& module, const isa::Function& function,
+                     const isa::Instruction& instruction, const Visit& visit) {
+  forEachOperand(instruction.operands, [&](const isa::Operand& operand) {
+    const auto kind = operand.kind == isa::OperandKind::Address ? operand.base : operand.kind;
+    if (kind == isa::OperandKind::Variable)
+      visit(module.variable(function, operand.scope, operand.id), operand.scope);
+  });
+}
+
 }  // namespace heddle::sim::decode

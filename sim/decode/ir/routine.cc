@@ -30,6 +30,9 @@ Behaviour Node::behaviour() const {
       return op->behaviour;
     case NodeKind::Special:
       return readsClock() ? Behaviour::Ordered : Behaviour::Pure;
+    case NodeKind::Intrinsic:
+      return offsets[1] == static_cast<int32_t>(Intrinsic::TestOperands) ? Behaviour::Pure
+                                                                         : Behaviour::Ordered;
     case NodeKind::Move:
     case NodeKind::Phi:
     case NodeKind::Delay:

@@ -84,6 +84,7 @@ struct Node {
   bool isUniform = false;  // It runs once for the warp, on the uniform datapath.
   bool isSchedulingBarrier = false;  // The scheduler moves nothing across it.
   bool diverges = false;             // It is a branch that a warp's lanes may take differently.
+  bool isOnSlowPath = false;         // It issues only for rare operands.
   uint8_t temporaries = 0;  // Its machine ops need this many registers for intermediate values.
   uint16_t machineOp = UopInfo::kFree;
   const OperationInfo* op = nullptr;
@@ -108,12 +109,22 @@ struct Node {
   Behaviour behaviour() const;
   bool readsClock() const;
   bool isLoadOrStore() const { return is(isa::Opcode::Ld) || is(isa::Opcode::St); }
+  // Whether it is a global or generic load, whose latency may be hundreds of cycles.
+  bool loadsFromAfar() const { return behaviour() == Behaviour::Load && op->hasWideAddress(); }
   bool isAtomic() const {
     return kind == NodeKind::Operation && op->traits().family == isa::Family::Atomic;
   }
   bool isLoadStoreOrAtomic() const { return isLoadOrStore() || isAtomic(); }
   // `bar` and `barrier` are two spellings of a thread block's numbered barriers.
   bool isNumberedBarrier() const { return is(isa::Opcode::Bar) || is(isa::Opcode::Barrier); }
+  // Whether it stands for a call of a function such as vprintf or malloc.
+  bool callsBuiltIn() const {
+    return kind == NodeKind::Intrinsic && offsets[1] >= static_cast<int32_t>(Intrinsic::Printf);
+  }
+  bool dividesWideIntegers() const {
+    return (is(isa::Opcode::Div) || is(isa::Opcode::Rem)) && isa::isInteger(op->type()) &&
+           isa::bitsOf(op->type()) == 64 && !timedAs;
+  }
   // Records that this node now does the other's work too, for listings and profiles.
   void absorb(const Node& other);
 
@@ -138,7 +149,8 @@ struct Block {
   // Its number in the last depth-first search of orderBlocks. The next search follows these
   // numbers, so that it picks the same header for a loop with several entries.
   uint32_t searchNumber = kNone;
-  bool noUnroll = false;  // It is under a .pragma "nounroll".
+  bool noUnroll = false;     // It is under a .pragma "nounroll".
+  bool isDivergent = false;  // Part of a warp may run it alone.
 
   Node& terminator() const { return *nodes.back(); }
 };
@@ -158,8 +170,8 @@ class Routine {
   uint32_t function;
   uint32_t fixedRows;
   uint32_t frameBytes = 0;
-  std::vector<Block> blocks;     // the entry first
-  std::vector<Node*> slowPaths;  // machine code for rare operands, which is listed but never runs
+  std::vector<Block> blocks;  // the entry first
+  uint32_t spillBytes = 0;
 
   uint32_t idCount() const { return idCount_; }
   uint32_t newIds(uint32_t count) { return (idCount_ += count) - count; }

@@ -32,19 +32,18 @@ void KernelMemory::scan(const Context& context, uint32_t index) {
   for (const isa::Instruction& instruction : function.body().instructions) {
     usesAlloca |= instruction.operation.opcode == isa::Opcode::Alloca;
     usesMapa |= instruction.operation.opcode == isa::Opcode::Mapa;
-    forEachOperand(instruction.operands, [&](const isa::Operand& operand) {
-      const auto kind = operand.kind == isa::OperandKind::Address ? operand.base : operand.kind;
-      if (kind != isa::OperandKind::Variable) return;
-      const isa::Variable& variable = context.module.variable(function, operand.scope, operand.id);
-      const bool inFrame = operand.scope != isa::VariableScope::Module &&
-                           (variable.space == StateSpace::Local ||
-                            (variable.space == StateSpace::Param && !function.isKernel));
-      if (inFrame) {
-        frameAlignment = std::max(frameAlignment, variable.alignment);
-      } else if (variable.space != StateSpace::Param) {
-        note(context, place, variable);
-      }
-    });
+    forEachVariable(context.module, function, instruction,
+                    [&](const isa::Variable& variable, isa::VariableScope scope) {
+                      const bool inFrame =
+                          scope != isa::VariableScope::Module &&
+                          (variable.space == StateSpace::Local ||
+                           (variable.space == StateSpace::Param && !function.isKernel));
+                      if (inFrame) {
+                        frameAlignment = std::max(frameAlignment, variable.alignment);
+                      } else if (variable.space != StateSpace::Param) {
+                        note(context, place, variable);
+                      }
+                    });
     ++place.instruction;
   }
 }
@@ -62,7 +61,8 @@ void KernelMemory::use(const isa::Variable& variable) {
   namedBy.back().push_back(&variable);
   if (!offsets_.try_emplace(&variable).second) return;
   used_.push_back(&variable);
-  if (variable.space == StateSpace::Shared) ++sharedVariables;
+  if (variable.space == StateSpace::Shared)
+    sharedAlignment = std::max(sharedAlignment, variable.alignment);
 }
 
 void KernelMemory::layOut(const Context& context, PtxLocation kernel) {

@@ -23,7 +23,7 @@ class KernelMemory {
 
   // For each component of the call graph, the variables placed here that its own functions name.
   std::vector<std::vector<const isa::Variable*>> namedBy;
-  uint32_t sharedVariables = 0;  // how many there are
+  uint32_t sharedAlignment = 1;  // the largest that a shared variable declares
   uint32_t staticSharedBytes = 0;
   uint32_t dynamicSharedOffset = 0;
   uint32_t firstFrame = 0;  // the local address of the kernel's own frame

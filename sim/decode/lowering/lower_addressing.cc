@@ -84,7 +84,7 @@ bool lowerAddressing(InstructionScope& in) {
     case Opcode::Isspacep:
       in.setResult({isInSpace(in)});
       return true;
-    // Cache policies are hints that the model does not take.
+    // A policy has no value that a program could use. CachePolicies finds what it asks for.
     case Opcode::Createpolicy:
       in.setResult({});
       return true;

@@ -6,6 +6,7 @@
 
 #include "sim/decode/ir/ptx.h"
 #include "sim/decode/lowering/arithmetic_work.h"
+#include "sim/decode/lowering/cache_policies.h"
 #include "sim/decode/lowering/lower_call.h"
 #include "sim/decode/lowering/lower_instruction.h"
 #include "sim/decode/lowering/pointer_spaces.h"
@@ -144,6 +145,7 @@ class FunctionLowering {
   void lowerBody(FunctionScope& scope, const std::function<void()>& leave) {
     const isa::Body& body = scope.function.body();
     const std::vector<isa::StateSpace> pointerSpaces = inferPointerSpaces(body);
+    std::optional<CachePolicies> policies;
     const std::vector<bool> leads = findLeaders(body);
     const std::vector<bool> rolled = findRolledLoops(context_.module, scope.function);
     std::vector<uint32_t> blockAt(leads.size(), kNone);
@@ -185,7 +187,12 @@ class FunctionLowering {
           underGuard([&] { lowerCall(scope, calls_, instruction); });
           break;
         default:
-          lowerInstruction(scope, instruction, pointerSpaces);
+          if (instruction.operation.has(isa::Modifier::L2CacheHint)) {
+            if (!policies) policies.emplace(body);
+            lowerInstruction(scope, policies->resolve(instruction), pointerSpaces);
+          } else {
+            lowerInstruction(scope, instruction, pointerSpaces);
+          }
       }
     }
     leave();

@@ -32,6 +32,23 @@ bool isReusable(const Node& node) {
          (node.op->readOnly && node.op->isInConstantBank());
 }
 
+// A floating-point comparison fails for a NaN, so its opposite is the one that holds for a NaN.
+std::optional<isa::Operation> oppositeOf(isa::Operation comparison) {
+  using enum isa::Modifier;
+  using Pairs = std::initializer_list<std::pair<isa::Modifier, isa::Modifier>>;
+  static constexpr Pairs kOfIntegers{{Eq, Ne}, {Lt, Ge}, {Le, Gt}};
+  static constexpr Pairs kOfFloats{{Eq, Neu}, {Ne, Equ}, {Lt, Geu},
+                                   {Le, Gtu}, {Gt, Leu}, {Ge, Ltu}};
+  for (auto [own, other] : isa::isFloat(comparison.type()) ? kOfFloats : kOfIntegers) {
+    if (comparison.has(other)) std::swap(own, other);
+    if (!comparison.has(own)) continue;
+    comparison.modifiers.remove(own);
+    comparison.modifiers.add(other);
+    return comparison;
+  }
+  return std::nullopt;
+}
+
 // The hash and the equality of the value-numbering table. The multipliers only spread the bits.
 struct SameComputation {
   size_t operator()(const Node* node) const {
@@ -116,6 +133,8 @@ class Folder {
       }
     }
     if (isReusable(node)) {
+      if (const Node* opposite = findOpposite(node))
+        return replace(node, {negated(opposite->defs[0])});
       auto& [earlier, block] = computations_[&node];
       if (earlier && dominators_.dominates(block, block_)) {
         earlier->isFree &= node.isFree;
@@ -126,6 +145,19 @@ class Folder {
     }
     values_.record(node);
     kept_.push_back(&node);
+  }
+
+  // Returns an earlier comparison of the same operands that holds exactly where this one does not.
+  const Node* findOpposite(const Node& node) {
+    if (!node.is(isa::Opcode::Setp) || node.defs.size() != 1 || node.uses.back().isPredicate())
+      return nullptr;
+    const std::optional<isa::Operation> opposite = oppositeOf(node.op->operation);
+    if (!opposite) return nullptr;
+    const Node probe{.op = context_.operations.intern(*opposite, node.op->shape),
+                     .uses = node.uses};
+    const auto found = computations_.find(&probe);
+    if (found == computations_.end()) return nullptr;
+    return dominators_.dominates(found->second.second, block_) ? found->second.first : nullptr;
   }
 
   // Reassociates (x + c) + y as (x + y) + c, if x + y has been computed already. The copies of an

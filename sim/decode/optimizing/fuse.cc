@@ -21,9 +21,15 @@ bool isPredicateLogic(Form form) {
   return form == Form::PredicateAnd || form == Form::PredicateOr || form == Form::PredicateXor;
 }
 
+bool isIntegerExtreme(const Node& node) {
+  return (node.is(Opcode::Min) || node.is(Opcode::Max)) && !isa::isFloat(node.op->type()) &&
+         isa::bitsOf(node.op->type()) == 32;
+}
+
 // Floating-point instructions can negate an operand, or take its absolute value, as they read it.
 bool hasOperandModifiers(const Node& node) {
   if (node.kind != NodeKind::Operation || node.op->behaviour != Behaviour::Pure) return false;
+  if (node.form() == Form::Select) return true;
   return !node.op->convergent && !node.is(Opcode::Copysign) &&
          isa::isFloat(node.op->operation.types[node.is(Opcode::Cvt) ? 1 : 0]);
 }
@@ -69,6 +75,8 @@ class Fuser {
   bool canDuplicate(const Node& node) const {
     const uint32_t loop = routine_.blocks[blockOf_[node.defs[0].index()]].loop;
     const bool isWide = node.form() == Form::MulWideS || node.form() == Form::MulWideU;
+    // A 64-bit shift with several users is done once.
+    if ((node.form() == Form::Shl64 || (isWide && node.timedAs)) && !isUsedOnce(node)) return false;
     return canFuse(&node) ||
            (node.uses.back().isConstant() && (isWide || loop == routine_.blocks[block_].loop));
   }
@@ -95,12 +103,19 @@ class Fuser {
       joinConstants(node);
       if (form == Form::Add ? fuseProduct(node) : fuseProduct64(node)) return;
     }
+    if (form == Form::And && fuseField(node)) return;
     if (form == Form::Add || form == Form::Sub || form == Form::Add64 || form == Form::Sub64) {
       fuseSum(node);
     } else if (isLogic(form) || isPredicateLogic(form)) {
       fuseLogic(node);
     } else if (node.is(Opcode::Setp)) {
       fuseTest(node);
+    } else if (node.is(Opcode::Cvt)) {
+      fuseSaturation(node);
+    } else if (isIntegerExtreme(node)) {
+      fuseExtreme(node);
+    } else if (form == Form::Shl && context_.valueOf(node.uses[1])) {
+      node.timedAs = context_.rules.named("shift_left");
     }
   }
 
@@ -164,6 +179,7 @@ class Fuser {
       Form form = Form::Mad64;
       if (inner->form() == Form::MulWideS || inner->form() == Form::MulWideU) {
         form = inner->form() == Form::MulWideS ? Form::MadWideS : Form::MadWideU;
+        node.timedAs = inner->timedAs;
       } else if (inner->form() == Form::Shl64 && context_.valueOf(factors[2]).value_or(32) < 32) {
         factors = {factors[0], factors[1], context_.immediate(1U << *context_.valueOf(factors[2])),
                    context_.immediate(0)};
@@ -182,6 +198,11 @@ class Fuser {
   void fuseSum(Node& node) {
     for (const size_t index : {0, 1}) {
       Node* inner = operandSource(node, index);
+      // ptxas adds a truth value by adding 1, and undoing that under the predicate.
+      if (inner && inner->form() == Form::Select && values_.possibleBits(inner->defs[0]) == 1) {
+        node.timedAs = context_.rules.named("add_flag");
+        return;
+      }
       if (!canFuse(inner) || inner->defs.size() != node.defs.size() || hasThreeInputs(*inner))
         continue;
       const Form form = inner->form();
@@ -193,7 +214,11 @@ class Fuser {
         continue;
       }
       fuseAsFree(node, *inner);
-      if (form == Form::Mul) node.timedAs = context_.operations.of(Form::Mad)->rule;
+      if (form == Form::Mul) {
+        node.timedAs = context_.operations.of(Form::Mad)->rule;
+      } else if (node.defs.size() == 1) {
+        node.timedAs = context_.rules.named(scales ? "shift_add" : "add_three");
+      }
       // Only the count matters for a sum. It has no input to spare for a further fusion.
       inputs_[node.defs[0].index()].resize(3);
       return;
@@ -233,6 +258,47 @@ class Fuser {
       inputs = merged;
     }
     inputs_[node.defs[0].index()] = inputs;
+  }
+
+  // One PRMT takes a byte or a half out of a word.
+  bool fuseField(Node& node) {
+    Node* shift = values_.definition(node.uses[0], Form::ShrU);
+    if (!canFuse(shift) || !(values_.is(node.uses[1], 0xff) || values_.is(node.uses[1], 0xffff)) ||
+        context_.valueOf(shift->uses[1]).value_or(1) % 8 != 0) {
+      return false;
+    }
+    fuseAsFree(node, *shift);
+    return true;
+  }
+
+  // Single-precision arithmetic can clamp its result to the range from 0 to 1.
+  void fuseSaturation(Node& node) {
+    const isa::Operation& operation = node.op->operation;
+    using enum isa::Modifier;
+    if (!operation.has(Sat) || operation.modifiers.hasAny({Rni, Rzi, Rmi, Rpi}) ||
+        operation.types[0] != isa::Type::F32 || operation.types[1] != isa::Type::F32) {
+      return;
+    }
+    Node* inner = values_.definition(node.uses[0]);
+    if (!canFuse(inner) ||
+        !(inner->is(Opcode::Fma) || inner->is(Opcode::Mul) || inner->is(Opcode::Add)))
+      return;
+    node.isFree = true;
+    inner->absorb(node);
+  }
+
+  // Some machines have a minimum or maximum of three inputs, and one of a sum and a third.
+  void fuseExtreme(Node& node) {
+    const InstructionRule* rule = context_.rules.named("extreme_of_three");
+    for (const size_t index : {0, 1}) {
+      Node* inner = values_.definition(node.uses[index]);
+      if (!rule || !canFuse(inner) || hasThreeInputs(*inner)) continue;
+      if (inner->op != node.op && inner->form() != Form::Add) continue;
+      fuseAsFree(node, *inner);
+      node.timedAs = rule;
+      inputs_[node.defs[0].index()].resize(3);
+      return;
+    }
   }
 
   // LOP3 can also set a predicate that says whether its result is zero, so such a test is free.

@@ -32,8 +32,11 @@ bool mayUnroll(const Context& context, const Routine& routine);
 // Unrolls small counted loops. It works outside SSA form, and leaves the blocks out of order.
 void unrollLoops(Context& context, Routine& routine);
 
-// Joins shared-memory accesses to adjacent words where the address is known to be aligned.
-void widenSharedAccesses(Context& context, Routine& routine);
+// Joins accesses to adjacent words where the address is known to be aligned.
+void widenAccesses(Context& context, Routine& routine);
+
+// Picks shorter machine code for divisions and the like, where more is known of their operands.
+void shortenSequences(Context& context, Routine& routine);
 
 // Finds the pairs of operations for which the machine has one instruction.
 void fuse(Context& context, Routine& routine);

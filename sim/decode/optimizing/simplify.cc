@@ -72,7 +72,7 @@ class Simplifier {
       case Form::PredicateXor:
         return simplifyPredicateLogic();
       default:
-        return node_.is(isa::Opcode::Ld) ? readParameter() : std::nullopt;
+        return node_.is(isa::Opcode::Ld) ? readConstantBank() : std::nullopt;
     }
   }
 
@@ -201,6 +201,8 @@ class Simplifier {
       if (*count >= 32) return Operands{immediate(0), shifted(Form::Shl, in_[0], *count - 32)};
       for (const bool isSigned : {false, true}) {
         if (*count < 31 && values_.isExtension(in_[0], in_[1], isSigned)) {
+          // The machine still shifts both words.
+          node_.timedAs = context_.rules.named("shift_add64");
           return become(isSigned ? Form::MulWideS : Form::MulWideU,
                         {in_[0], immediate(1U << *count)});
         }
@@ -224,17 +226,23 @@ class Simplifier {
     return Operands{holds == (node_.form() == Form::PredicateAnd) ? in_[0] : in_[1]};
   }
 
-  // Replaces a load of a kernel parameter at a constant address by constant operands, as the
-  // machine reads parameters from its constant bank. An access that would fault stays a load.
-  Result readParameter() {
-    if (node_.op->operation.space() != isa::StateSpace::Param || !valueOf(0)) return {};
+  // Replaces a load of a kernel parameter or a .const variable at a constant address by constant
+  // operands, as the machine reads those from its constant banks. An access that would fault stays
+  // a load.
+  Result readConstantBank() {
+    if (!node_.op->isInConstantBank() || !valueOf(0)) return {};
+    const bool isParameter = node_.op->operation.space() == isa::StateSpace::Param;
     const uint32_t start = *valueOf(0) + node_.offsets[0];
     const uint32_t pieceBytes = std::min(isa::bytesOf(node_.op->type()), 4U);
-    const uint64_t end = start + pieceBytes * node_.defs.size();
-    if (start % pieceBytes != 0 || end > context_.kernel.parameterBytes) return {};
+    const uint32_t bytes = pieceBytes * node_.defs.size();
+    const uint32_t bankBytes =
+        isParameter ? context_.kernel.parameterBytes : context_.constantBankBytes / 4 * 4;
+    const uint64_t end = uint64_t{start} + bytes;
+    if (start % (isParameter ? pieceBytes : bytes) != 0 || end > bankBytes) return {};
+    const auto kind = isParameter ? Constant::Kind::ParameterWord : Constant::Kind::ConstWord;
     Operands pieces;
     for (uint32_t at = start; at < end; at += pieceBytes) {
-      const Operand word = context_.constant(Constant::Kind::ParameterWord, at / 4 * 4);
+      const Operand word = context_.constant(kind, at / 4 * 4);
       pieces.push_back(pieceBytes == 4 ? word : builder_.extract({word}, at % 4, node_.op->type()));
     }
     return pieces;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/decode/analyses/control_flow.h"
 #include "sim/decode/analyses/disjoint_sets.h"
 #include "sim/decode/analyses/liveness.h"
 #include "sim/decode/ir/builder.h"
@@ -82,6 +83,8 @@ class BranchSimplifier {
       if (!isPredicable(*node) || std::ranges::any_of(node->defs, isCondition)) return kNone;
       const InstructionRule* rule =
           node->timedAs ? node->timedAs : (node->op ? node->op->rule : nullptr);
+      // ptxas does not predicate twice, so an arm with an `if` inside stays behind its branch.
+      if (node->isGuarded() && !node->isFree && node->kind != NodeKind::Move) return kNone;
       if (!node->isFree) cost += rule ? rule->machineOps.size() : 1;
     }
     return cost;
@@ -93,19 +96,18 @@ class BranchSimplifier {
       return true;
     }
     return node.kind == NodeKind::Operation && !node.op->convergent && !node.op->slowPath &&
-           (node.op->behaviour != Behaviour::Ordered || node.isLoadStoreOrAtomic());
+           (node.op->behaviour != Behaviour::Ordered || node.isLoadOrStore());
   }
 
   // An arm with a global or generic load may be 2.5 times as long, since predication lets its load
-  // start together with those around it.
+  // start together with those around it. Otherwise a branch that all lanes take alike is cheap, and
+  // its arm must be a quarter shorter.
   bool isShort(uint32_t from, uint32_t arm) const {
     const DecoderConfig& decoder = context_.config.decoder;
     const uint32_t cost = costOf(from, arm);
     const uint32_t limit = decoder.ifConvert ? decoder.maxPredicated : 0;
-    if (cost <= limit) return true;
-    return cost <= limit * 5 / 2 && std::ranges::any_of(blocks_[arm].nodes, [](const Node* node) {
-             return node->behaviour() == Behaviour::Load && node->op->hasWideAddress();
-           });
+    if (cost <= (blocks_[from].terminator().diverges ? limit : limit * 3 / 4)) return true;
+    return cost <= limit * 5 / 2 && std::ranges::any_of(blocks_[arm].nodes, &Node::loadsFromAfar);
   }
 
   // Moves an arm's nodes before the branch, under the arm's condition. A register keeps its old
@@ -156,6 +158,8 @@ class BranchSimplifier {
     const auto [first, second] = std::minmax({block.successors[0], block.successors[1]});
     if (!isShort(index, first)) return false;
     const uint32_t join = blocks_[first].successors[0];
+    // Lanes that would only skip to the end leave at once, by a predicated EXIT.
+    if (join == second && onlyExits(blocks_[join]) && costOf(index, first) > 1) return false;
     if (join == second) {
       hoist(index, first, join);
     } else if (isShort(index, second) && blocks_[second].successors[0] == join) {

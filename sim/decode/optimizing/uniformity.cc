@@ -116,6 +116,7 @@ class Uniformity {
   void chooseVariants(Context& context) {
     Builder builder(context, routine_);
     for (uint32_t block = 0; block < routine_.blocks.size(); ++block) {
+      routine_.blocks[block].isDivergent = isDivergent(block);
       bool checked = false;
       for (Node* node : routine_.blocks[block].nodes) {
         builder.origin = node->origin;
@@ -123,7 +124,6 @@ class Uniformity {
             node->behaviour() == Behaviour::Collective && node->op->has(isa::Modifier::Sync);
         if (synchronises && isDivergent(block)) {
           if (!std::exchange(checked, true)) builder.delay(context.rules.named("check_lanes"));
-          builder.addSlowPath(context.rules.named("split_collective"));
         } else if (node->is(Opcode::BarWarpSync) && !isDivergent(block)) {
           node->timedAs = context.rules.named("gathered");
         } else if (readsConstantBank(*node) && !varies(node->uses[0]) &&

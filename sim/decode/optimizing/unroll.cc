@@ -1,15 +1,17 @@
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "sim/decode/ir/builder.h"
+#include "sim/decode/optimizing/evaluate.h"
 #include "sim/decode/optimizing/passes.h"
 
 // Models how ptxas unrolls a small counted loop of one block. The loop becomes a loop of four
 // iterations at a time, then a block of two, and then the loop as it was.
 //   do B while (c)   becomes   while (4 remain) BBBB; if (2 remain) BB; while (any remains) B
 // A warp enters an unrolled part only if all its active lanes can, so the PTX's blocks still run
-// with the same masks.
+// with the same masks. A loop with a small, constant number of trips is unrolled completely.
 namespace heddle::sim::decode {
 namespace {
 
@@ -21,27 +23,39 @@ struct Counter {
   const Node* test;
 };
 
-// A candidate is a loop of one small block with no barrier, atomic, collective, call, clock read or
-// slow path. Its size is counted in machine ops, before fusion.
-bool isCandidate(const Context& context, const Block& block, uint32_t index) {
+// Returns the size in machine ops, before fusion, of a loop of one block with no barrier, atomic,
+// collective, call, clock read or slow path. For any other block it returns nothing.
+std::optional<size_t> sizeOfLoop(const Block& block, uint32_t index) {
   if (block.noUnroll || block.terminator().kind != NodeKind::Branch ||
       std::ranges::count(block.successors, index) == 0) {
-    return false;
+    return std::nullopt;
   }
   size_t size = 0;
   for (const Node* node : block.nodes) {
     if (node->kind == NodeKind::Operation) {
       if ((node->op->behaviour >= Behaviour::Collective && !node->isLoadOrStore()) ||
           node->op->slowPath) {
-        return false;
+        return std::nullopt;
       }
       size += node->op->rule ? node->op->rule->machineOps.size() : 1;
     } else if (node->kind == NodeKind::Call || node->kind == NodeKind::Intrinsic ||
                node->readsClock()) {
-      return false;
+      return std::nullopt;
     }
   }
-  return size <= context.config.decoder.maxUnrolled;
+  return size;
+}
+
+// Unrolling gains most where it lets global loads overlap, so a loop without one must be half as
+// long. ptxas counts each such load twice.
+bool isWorthFourCopies(const Context& context, const Block& block, size_t size) {
+  const size_t loads = std::ranges::count_if(block.nodes, &Node::loadsFromAfar);
+  return size + loads <= context.config.decoder.maxUnrolled / (loads == 0 ? 2 : 1);
+}
+
+// A loop is unrolled completely if that gives at most this many machine ops.
+size_t mostUnrolledCompletely(const Context& context) {
+  return size_t{10} * context.config.decoder.maxUnrolled;
 }
 
 // Requires the branch to test a `setp` of the counter against a value that the loop does not
@@ -82,6 +96,43 @@ std::optional<Counter> findCounter(const Context& context, const Block& block) {
   return advances ? std::optional(Counter{step, test}) : std::nullopt;
 }
 
+// Returns the constant that the only way into the loop leaves in the register, if it does.
+std::optional<uint32_t> valueOnEntry(const Context& context, const Routine& routine, uint32_t loop,
+                                     Operand value) {
+  if (!isRegister(value)) return context.valueOf(value);
+  const BlockList& predecessors = routine.blocks[loop].predecessors;
+  if (predecessors.size() != 2 || predecessors[0] >= loop) return std::nullopt;
+  for (const Node* node : std::views::reverse(routine.blocks[predecessors[0]].nodes)) {
+    if (std::ranges::count(node->defs, value) == 0) continue;
+    if (node->kind != NodeKind::Move || node->isGuarded()) break;
+    return context.valueOf(node->uses[0]);
+  }
+  return std::nullopt;
+}
+
+// Runs a 32-bit counter through the loop, and returns its trips if there are at most `most`.
+std::optional<size_t> countTrips(const Context& context, const Routine& routine, uint32_t loop,
+                                 Counter counter, size_t most) {
+  const Block& block = routine.blocks[loop];
+  const Operand own = counter.step->defs[0];
+  if (counter.step->form() != Form::Add || counter.test->uses.size() != 2) return std::nullopt;
+  const size_t side = counter.test->uses[0] == own ? 0 : 1;
+  const auto start = valueOnEntry(context, routine, loop, own);
+  const auto bound = context.valueOf(counter.test->uses[1 - side]);
+  if (!start || !bound) return std::nullopt;
+  const bool goesOnIf = (block.successors[0] == loop) != block.terminator().guard.isNegated();
+  std::array<uint32_t, 6> words{};
+  words[side] = *start;
+  words[1 - side] = *bound;
+  for (size_t trips = 1; trips <= most; ++trips) {
+    words[side] += *context.valueOf(counter.step->uses[1]);
+    const std::optional<bool> holds = evaluateComparison(counter.test->op->operation, words);
+    if (!holds) break;
+    if (*holds != goesOnIf) return trips;
+  }
+  return std::nullopt;
+}
+
 class Unroller {
  public:
   Unroller(Context& context, Routine& routine, uint32_t loop, Counter counter)
@@ -97,7 +148,14 @@ class Unroller {
     body_.pop_back();
   }
 
-  void run() {
+  void unrollCompletely(size_t trips) {
+    copyBody(trips);
+    builder_.add(NodeKind::Jump);
+    builder_.fill(routine_.blocks[loop_]);
+    routine_.blocks[loop_].successors = {exit_};
+  }
+
+  void unrollByFour() {
     const uint32_t tryFour = routine_.newBlock();
     const uint32_t four = routine_.newBlock();
     const uint32_t afterFour = routine_.newBlock();
@@ -170,17 +228,29 @@ class Unroller {
 
 bool mayUnroll(const Context& context, const Routine& routine) {
   for (uint32_t index = 0; index < routine.blocks.size(); ++index) {
-    if (isCandidate(context, routine.blocks[index], index)) return true;
+    const auto size = sizeOfLoop(routine.blocks[index], index);
+    if (size && 2 * *size <= mostUnrolledCompletely(context)) return true;
   }
   return false;
 }
 
 void unrollLoops(Context& context, Routine& routine) {
+  // Complete unrolling adds at most this many nodes to a function, to bound the decoder's work.
+  size_t room = 1 << 16;
   const size_t count = routine.blocks.size();
   for (uint32_t index = 0; index < count; ++index) {
-    if (!isCandidate(context, routine.blocks[index], index)) continue;
-    if (const auto counter = findCounter(context, routine.blocks[index])) {
-      Unroller(context, routine, index, *counter).run();
+    const Block& block = routine.blocks[index];
+    const auto size = sizeOfLoop(block, index);
+    if (!size || 2 * *size > mostUnrolledCompletely(context)) continue;
+    const auto counter = findCounter(context, block);
+    if (!counter) continue;
+    const size_t mostTrips =
+        std::min(mostUnrolledCompletely(context) / *size, room / block.nodes.size());
+    if (const auto trips = countTrips(context, routine, index, *counter, mostTrips)) {
+      room -= std::min<size_t>(room, *trips * block.nodes.size());
+      Unroller(context, routine, index, *counter).unrollCompletely(*trips);
+    } else if (isWorthFourCopies(context, block, *size)) {
+      Unroller(context, routine, index, *counter).unrollByFour();
     }
   }
 }

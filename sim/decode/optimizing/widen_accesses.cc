@@ -5,10 +5,12 @@
 #include "sim/decode/analyses/users.h"
 #include "sim/decode/optimizing/passes.h"
 
-// Models how ptxas vectorises shared-memory accesses. Loads or stores of adjacent words become one
-// access of 8 or 16 bytes, if the address is known to be aligned to that. It works in SSA form,
-// within each block.
+// Models how ptxas vectorises accesses. Loads or stores of adjacent words become one access of 8 or
+// 16 bytes, if the address is known to be aligned to that. It works in SSA form, within each block.
 //   ld.shared a, [p]; ld.shared b, [p+4]   becomes   ld.shared.v2 {a, b}, [p]
+// A shared or local address has the alignment that its arithmetic shows. A global pointer comes
+// from outside, so only a vector access through the same pointer shows that it is aligned.
+
 namespace heddle::sim::decode {
 namespace {
 
@@ -82,52 +84,92 @@ class Alignments {
   std::vector<uint32_t> alignments_;
 };
 
-bool isPlainSharedAccess(const Node& node) {
+bool isPlainAccess(const Node& node, StateSpace space) {
   return node.isLoadOrStore() && !node.isGuarded() && node.op->behaviour != Behaviour::Ordered &&
-         node.op->operation.space() == StateSpace::Shared && isa::bitsOf(node.op->type()) >= 32;
+         node.op->operation.space() == space && isa::bitsOf(node.op->type()) >= 32;
 }
 
-bool mayTouchShared(const Node& node) {
+// An instruction with two addresses may touch two spaces.
+bool mayTouch(const Node& node, StateSpace space) {
   if (node.behaviour() != Behaviour::Load && node.behaviour() != Behaviour::Store) return false;
-  const StateSpace space = node.op->operation.space();
-  return space == StateSpace::Shared || space == StateSpace::SharedCluster ||
-         space == StateSpace::Generic;
+  const StateSpace own = node.op->operation.space();
+  return own == space || own == StateSpace::Generic || node.op->shape.addresses[1].rows != 0 ||
+         (own == StateSpace::SharedCluster && space == StateSpace::Shared);
 }
 
-// Every operand but the one row of the address is a word of data.
-uint32_t bytesOf(const Node& access) { return 4 * (access.defs.size() + access.uses.size() - 1); }
+ptrdiff_t addressRows(const Node& access) { return access.op->shape.addresses[0].rows; }
 
-// Joins the accesses within a run. A run is a sequence of shared loads, or of stores from one base
-// that do not overlap, with no other access to shared memory and no ordered node between them.
+// Every operand but the address is a word of data.
+uint32_t bytesOf(const Node& access) {
+  return 4 * (access.defs.size() + access.uses.size() - addressRows(access));
+}
+
+uint64_t baseOf(const Node& access) {
+  return uint64_t{std::bit_cast<uint32_t>(access.uses[addressRows(access) - 1])} << 32 |
+         std::bit_cast<uint32_t>(access.uses[0]);
+}
+
+isa::ModifierSet hintsOf(const Node& access) {
+  isa::ModifierSet modifiers = access.op->operation.modifiers;
+  modifiers.remove(isa::Modifier::Shared);
+  modifiers.remove(isa::Modifier::SharedCta);
+  return modifiers;
+}
+
+// Joins the accesses within a run. A run is a sequence of loads, or of stores from one base
+// that do not overlap, with no other access to their space and no ordered node between them.
 class AccessWidener {
  public:
-  AccessWidener(Context& context, Routine& routine)
-      : context_(context), alignments_(context, routine) {}
+  AccessWidener(Context& context, const Alignments& alignments, StateSpace space)
+      : context_(context), alignments_(alignments), space_(space) {}
 
   void run(std::vector<Node*>& nodes) {
+    vectors_.clear();
     for (Node*& node : nodes) {
-      const bool plain = isPlainSharedAccess(*node);
+      const bool plain = isPlainAccess(*node, space_);
       if (node->kind == NodeKind::CountBlock) continue;
-      if (!plain && !mayTouchShared(*node) && node->behaviour() < Behaviour::Collective) continue;
+      if (!plain && !mayTouch(*node, space_) && node->behaviour() < Behaviour::Collective) continue;
       if (!plain || !continuesRun(*node)) finishRun();
-      if (plain) run_.try_emplace(keyOf(*node, node->offsets[0]), &node);
+      if (!plain) continue;
+      run_.try_emplace(keyOf(*node, node->offsets[0]), &node);
+      if (space_ == StateSpace::Global) noteAlignment(node);
     }
     finishRun();
     std::erase(nodes, nullptr);
   }
 
  private:
-  using Key = std::pair<uint32_t, int64_t>;  // the base, and an offset
-  static Key keyOf(const Node& node, int64_t offset) {
-    return {std::bit_cast<uint32_t>(node.uses[0]), offset};
+  using Key = std::pair<uint64_t, int64_t>;  // the base, and an offset
+  struct Vector {
+    uint32_t bytes = 0;
+    int64_t offset = 0;
+    Node** slot = nullptr;
+  };
+  static Key keyOf(const Node& node, int64_t offset) { return {baseOf(node), offset}; }
+
+  void noteAlignment(Node*& access) {
+    Vector& widest = vectors_[baseOf(*access)];
+    if (bytesOf(*access) > widest.bytes) widest = {bytesOf(*access), access->offsets[0], &access};
+  }
+
+  bool isAligned(Node*& slot, uint32_t bytes) const {
+    const Node& access = *slot;
+    if (space_ == StateSpace::Global) {
+      // Only an earlier access is proof. A later one may never run, or be the one that faults.
+      const Vector& widest = vectors_.at(baseOf(access));
+      return widest.slot < &slot && widest.bytes >= bytes &&
+             (access.offsets[0] - widest.offset) % bytes == 0;
+    }
+    return access.offsets[0] % bytes == 0 && alignments_.of(access.uses[0]) >= bytes &&
+           (space_ != StateSpace::Shared || bytes <= context_.knownSharedAlignment);
   }
 
   bool continuesRun(const Node& node) const {
     if (run_.empty()) return true;
     const Node& first = **run_.begin()->second;
-    if (first.op->opcode() != node.op->opcode()) return false;
+    if (first.op->opcode() != node.op->opcode() || hintsOf(first) != hintsOf(node)) return false;
     if (node.is(Opcode::Ld)) return true;
-    if (first.uses[0] != node.uses[0]) return false;
+    if (baseOf(first) != baseOf(node)) return false;
     const auto before = run_.lower_bound(keyOf(node, int64_t{node.offsets[0]} + bytesOf(node)));
     if (before == run_.begin()) return true;
     const Node& neighbour = **std::prev(before)->second;
@@ -137,9 +179,7 @@ class AccessWidener {
   void finishRun() {
     for (const uint32_t bytes : {kWidestBytes, kWidestBytes / 2}) {
       for (const auto& [key, slot] : run_) {
-        if (*slot && key.second % bytes == 0 && alignments_.of((*slot)->uses[0]) >= bytes) {
-          join(key, bytes);
-        }
+        if (*slot && isAligned(*slot, bytes)) join(key, bytes);
       }
       std::erase_if(run_, [&](const auto& entry) {
         return !*entry.second || bytesOf(**entry.second) >= bytes;
@@ -162,10 +202,10 @@ class AccessWidener {
     const bool loads = (*slots[0])->is(Opcode::Ld);
     Node& wide = **(loads ? std::ranges::min(slots) : std::ranges::max(slots));
     Operands defs;
-    Operands uses{wide.uses[0]};
+    Operands uses(wide.uses.begin(), wide.uses.begin() + addressRows(wide));
     for (Node** slot : slots) {
       defs = joined(std::move(defs), (*slot)->defs);
-      uses.insert(uses.end(), (*slot)->uses.begin() + 1, (*slot)->uses.end());
+      uses.insert(uses.end(), (*slot)->uses.begin() + addressRows(wide), (*slot)->uses.end());
       wide.absorb(**slot);
       if (*slot != &wide) *slot = nullptr;
     }
@@ -180,18 +220,26 @@ class AccessWidener {
   }
 
   Context& context_;
-  Alignments alignments_;
+  const Alignments& alignments_;
+  StateSpace space_;
+  std::map<uint64_t, Vector> vectors_;  // the widest access of the block through each pointer
   std::map<Key, Node**> run_;
 };
 
 }  // namespace
 
-void widenSharedAccesses(Context& context, Routine& routine) {
-  bool found = false;
-  routine.forEachNode([&](const Node& node) { found |= isPlainSharedAccess(node); });
-  if (!found) return;
-  AccessWidener widener(context, routine);
-  for (Block& block : routine.blocks) widener.run(block.nodes);
+void widenAccesses(Context& context, Routine& routine) {
+  std::optional<Alignments> alignments;
+  for (const StateSpace space : {StateSpace::Shared, StateSpace::Local, StateSpace::Global}) {
+    const uint32_t least = space == StateSpace::Global ? 8 : 4;
+    bool found = false;
+    routine.forEachNode(
+        [&](const Node& node) { found |= isPlainAccess(node, space) && bytesOf(node) >= least; });
+    if (!found) continue;
+    if (!alignments) alignments.emplace(context, routine);
+    AccessWidener widener(context, *alignments, space);
+    for (Block& block : routine.blocks) widener.run(block.nodes);
+  }
 }
 
 }  // namespace heddle::sim::decode

@@ -14,32 +14,21 @@ using isa::Type;
 
 constexpr std::string_view kTypeClasses[] = {"int", "float", "half", "i8", "i16", "i32", "i64"};
 // The names that may follow `uop.` in a pattern.
-constexpr std::string_view kDecoderRules[] = {"move",
-                                              "special",
-                                              "clock",
-                                              "uniform",
-                                              "constant",
-                                              "enter",
-                                              "global_base",
-                                              "shared_window",
-                                              "shared_base",
-                                              "shift_add",
-                                              "shift_add64",
-                                              "slow_call",
-                                              "return_address",
-                                              "check_lanes",
-                                              "split_collective",
-                                              "gathered",
-                                              "aggregate",
-                                              "spill_load",
-                                              "spill_store",
-                                              "converge_start",
-                                              "converge",
-                                              "aggregate_reduce",
-                                              "aggregate_shuffles",
-                                              "aggregate_results"};
+// clang-format off
+constexpr std::string_view kDecoderRules[] = {
+    "move", "special", "clock", "uniform", "constant",
+    "enter", "global_base", "global_base_again", "shared_window", "shared_base", "relocation",
+    "shift_left", "shift_add", "shift_add64", "add_three", "add_flag", "extreme_of_three",
+    "slow_call", "return_address", "spill_load", "spill_store",
+    "built_in_call", "fragment_address", "shared_fence",
+    "check_lanes", "split_collective", "gathered", "converge_start", "converge",
+    "aggregate", "aggregate_reduce", "aggregate_shuffles", "aggregate_results"};
+// clang-format on
+// The words that may go before the pattern of another rule.
+constexpr std::string_view kAdditions[] = {"slow", "beside", "again", "by_constant", "reciprocal"};
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
+// Empty pieces are kept, so that a stray dot is an error.
+std::vector<std::string_view> piecesOf(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
     end = text.find(separator);
@@ -76,7 +65,7 @@ std::unordered_set<std::string_view> vocabulary() {
   words.insert(std::begin(isa::kModifierNames) + 1, std::end(isa::kModifierNames));
   for (size_t i = 1; i < isa::kTypeCount; ++i) words.insert(isa::kTypeInfo[i].name);
   for (const std::string_view opcode : isa::kOpcodeNames) {
-    for (const std::string_view word : split(opcode, '.')) words.insert(word);
+    for (const std::string_view word : piecesOf(opcode, '.')) words.insert(word);
   }
   return words;
 }
@@ -98,14 +87,14 @@ InstructionRules::InstructionRules(const GpuConfig& config) {
       check(std::ranges::count(kDecoderRules, rest) != 0, rest,
             "not a micro-op that the decoder makes");
       byPattern_[rest] = &rule;
-    } else if (first == "slow" || first == "beside") {
+    } else if (std::ranges::count(kAdditions, first) != 0) {
       check(std::ranges::count(config.instructions, rest, &InstructionRule::pattern) != 0, rest,
             "not the pattern of another rule");
       byPattern_[pattern] = &rule;
     } else {
       std::vector<Choices> words;
-      for (const std::string_view piece : split(pattern, '.')) {
-        for (const std::string_view word : words.emplace_back(split(piece, '|'))) {
+      for (const std::string_view piece : piecesOf(pattern, '.')) {
+        for (const std::string_view word : words.emplace_back(piecesOf(piece, '|'))) {
           check(known.contains(word) || isCountWord(word), word, "no PTX opcode, modifier or type");
         }
       }
@@ -118,7 +107,7 @@ InstructionRules::InstructionRules(const GpuConfig& config) {
 }
 
 const InstructionRule* InstructionRules::find(const isa::Operation& operation) const {
-  Choices words = split(isa::name(operation.opcode), '.');
+  Choices words = piecesOf(isa::name(operation.opcode), '.');
   const auto patterns = byFirstWord_.find(words.front());
   if (patterns == byFirstWord_.end()) return nullptr;
 

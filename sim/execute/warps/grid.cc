@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kStackSlack = 4;
 constexpr uint64_t kWorkspaceBytes = 64;
 
-uint32_t valueOf(const Constant& constant, const Launch& launch) {
+uint32_t valueOf(const Constant& constant, const Launch& launch, const DeviceMemory& memory) {
   switch (constant.kind) {
     case Constant::Kind::Immediate:
       return constant.value;
@@ -23,10 +23,15 @@ uint32_t valueOf(const Constant& constant, const Launch& launch) {
     case Constant::Kind::GridSize:
       return launch.grid[constant.value];
     case Constant::Kind::ParameterWord:
+    case Constant::Kind::ConstWord:
       break;
   }
   uint32_t word = 0;
-  if (constant.value < launch.parameters.size()) {
+  if (constant.kind == Constant::Kind::ConstWord) {
+    const Address address = launch.program->constantBank + constant.value;
+    if (const Allocation* bank = memory.find(address))
+      std::memcpy(&word, bank->hostAt(address), sizeof word);
+  } else if (constant.value < launch.parameters.size()) {
     std::memcpy(&word, &launch.parameters[constant.value],
                 std::min(sizeof word, launch.parameters.size() - constant.value));
   }
@@ -58,7 +63,7 @@ Grid::Grid(uint64_t id, Launch started, const DeviceResources& resources) : devi
 
   constants.resize(program().constants.size());
   for (size_t i = 0; i < constants.size(); ++i) {
-    std::ranges::fill(constants[i].lane, valueOf(program().constants[i], launch()));
+    std::ranges::fill(constants[i].lane, valueOf(program().constants[i], launch(), device.memory));
   }
   threadIndices.resize(3 * warpsPerBlock);
   for (unsigned thread = 0; thread < warpsPerBlock * kWarpSize; ++thread) {

@@ -24,7 +24,9 @@ struct LineAccess {
   uint8_t sectors = 0;
   Kind kind = Kind::Load;
   bool isLocal = false;
-  uint8_t atomicPasses = 0;  // Lanes that update the same word need a pass each.
+  uint8_t atomicPasses = 0;               // Lanes that update the same word need a pass each.
+  uint8_t bytesPerSector = kSectorBytes;  // A store writes so much of its sectors, on average.
+  uint8_t floatBytes = 0;  // This is the size of the numbers of a floating-point atomic.
 };
 
 // An mbarrier operation that happens when an asynchronous copy completes.
@@ -60,10 +62,15 @@ struct TimingRequest {
   std::vector<LineAccess> lines;
   std::vector<Signal> signals;
   std::vector<uint32_t> constantAddresses;  // No address is listed twice.
+  // A shared atomic that the machine does in a compare-and-swap loop lists each lane's word. Lanes
+  // that meet at a bank fail and try again, which takes `retryTrips` trips by itself.
+  std::vector<uint32_t> retriedWords;
+  uint32_t retryTrips = 0;
+  static constexpr uint32_t kPassesPerTrip = 3;  // One loads, and two compare and swap.
   uint32_t sharedPasses = 0;
   uint32_t idealSharedPasses = 0;  // It would take this many without bank conflicts.
   uint32_t sharedBytes = 0;        // A bulk copy moves these, on top of the passes.
-  uint32_t l1Passes = 0;
+  uint32_t l1Passes = 0;           // For a tensor copy, these are the rows of its box.
   uint32_t amount = 0;
   bool remoteShared = false;  // It reaches the shared memory of another block in its cluster.
   bool commitsGroup = false;
@@ -74,6 +81,7 @@ struct TimingRequest {
     lines.clear();
     signals.clear();
     constantAddresses.clear();
+    retriedWords.clear();
     sharedPasses = idealSharedPasses = sharedBytes = l1Passes = 0;
     remoteShared = commitsGroup = false;
     group = AsyncKind::None;

@@ -40,6 +40,14 @@ void describeFigures(auto& visit, auto& figures) {
   describeCounts(visit, figures);
 }
 
+void describe(auto& visit, MaybeConst<CubinComparison> auto& cubin) {
+  visit("code_bytes", cubin.codeBytes);
+  visit("frame_bytes", cubin.frameBytes);
+  visit("decoded_code_bytes", cubin.decodedCodeBytes);
+  visit("decoded_frame_bytes", cubin.decodedFrameBytes);
+  visit("differs", cubin.differs);
+}
+
 void describe(auto& visit, MaybeConst<LaunchShape> auto& shape) {
   visit("grid", shape.grid);
   visit("block", shape.block);
@@ -50,6 +58,7 @@ void describe(auto& visit, MaybeConst<LaunchShape> auto& shape) {
   visit("blocks_per_sm", shape.blocksPerSm);
   visit("max_occupancy", shape.maxOccupancy);
   visit("occupancy_limit", shape.occupancyLimit);
+  visit("cubin", shape.cubin);
 }
 
 void describeName(auto& visit, auto& kernel) {

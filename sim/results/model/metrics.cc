@@ -64,7 +64,7 @@ Named<std::string> textsOf(const LaunchShape& shape) {
   const auto add = [&]<class T>(std::string_view key, const T& value) {
     if constexpr (std::same_as<T, Dim3>) {
       texts.entries.emplace_back(key, fmt::format("[{}, {}, {}]", value.x, value.y, value.z));
-    } else {
+    } else if constexpr (fmt::is_formattable<T>::value) {
       texts.entries.emplace_back(key, fmt::format("{}", value));
     }
   };

@@ -18,6 +18,15 @@ namespace heddle::sim::results {
 
 inline constexpr uint64_t kFormat = 1;
 
+// The sizes of the code that was timed, beside those of the machine code in the program's cubin.
+struct CubinComparison {
+  uint64_t codeBytes = 0;
+  uint64_t frameBytes = 0;
+  uint64_t decodedCodeBytes = 0;
+  uint64_t decodedFrameBytes = 0;
+  bool differs = false;  // so much that the kernel's time should be distrusted
+};
+
 // How a launch was laid out, and how many of its blocks fit on an SM.
 struct LaunchShape {
   Dim3 grid;
@@ -29,6 +38,7 @@ struct LaunchShape {
   uint64_t blocksPerSm = 0;
   double maxOccupancy = 0;
   std::string occupancyLimit;
+  std::optional<CubinComparison> cubin;
 
   static constexpr const char* kFromCubin = "cubin";
   static constexpr const char* kFromDecoder = "decoder";

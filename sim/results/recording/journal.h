@@ -9,6 +9,7 @@
 
 #include "sim/io/guarded_file.h"
 #include "sim/model/launch.h"
+#include "sim/results/model/statistics.h"
 #include "sim/results/recording/kernel_profile.h"
 #include "sim/results/run_record.h"
 
@@ -33,6 +34,7 @@ struct LaunchRecord {
   uint32_t warpsPerSm = 0;
   Bytes sharedPerBlock = 0;
   std::array<char, 24> occupancyLimit{};
+  std::optional<results::CubinComparison> cubin;
   uint64_t cycles = 0;
   Picoseconds start = 0;
   Picoseconds duration = 0;

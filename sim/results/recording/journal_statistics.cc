@@ -89,7 +89,8 @@ results::LaunchEntry JournalStatistics::entryOf(const LaunchRecord& record,
       .sharedBytesPerBlock = record.sharedPerBlock,
       .blocksPerSm = record.blocksPerSm,
       .maxOccupancy = results::share(record.warpsPerSm, peaks_.warpsPerSm),
-      .occupancyLimit = record.occupancyLimit.data()};
+      .occupancyLimit = record.occupancyLimit.data(),
+      .cubin = record.cubin};
   launch.start = {record.start};
   launch.cycles = record.cycles;
   launch.time = {record.duration};

@@ -7,6 +7,7 @@
 
 #include "isa/ir.h"
 #include "sim/results/incidents.h"
+#include "sim/results/recording/cubin_comparison.h"
 #include "sim/results/recording/journal.h"
 #include "sim/results/recording/progress_line.h"
 #include "sim/results/recording/trace.h"
@@ -165,6 +166,7 @@ void RunRecorder::addLaunch(const LaunchResult& result) {
                       .blocksPerSm = result.occupancy.blocksPerSm,
                       .warpsPerSm = result.occupancy.warpsPerSm,
                       .sharedPerBlock = result.occupancy.sharedPerBlock,
+                      .cubin = compareWithCubin(*result.launch.program),
                       .cycles = result.cycles,
                       .start = result.start,
                       .duration = result.duration,

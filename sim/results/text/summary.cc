@@ -51,6 +51,7 @@ class Summary {
       addOccupancy();
       addMemory();
       addStalls();
+      addDoubts();
     }
     addHost();
   }
@@ -202,6 +203,19 @@ class Summary {
       line(i == 0 ? "stalls" : "", fmt::format("{} {}", percent(share(cycles[states[i]], total)),
                                                kWarpStateNames[states[i]].meaning));
     }
+  }
+
+  void addDoubts() {
+    std::vector<std::string> doubts;
+    for (const KernelSum& kernel : kernels_) {
+      const std::optional<results::CubinComparison>& cubin = kernel.longest.cubin;
+      if (kernel.launches.timed == 0 || !cubin || !cubin->differs) continue;
+      doubts.push_back(fmt::format(
+          "the time of {}: it has {} of code and a frame of {}, but its cubin has {} and {}",
+          nameOf(kernel, kWidestName), size(cubin->decodedCodeBytes),
+          size(cubin->decodedFrameBytes), size(cubin->codeBytes), size(cubin->frameBytes)));
+    }
+    addList("distrust", doubts);
   }
 
   void addHost() {

@@ -21,7 +21,8 @@ Dispatcher::Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<
     : config_(config),
       sms_(sms),
       gpcs_(GpcLayout(config.sm).count()),
-      interval_(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval)),
+      interval_(
+          std::max(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval), kTicksPerCycle)),
       usages_(sms.size()) {
   for (const std::unique_ptr<Sm>& sm : sms) gpcs_[sm->place().gpc].push_back(sm->index());
 }

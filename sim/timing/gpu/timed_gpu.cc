@@ -133,10 +133,13 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   // The last window may have run past the end of the launch that this one follows.
   launch->start = launch->end = std::max(now() - std::min(now_, window_), at) - skipped_;
   launch->skippedBefore = skipped_;
+  launch->l2WorkBefore = l2Work();
   const GpuConfig& config = device_.config;
   const SmClock clock(config.sm.clock);
+  // A profiler that flushes the caches launches each of a graph's kernels by itself.
+  const bool hidesSetup = grid->launch().fromGraph && !options_.flushCaches;
   launch->firstBlockAt = launch->start + config.launch.startCycles +
-                         (grid->launch().fromGraph ? 0 : clock.cyclesIn(config.launch.setup));
+                         (hidesSetup ? 0 : clock.cyclesIn(config.launch.setup));
   launch->coldMissLatency = interconnect_.roundTrip() + config.sm.fetchLatency +
                             (options_.flushCaches ? meanDramCycles(config) : 0);
   launch->workerStats.resize(team_.size());
@@ -222,6 +225,9 @@ LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
     for (const MemoryPartition& partition : partitions_) queued += partition.queuedWriteBytes();
     result.counters[Counter::DramQueuedBytes] = std::min(written, queued);
   }
+  std::vector<Tick> work = l2Work();
+  std::ranges::transform(work, launch.l2WorkBefore, work.begin(), std::minus());
+  result.counters[Counter::L2BusiestCycles] = std::ranges::max(work) / ticksOf(1);
   const SmClock clock(device_.config.sm.clock);
   result.timed = true;
   result.estimated = skipped_ != launch.skippedBefore;

@@ -12,6 +12,8 @@ uint32_t linesPerDramRow(const DramConfig& config) {
 
 DramBanks::DramBanks(const DramConfig& config, const SmClock& clock)
     : banks_(config.banks),
+      idleLimit_(config.rowIdleLimit == 0 ? kNeverTick / 2 : clock.ticksIn(config.rowIdleLimit)),
+      activate_(clock.ticksIn(config.activate)),
       rowChange_(clock.ticksIn(config.precharge + config.activate)),
       activationInterval_(clock.ticksIn(config.activateInterval)) {}
 

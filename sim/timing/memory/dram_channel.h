@@ -26,16 +26,20 @@ uint32_t linesPerDramRow(const DramConfig& config);
 
 // The banks of a channel, under an open-page policy. A request for a bank's open row can move its
 // data at once. Any other must first precharge and activate, which starts as soon as the request
-// has arrived and the bank is free, while other banks use the bus.
+// has arrived and the bank is free, while other banks use the bus. The controller closes a row that
+// has lain idle for `dram.row_idle_limit`, and the bank's next request then only has to activate.
 class DramBanks {
  public:
   DramBanks(const DramConfig& config, const SmClock& clock);
 
-  bool isOpen(const DramRequest& request) const { return banks_[request.bank].row == request.row; }
+  bool isOpen(const DramRequest& request) const {
+    return banks_[request.bank].row == request.row && !hasClosed(request);
+  }
   // Returns when the request's data could start to move, if it were served next.
   Tick readyAt(const DramRequest& request) const {
     if (isOpen(request)) return request.arrival;
-    return std::max({request.arrival, banks_[request.bank].freeAt, nextActivation_}) + rowChange_;
+    return std::max({request.arrival, banks_[request.bank].freeAt, nextActivation_}) +
+           (hasClosed(request) ? activate_ : rowChange_);
   }
   uint32_t lastRow() const { return lastRow_; }
   // Opens the request's row, and keeps its bank busy until the given time.
@@ -47,7 +51,13 @@ class DramBanks {
     Tick freeAt = 0;
     uint32_t row = kNoRow;
   };
+  bool hasClosed(const DramRequest& request) const {
+    return request.arrival > banks_[request.bank].freeAt + idleLimit_;
+  }
+
   std::vector<Bank> banks_;
+  Tick idleLimit_;
+  Tick activate_;
   Tick rowChange_;
   Tick activationInterval_;
   Tick nextActivation_ = 0;

@@ -25,6 +25,9 @@ struct L2Request {
   uint8_t sectors = 0;
   LineAccess::Kind kind = LineAccess::Kind::Load;
   uint8_t atomicPasses = 0;
+  uint8_t bytesPerSector = 0;
+  uint8_t floatBytes = 0;
+  Eviction eviction = Eviction::Normal;
 
   bool operator<(const L2Request& other) const {
     return arrival != other.arrival ? arrival < other.arrival : sm < other.sm;

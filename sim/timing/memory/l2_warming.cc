@@ -36,6 +36,10 @@ void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
   CacheLine& line = bring(slice);
   if (access.kind != AccessKind::Store && (access.sectors & ~line.present) != 0)
     untimed.dramReadSectors = sectorCount(sectors & ~line.present);
+  if (CacheLine* old = writes ? lineToClean(slice, line) : nullptr) {
+    untimed.dramWriteSectors += sectorCount(old->dirty);
+    old->dirty = 0;
+  }
   line.present |= sectors;
   line.dirty |= writes ? access.sectors : 0;
   if (copies) {

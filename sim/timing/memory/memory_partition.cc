@@ -19,7 +19,8 @@ Cycle meanDramCycles(const GpuConfig& config) {
   const SmClock clock(config.sm.clock);
   const DramConfig& dram = config.dram;
   const Tick far = clock.ticksIn(config.l2.farLatency, l2ClockOf(config));
-  return clock.cyclesIn(dram.latency + dram.precharge + dram.activate) +
+  return clock.cyclesIn(dram.latency + (dram.rowIdleLimit == 0 ? dram.precharge : 0) +
+                        dram.activate) +
          cycleAtOrAfter(far - far / config.l2.halves);
 }
 
@@ -31,6 +32,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
       index_(index),
       thread_(thread),
       halves_(config.l2.halves),
+      dirtyWays_(config.l2.dirtyWays),
       sectorsPerBurst_(config.dram.accessSize / kSectorBytes),
       sliceBytes_(config.l2.size / config.l2.slices),
       interleaveShift_(std::countr_zero(config.dram.channelInterleave / kLineBytes)),
@@ -39,10 +41,18 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
   const L2Config& l2 = config.l2;
   const SmClock clock(config.sm.clock);
   const Hertz l2Clock = l2ClockOf(config);
-  cycleTime_ = clock.ticksIn(1, l2Clock);
+  const auto portTime = [&](Bytes bytes) {
+    return std::max(clock.ticksIn(1, l2Clock), clock.ticksIn(bytes, l2Clock, l2.bytesPerCycle));
+  };
+  shortestRead_ = portTime(l2.smallestRead);
+  shortestWrite_ = portTime(l2.smallestWrite);
+  fillSectorTime_ =
+      l2.fillBytesPerCycle == 0 ? 0 : clock.ticksIn(kSectorBytes, l2Clock, l2.fillBytesPerCycle);
   sectorTime_ = clock.ticksIn(kSectorBytes, l2Clock, l2.bytesPerCycle);
   linkSectorTime_ = clock.ticksIn(kSectorBytes, l2Clock, l2.linkBytesPerCycle);
   atomicTime_ = clock.ticksIn(kSectorBytes, l2Clock, l2.atomicBytesPerCycle);
+  floatAtomicTime_ = std::max(atomicTime_, clock.ticksIn(l2.floatAtomicInterval, l2Clock));
+  atomicLineTime_ = clock.ticksIn(l2.atomicLineInterval, l2Clock);
   farLatency_ = clock.ticksIn(l2.farLatency, l2Clock);
   // No reply may fall in the window of its request.
   replyLatency_ = std::max(clock.ticksIn(l2.latency, l2Clock) + interconnect.latency,
@@ -105,27 +115,38 @@ void MemoryPartition::stepChannel(DramChannel& channel) {
     const Waiter& waiter = waiters_[index];
     interconnect_.replies.post(
         thread_, waiter.sm,
-        {std::max(mshr.doneAt, waiter.notBefore) + waiter.delay, waiter.l1Mshr});
+        {mshr.answer(waiter.notBefore, waiter.transfer) + waiter.delay, waiter.l1Mshr});
     waiters_.remove(index);
   }
+}
+
+void MemoryPartition::writeBack(unsigned slice, CacheLine& line, Tick now, Counters& counters) {
+  DramChannel& channel = channelOf(slice, line.number);
+  // With the write queue full, the slice stalls until the channel has made room.
+  while (channel.writesAreFull()) {
+    stepChannel(channel);
+    slices_[slice].port.reserve(channel.busFreeAt(), 0);
+  }
+  const unsigned sectors = sectorCount(roundToBursts(line.dirty));
+  line.dirty = 0;
+  channel.write(line.number, sectors, now);
+  counters[Counter::DramWriteBytes] += sectors * kSectorBytes;
 }
 
 CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
                                    Counters& counters) {
   CacheLine evicted;
   CacheLine& line = lineIn(slice, number, evicted);
-  if (evicted.dirty != 0) {
-    DramChannel& channel = channelOf(slice, evicted.number);
-    // With the write queue full, the slice stalls until the channel has made room.
-    while (channel.writesAreFull()) {
-      stepChannel(channel);
-      slices_[slice].port.reserve(channel.busFreeAt(), 0);
-    }
-    const unsigned sectors = sectorCount(roundToBursts(evicted.dirty));
-    channel.write(evicted.number, sectors, now);
-    counters[Counter::DramWriteBytes] += sectors * kSectorBytes;
-  }
+  if (evicted.dirty != 0) writeBack(slice, evicted, now, counters);
   return line;
+}
+
+// The atomic unit is pipelined. A floating-point sum takes several of its cycles, which shows only
+// when the next needs its result: for lanes at one word, or for requests to one line in a row.
+// Meanwhile the slice serves other requests.
+Tick MemoryPartition::sum(const L2Request& request, Slice& home, Tick now) const {
+  const unsigned inTurn = request.atomicPasses - sectorCount(request.sectors) + 1;
+  return home.summedAt = now + inTurn * floatAtomicTime_;
 }
 
 void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now,
@@ -144,6 +165,10 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
   mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats, .line = line.number};
 
   const unsigned moved = roundToBursts(sectors);
+  // The data will take the slice again as it arrives. That is booked now, to keep bookings in
+  // order.
+  home.port.reserve(now, sectorCount(moved) * fillSectorTime_);
+  home.work += sectorCount(moved) * fillSectorTime_;
   line.pending |= moved & ~line.present;
   line.present |= moved;
   line.mshr = index;
@@ -154,16 +179,18 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
 }
 
 void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
-                            Tick notBefore, Tick delay) {
+                            Tick notBefore, Tick transfer, Tick delay) {
   delay += replyLatency_;
   if ((line.pending & request.sectors) != 0 && request.kind != Kind::Store) {
     Mshr& mshr = home.mshrs[line.mshr];
     if (mshr.line == line.number && mshr.doneAt == kNeverTick) {
-      mshr.firstWaiter =
-          waiters_.add({notBefore, delay, request.l1Mshr, mshr.firstWaiter, request.sm});
+      const uint32_t added =
+          waiters_.add({notBefore, transfer, delay, request.l1Mshr, 0, request.sm});
+      (mshr.firstWaiter == 0 ? mshr.firstWaiter : waiters_[mshr.lastWaiter].next) = added;
+      mshr.lastWaiter = added;
       return;
     }
-    if (mshr.line == line.number) notBefore = std::max(notBefore, mshr.doneAt);
+    if (mshr.line == line.number) notBefore = mshr.answer(notBefore, transfer);
   }
   interconnect_.replies.post(thread_, request.sm, {notBefore + delay, request.l1Mshr});
 }
@@ -188,34 +215,48 @@ void MemoryPartition::serve(const L2Request& request) {
            : request.kind == Kind::Store ? Counter::L2WriteSectors
                                          : Counter::L2AtomicSectors] += count;
   const bool countsHits = !writes && !merges;
-  const Tick transfer = merges ? 0 : std::max(cycleTime_, count * sectorTime_);
+  // Within the L2, a store moves only the bytes that it writes.
+  const auto timeOf = [&](unsigned sectors, Tick sectorTime) {
+    return sectors * sectorTime * request.bytesPerSector / kSectorBytes;
+  };
+  const Tick shortest = writes ? shortestWrite_ : shortestRead_;
+  const Tick transfer = merges ? 0 : std::max(shortest, timeOf(count, sectorTime_));
   Tick ready = request.arrival;
   CacheLine* copy = nullptr;
   if (goesFar) {
     ready = near.port.reserve(ready, transfer);
     near.work += transfer;
-    if (request.kind != Kind::Atomic)
+    if (request.kind != Kind::Atomic) {
       copy = &lineIn(request.slice ^ 1, request.line, ready, counters);
+      near.tags.hint(*copy, request.eviction);
+    }
     if (!writes && (request.sectors & ~copy->present) == 0) {
       if (countsHits) counters[Counter::L2ReadHitSectors] += count;
-      reply(request, home, *copy, ready, 0);
+      reply(request, home, *copy, ready, transfer, 0);
       return;
     }
     const unsigned crossing = writes ? count : sectorCount(roundToBursts(request.sectors));
-    ready = (writes ? near : home).link.reserve(ready, crossing * linkSectorTime_);
+    ready = (writes ? near : home).link.reserve(ready, timeOf(crossing, linkSectorTime_));
   }
 
   // The request books each resource from its own arrival, so that the bookings stay in order, and
   // then waits for the slowest.
-  const Tick service = std::max(request.atomicPasses * atomicTime_, transfer);
+  const bool changesLine =
+      request.kind == Kind::Atomic && std::exchange(home.lastAtomic, request.line) != request.line;
+  const unsigned passes = request.atomicPasses * (request.floatBytes == sizeof(double) ? 2 : 1);
+  const Tick service =
+      std::max({passes * atomicTime_, transfer, changesLine ? atomicLineTime_ : 0});
   const Tick now = home.port.reserve(request.arrival, service);
   home.work += service;
   CacheLine& line = lineIn(request.slice, request.line, now, counters);
+  home.tags.hint(line, request.eviction);
   const unsigned missing = request.sectors & ~line.present;
   if (countsHits) counters[Counter::L2ReadHitSectors] += count - sectorCount(missing);
   if (missing != 0 && request.kind != Kind::Store)
     fetch(request.slice, line, missing, now, request);
   if (writes) {
+    if (CacheLine* old = lineToClean(request.slice, line))
+      writeBack(request.slice, *old, now, counters);
     line.present |= request.sectors;
     line.dirty |= request.sectors;
     if (copy == nullptr) dropCopy(request.slice, line);
@@ -227,10 +268,16 @@ void MemoryPartition::serve(const L2Request& request) {
     copy->pending = line.pending;
     copy->mshr = line.mshr;
   }
-  const Tick worked = request.kind == Kind::Atomic ? now + service : now;
+  Tick worked = request.kind == Kind::Atomic ? now + service : now;
+  if (request.floatBytes != 0) {
+    const Tick start = changesLine ? now : std::max(now, home.summedAt);
+    worked = std::max(worked, sum(request, home, start));
+    // Sums that wait for each other keep the atomic unit busy for longer than the port.
+    if (!changesLine) home.work += std::max(home.summedAt - start, service) - service;
+  }
   // The SM's own half acknowledges a store, so only other replies cross back from the far half.
   const bool crosses = goesFar && request.kind != Kind::Store;
-  reply(request, home, line, std::max(ready, worked), crosses ? farLatency_ : 0);
+  reply(request, home, line, std::max(ready, worked), transfer, crosses ? farLatency_ : 0);
 }
 
 void MemoryPartition::advance(Tick horizon) {

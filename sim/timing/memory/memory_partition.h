@@ -31,7 +31,7 @@ struct UntimedAccess {
 //   2. If its home slice is in the far half of the L2, it first visits that slice's twin in the
 //      SM's own half. A read that hits the copy there is answered. Others go on over the link.
 //   3. It takes its turn at the home slice's port, and looks up the tags. Evicting a dirty line
-//      queues a DRAM write.
+//      queues a DRAM write, and so does a write to a set that has `l2.dirty_ways` dirty lines.
 //   4. Missing sectors take an MSHR and queue a DRAM read. With no MSHR free, the slice stalls.
 //   5. The reply is posted once the sectors' time of arrival is known. Until the DramChannel has
 //      scheduled the read, the request waits in its MSHR.
@@ -72,6 +72,7 @@ class MemoryPartition {
   // whichever is later. `next` links the MSHR's list in `waiters_`.
   struct Waiter {
     Tick notBefore = 0;
+    Tick transfer = 0;
     Tick delay = 0;
     uint32_t l1Mshr = 0;
     uint32_t next = 0;
@@ -83,6 +84,13 @@ class MemoryPartition {
     WorkerStats* workerStats = nullptr;
     LineNumber line = 0;
     uint32_t firstWaiter = 0;
+    uint32_t lastWaiter = 0;
+    Server answers;
+
+    // Returns when a request that waited gets the data. Such requests read it one after another.
+    Tick answer(Tick notBefore, Tick transfer) {
+      return std::max(notBefore, answers.reserve(doneAt, transfer));
+    }
   };
   struct Slice {
     CacheTags tags;
@@ -90,8 +98,10 @@ class MemoryPartition {
     RequestCoalescer coalescer;
     uint32_t nextMshr = 0;
     Server port;
-    Tick work = 0;  // This is the port's busy time, without its stalls.
-    Server link;    // This carries data to its twin in the other half.
+    Tick work = 0;              // This is the port's busy time, without its stalls.
+    LineNumber lastAtomic = 0;  // Its atomic unit holds this line.
+    Tick summedAt = 0;
+    Server link;  // This carries data to its twin in the other half.
   };
 
   void serve(const L2Request& request);
@@ -107,12 +117,21 @@ class MemoryPartition {
   bool isFar(unsigned sm, unsigned slice) const { return ((sm ^ slice) & (halves_ - 1)) != 0; }
   // Finds or allocates the line likewise, and writes back what that evicts.
   CacheLine& lineIn(unsigned slice, LineNumber number, Tick now, Counters& counters);
+  // Queues a DRAM write of the line's dirty sectors, which are then clean.
+  void writeBack(unsigned slice, CacheLine& line, Tick now, Counters& counters);
+  // Returns the line that must be written back before `line` may become dirty, if any.
+  CacheLine* lineToClean(unsigned slice, const CacheLine& line) {
+    if (line.dirty != 0 || dirtyWays_ == 0) return nullptr;
+    return slices_[slice].tags.dirtyLineOver(dirtyWays_, line);
+  }
+  // Returns when a floating-point atomic that starts at `now` has its result.
+  Tick sum(const L2Request& request, Slice& home, Tick now) const;
   // Takes an MSHR, and asks DRAM for the sectors.
   void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const L2Request& request);
   // Replies once the line's sectors are there, and not before `notBefore`. `delay` is added to
   // that.
   void reply(const L2Request& request, Slice& home, const CacheLine& line, Tick notBefore,
-             Tick delay);
+             Tick transfer, Tick delay);
   // Invalidates the other half's copy of a line that has been written.
   void dropCopy(unsigned slice, CacheLine& line);
   DramChannel& channelOf(unsigned slice, LineNumber line);
@@ -126,16 +145,21 @@ class MemoryPartition {
   unsigned index_;
   unsigned thread_;
   unsigned halves_;
+  unsigned dirtyWays_;
   unsigned sectorsPerBurst_;
   Bytes sliceBytes_;
   unsigned interleaveShift_;
   IndexHash channelInHalf_;
-  // The port takes at least a cycle of the L2 for a request. The next three are the times of one
-  // sector at the port, on the link and in the atomic unit.
-  Tick cycleTime_;
+  // The port takes at least this long for a request.
+  Tick shortestRead_;
+  Tick shortestWrite_;
+  // These are the times of one sector: as a fill, at the port, on the link and in the atomic unit.
+  Tick fillSectorTime_;
   Tick sectorTime_;
   Tick linkSectorTime_;
   Tick atomicTime_;
+  Tick floatAtomicTime_;
+  Tick atomicLineTime_;
   Tick farLatency_;
   Tick replyLatency_;
   Tick nextEvent_ = kNeverTick;

@@ -10,9 +10,9 @@
 
 namespace heddle::sim {
 
-// An SM's direct-mapped constant cache, and the larger cache behind it, which never evicts. A read
-// that misses the first pays `miss_latency`, and one that misses both also goes to memory. Each
-// launch finds both empty, except that the second holds its parameters.
+// An SM's set-associative constant cache, and the larger cache behind it, which never evicts. A
+// read that misses the first pays `miss_latency`, and one that misses both also goes to memory.
+// Each launch finds both empty, except that the second may hold its parameters.
 class ConstantCache {
  public:
   explicit ConstantCache(const ConstantCacheConfig& config)
@@ -23,6 +23,7 @@ class ConstantCache {
     memoryLatency_ = memoryLatency;
     lines_.assign(config_.size / config_.line, {});
     fetchedAt_.clear();
+    parametersAt_ = config_.preloadsParameters ? 0 : kNever;
   }
 
   // Reads a warp's distinct addresses, one in each cycle, and returns when the last is there.
@@ -30,12 +31,24 @@ class ConstantCache {
     Cycle done = 0;
     freeAt_ = std::max(freeAt_, now);
     for (const uint32_t address : addresses) {
-      const uint32_t number = address >> lineShift_;
-      Line& line = lines_[number % static_cast<uint32_t>(lines_.size())];
-      if (line.number != number) line = {number, fill(address) + config_.missLatency};
-      done = std::max({done, freeAt_++ + config_.latency, line.filledAt});
+      done = std::max({done, lookUp(address, freeAt_), freeAt_ + config_.latency});
+      ++freeAt_;
     }
     return done;
+  }
+
+  // Returns when the address is in the first cache. An instruction's constant operand needs no more
+  // than that, but its warp stalls until then.
+  Cycle lookUp(uint32_t address, Cycle now) {
+    const uint32_t number = address >> lineShift_;
+    const size_t ways = std::min<size_t>(config_.ways, lines_.size());
+    const std::span set(&lines_[number % (lines_.size() / ways) * ways], ways);
+    // The most recently used line of a set comes first.
+    auto found = std::ranges::find(set, number, &Line::number);
+    if (found == set.end()) *--found = {number, fill(address, now) + config_.missLatency};
+    std::rotate(set.begin(), found, found + 1);
+    const Line& line = set.front();
+    return std::max(now, line.filledAt);
   }
 
  private:
@@ -45,18 +58,20 @@ class ConstantCache {
   };
 
   // Returns when the second cache has the address. Parameters lie past the constant window.
-  Cycle fill(uint32_t address) {
-    if (address >= kWindowBytes) return freeAt_;
+  Cycle fill(uint32_t address, Cycle now) {
     const uint32_t outer = address >> std::countr_zero(config_.fetchSize);
-    if (outer >= fetchedAt_.size()) fetchedAt_.resize(outer + 1, kNever);
-    if (fetchedAt_[outer] == kNever) fetchedAt_[outer] = freeAt_ + memoryLatency_;
-    return std::max(freeAt_, fetchedAt_[outer]);
+    const bool isParameter = address >= kWindowBytes;
+    if (!isParameter && outer >= fetchedAt_.size()) fetchedAt_.resize(outer + 1, kNever);
+    Cycle& arrival = isParameter ? parametersAt_ : fetchedAt_[outer];
+    if (arrival == kNever) arrival = now + memoryLatency_;
+    return std::max(now, arrival);
   }
 
   const ConstantCacheConfig& config_;
   unsigned lineShift_;
   Cycle memoryLatency_ = 0;
   Cycle freeAt_ = 0;
+  Cycle parametersAt_ = 0;
   std::vector<Line> lines_;
   std::vector<Cycle> fetchedAt_;  // Each line of the second cache arrives at this time.
 };

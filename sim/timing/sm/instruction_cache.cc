@@ -1,49 +1,44 @@
 #include "sim/timing/sm/instruction_cache.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace heddle::sim {
 
-InstructionCache::Kernel& InstructionCache::find(const std::shared_ptr<const IssuePlan>& plan) {
-  const auto found = std::ranges::find(kernels_, plan, &Kernel::plan);
-  if (found != kernels_.end()) return *found;
-  Bytes bytes = plan->codeBytes();
-  auto kept = kernels_.end();
-  while (kept != kernels_.begin() && (bytes += std::prev(kept)->plan->codeBytes()) <= config_.size)
-    --kept;
-  kernels_.erase(kernels_.begin(), kept);
-  Kernel& kernel = kernels_.emplace_back();
-  kernel.plan = plan;
-  kernel.arrivals.fill(kNever);
-  kernel.missing = ~Lines{0} >> (IssuePlan::kMaxCodeLines - plan->codeLines);
+InstructionCache::Kernel& InstructionCache::enter(const std::shared_ptr<const IssuePlan>& plan,
+                                                  uint64_t launch, bool isIdle) {
+  auto found = std::ranges::find(kernels_, plan, &Kernel::plan);
+  if (found == kernels_.end()) {
+    if (isIdle) std::erase_if(kernels_, [&](const auto& old) { return isEvicted(old->lastFill); });
+    found = kernels_.insert(kernels_.end(), std::make_unique<Kernel>(Kernel{plan}));
+    (*found)->lines.resize(plan->code.lines);
+  }
+  Kernel& kernel = **found;
+  if (std::exchange(kernel.launch, launch) != launch)
+    kernel.isResident.assign(plan->code.runs.size(), 0);
   return kernel;
 }
 
-InstructionCache::Lines InstructionCache::missing(const std::shared_ptr<const IssuePlan>& plan,
-                                                  Cycle now) {
-  Kernel& kernel = find(plan);
-  // `rest & -rest` is the lowest set bit, and `rest &= rest - 1` clears it.
-  for (Lines rest = kernel.missing; rest != 0; rest &= rest - 1) {
-    if (kernel.arrivals[std::countr_zero(rest)] <= now) kernel.missing &= ~(rest & -rest);
+Cycle InstructionCache::fetch(Kernel& kernel, const CodeLayout::Run& run, Cycle now,
+                              Cycle l2Latency) {
+  const size_t end =
+      std::min(run.lastLine + 1 + config_.prefetch / config_.line, kernel.lines.size());
+  Cycle ready = now;
+  for (size_t index = run.firstLine; index < end; ++index) {
+    Kernel::Line& line = kernel.lines[index];
+    if (isEvicted(line.fill)) {
+      const bool isPrefetched = index < capacity_ && (line.fill == 0 || fits(kernel));
+      line = {kernel.lastFill = ++fills_, now + (isPrefetched ? config_.missLatency : l2Latency)};
+    }
+    if (index <= run.lastLine) ready = std::max(ready, line.arrival);
   }
-  return kernel.missing;
+  return ready;
 }
 
-Cycle InstructionCache::fetch(const std::shared_ptr<const IssuePlan>& plan, const IssueInfo& first,
-                              Cycle now, Cycle latency) {
-  std::array<Cycle, IssuePlan::kMaxCodeLines>& arrivals = find(plan).arrivals;
-  const Bytes linesPerMiss = std::max<Bytes>(config_.prefetch / plan->codeLineBytes, 1);
-  const Cycle missTime = latency * std::max<Bytes>(plan->codeLineBytes / config_.prefetch, 1);
-  for (unsigned codeLine = first.codeLine; codeLine <= first.lastCodeLine; ++codeLine) {
-    if (arrivals[codeLine] == kNever) {
-      for (unsigned ahead = codeLine;
-           ahead < std::min<Bytes>(codeLine + linesPerMiss, plan->codeLines); ++ahead)
-        arrivals[ahead] = std::min(arrivals[ahead], now + missTime);
-    }
-    now = std::max(now, arrivals[codeLine]);
+void InstructionCache::fetchAll(const std::shared_ptr<const IssuePlan>& plan) {
+  Kernel& kernel = enter(plan, ~uint64_t{0} - 1, false);
+  for (Kernel::Line& line : kernel.lines) {
+    if (isEvicted(line.fill)) line = {kernel.lastFill = ++fills_, 0};
   }
-  return now;
 }
 
 }  // namespace heddle::sim

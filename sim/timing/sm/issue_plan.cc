@@ -71,6 +71,7 @@ class Planner {
     assignSlots();
     findWaits();
     moveWaitsToIssued();
+    spreadBankConflicts();
     countStalls();
     plan_[size_].first = size_;
     for (uint32_t i = size_; i-- > 0;) {
@@ -83,7 +84,8 @@ class Planner {
       info.waits[0] = std::countr_zero(info.waitsFor);
       info.waits[1] = std::bit_width(info.waitsFor) - 1;
     }
-    return layOutCode();
+    CodeLayout code = layOutCode(program_, config_, isTarget_, plan_);
+    return {std::move(plan_), std::move(code)};
   }
 
  private:
@@ -123,6 +125,7 @@ class Planner {
 
   void findBlocks() {
     isTarget_.resize(size_ + 1);
+    isTarget_[program_.entry] = true;
     isLoopEdge_.resize(size_ + 1);
     for (uint32_t i = 0; i < size_; ++i) {
       for (const uint32_t target : targetsOf(program_.uops[i])) {
@@ -143,7 +146,14 @@ class Planner {
   void describe(uint32_t index) {
     const Uop& uop = program_.uops[index];
     IssueInfo& info = plan_[index];
-    info.effect = uop.effect;
+    info.opensSlowPath = uop.is(Intrinsic::SlowPath);
+    info.effect = info.opensSlowPath ? Effect::Control : uop.effect;
+    if (uop.is(Intrinsic::None) && uop.effect != Effect::Compute) {
+      const isa::Operation& operation = program_.operationOf(index);
+      info.hasSystemScope = operation.has(isa::Modifier::Sys);
+      info.l1Eviction = l1EvictionOf(operation);
+      info.l2Eviction = l2EvictionOf(operation);
+    }
     const uint16_t machineOp = program_.info[index].machineOp;
     issued_[index] = machineOp != UopInfo::kFree || uop.effect != Effect::Compute;
     if (machineOp != UopInfo::kFree) {
@@ -180,9 +190,10 @@ class Planner {
     std::vector<uint32_t> undecided;
     for (uint32_t i = 0; i < size_; ++i) {
       const uint16_t op = program_.info[i].machineOp;
-      if (op != UopInfo::kFree && isBalanced[op] && plan_[i].effect == Effect::Compute) {
+      if (op != UopInfo::kFree && isBalanced[op] && plan_[i].effect == Effect::Compute &&
+          !program_.info[i].isOnSlowPath) {
         undecided.push_back(i);
-      } else {
+      } else if (!program_.info[i].isOnSlowPath) {
         add(plan_[i]);
       }
       if (i + 1 != size_ && !isLoopEdge_[i + 1]) continue;
@@ -277,6 +288,34 @@ class Planner {
     }
   }
 
+  // Two source registers in one bank are read in turn, unless the reuse cache still has one from
+  // the instruction before. Which pairs share a bank depends on ptxas's numbering of the registers,
+  // so the conflicts are spread evenly over all pairs.
+  void spreadBankConflicts() {
+    const uint32_t pairsPerConflict = config_.sm.pairsPerBankConflict;
+    if (pairsPerConflict == 0) return;
+    std::vector<uint32_t> readBy(program_.rowCount);  // This counts issued micro-ops from 2.
+    uint32_t issue = 1;
+    uint32_t pairs = 0;
+    for (uint32_t i = 0; i < size_; ++i) {
+      if (!issued_[i]) continue;
+      ++issue;
+      const Uop& uop = program_.uops[i];
+      if (uop.effect != Effect::Compute) continue;
+      uint32_t reads = 0;
+      for (unsigned source = 0; source < uop.sourceCount; ++source) {
+        if (!uop.source(source).isRow()) continue;
+        reads += std::exchange(readBy[uop.source(source).index()], issue) + 1 < issue ? 1 : 0;
+      }
+      // An instruction has at most three sources, and the two words of one lie in different banks.
+      reads = std::min(reads / std::max<uint32_t>(uop.destinationCount, 1), 3U);
+      pairs += reads * (reads - 1) / 2;
+      if (pairs < pairsPerConflict) continue;
+      pairs -= pairsPerConflict;
+      plan_[i].hasBankConflict = true;
+    }
+  }
+
   // A result that a taken branch overtakes.
   struct Overtaken {
     uint32_t branch;
@@ -317,6 +356,12 @@ class Planner {
     for (uint32_t i = 0; i < size_; ++i) {
       const Uop& uop = program_.uops[i];
       IssueInfo& info = plan_[i];
+      // On a slow path, each instruction is taken to wait for the one before.
+      if (program_.info[i].isOnSlowPath) {
+        info.stallCycles = std::max<uint16_t>(info.latency, 1);
+        times[i] = issuedAt;
+        continue;
+      }
       // A micro-op that is not issued hands on the latest of its sources.
       Result result;
       uint64_t ready = results[registerOf(uop.guard)].guardsAt;
@@ -327,8 +372,8 @@ class Planner {
         if (source.readyAt >= result.readyAt) result = source;
       });
       if (issued_[i]) {
-        ready = std::max(ready, issuedAt + previous->stall);
-        previous->stall = std::min<uint64_t>(ready - issuedAt, kLongest);
+        ready = std::max(ready, issuedAt + previous->stallCycles);
+        previous->stallCycles = std::min<uint64_t>(ready - issuedAt, kLongest);
         issuedAt = ready = std::max({ready, unitFreeAt[info.units[0]], unitFreeAt[info.units[1]]});
         previous = &info;
         for (size_t unit = 0; unit < 2; ++unit)
@@ -341,7 +386,7 @@ class Planner {
             overtaken.push_back({i, reg, results[reg].readyAt - ready});
         }
         if (!targetsOf(uop).empty() || is(uop, Intrinsic::Exit))
-          info.stall = std::clamp(config_.sm.untakenBranchLatency, 1U, kLongest);
+          info.stallCycles = std::clamp(config_.sm.untakenBranchLatency, 1U, kLongest);
         const bool isCounted = !info.hasSlot() && uop.effect != Effect::WholeWarpAsync;
         result = !isCounted
                      ? Result{}
@@ -354,23 +399,6 @@ class Planner {
       times[i] = issuedAt;
     }
     delayBranches(overtaken, times);
-  }
-
-  // Gives each issued micro-op its place in the lines of the instruction cache.
-  IssuePlan layOutCode() {
-    const InstructionCacheConfig& cache = config_.instructionCache;
-    const Bytes bytes = std::ranges::count(issued_, true) * cache.instructionSize;
-    const Bytes codeLineBytes = std::max(cache.line, bytes / IssuePlan::kMaxCodeLines + 1);
-    Bytes offset = 0;
-    for (uint32_t i = 0; i <= size_; ++i) {
-      plan_[i].codeLine = plan_[i].lastCodeLine = offset / codeLineBytes;
-      if (i < size_ && issued_[i]) offset += cache.instructionSize;
-    }
-    for (uint32_t i = size_; i-- > 0;) {
-      if (plan_[i].effect == Effect::Compute) plan_[i].lastCodeLine = plan_[i + 1].lastCodeLine;
-    }
-    const unsigned codeLines = plan_[size_].codeLine + 1;
-    return {std::move(plan_), codeLines, codeLineBytes};
   }
 
   const Program& program_;

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "sim/model/config.h"
+#include "sim/model/eviction.h"
 #include "sim/model/program.h"
+#include "sim/timing/sm/code_layout.h"
 #include "sim/timing/sm/scoreboard.h"
 
 namespace heddle::sim {
@@ -18,10 +20,10 @@ inline constexpr uint8_t kNoUnit = kMaxUnits + 1;
 // it is worked out before the kernel runs: a stall count covers the short, fixed latencies, and
 // scoreboard slots cover the rest. Micro-ops that ptxas would fuse away are not issued.
 struct alignas(32) IssueInfo {
-  uint32_t first = 0;     // This is the first issued micro-op at or after this one.
-  uint32_t next = 0;      // The next issued one is this far ahead.
-  uint16_t waitsFor = 0;  // It waits for these scoreboard slots.
-  uint16_t stall = 1;     // The warp's next micro-op issues at least so much later.
+  uint32_t first = 0;        // This is the first issued micro-op at or after this one.
+  uint32_t next = 0;         // The next issued one is this far ahead.
+  uint16_t waitsFor = 0;     // It waits for these scoreboard slots.
+  uint16_t stallCycles = 1;  // The warp's next micro-op issues at least so much later.
   uint16_t latency = 0;
   uint16_t wgmmaCycles = 0;        // A wgmma queues, and then takes the tensor core so long.
   uint16_t unitBits = 0;           // This has a bit for each of `units`.
@@ -29,26 +31,25 @@ struct alignas(32) IssueInfo {
   std::array<uint8_t, 2> units{kNoUnit, kNoUnit};
   // These are the slots of `waitsFor`, unless it has more than two. They are faster on the host.
   std::array<uint8_t, 2> waits{Scoreboard::kEmptySlot, Scoreboard::kEmptySlot};
-  bool waitsForMore = false;
+  bool waitsForMore : 1 = false;
+  bool opensSlowPath : 1 = false;  // It is an Intrinsic::SlowPath.
+  bool hasSystemScope : 1 = false;
+  bool hasBankConflict : 1 = false;  // Reading its registers keeps the sub-core for another cycle.
+  Eviction l1Eviction : 2 = Eviction::Normal;
+  Eviction l2Eviction : 2 = Eviction::Normal;
   uint8_t slot = Scoreboard::kIgnoredSlot;  // Its result counts in this slot.
   uint8_t targetLatency = 0;  // A taken branch waits so long for results that its target needs.
   Effect effect = Effect::Compute;
-  uint8_t codeLine = 0;      // It lies in this line of the code.
-  uint8_t lastCodeLine = 0;  // The next micro-op that does more than compute lies in this one.
+  uint16_t run = 0;  // This indexes CodeLayout::runs.
 
+  bool usesLoadStoreUnit() const { return units[1] == kLoadStoreQueue; }
   bool hasSlot() const { return slot != Scoreboard::kIgnoredSlot; }
 };
 
 struct IssuePlan {
-  static constexpr unsigned kMaxCodeLines = 32;
-
   std::vector<IssueInfo> uops;  // It has one more entry than the program has micro-ops.
-  // The instruction cache tracks the code in so many lines, which are longer for a large kernel.
-  unsigned codeLines = 1;
-  Bytes codeLineBytes = 0;
+  CodeLayout code;
   bool usesHeap = false;  // The kernel calls malloc or free.
-
-  Bytes codeBytes() const { return codeLines * codeLineBytes; }
 };
 
 // Works out the units, stall counts and scoreboard slots of a kernel, as ptxas's last pass does.

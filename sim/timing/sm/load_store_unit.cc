@@ -1,5 +1,6 @@
 #include "sim/timing/sm/load_store_unit.h"
 
+#include "sim/model/fibonacci_hash.h"
 #include "sim/model/sectors.h"
 
 namespace heddle::sim {
@@ -29,6 +30,8 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
       gpc_(place.gpc),
       thread_(place.thread),
       requestSectorTime_(ticksOf(kSectorBytes) / config.interconnect.requestBytesPerCycle),
+      shortestWrite_(ticksOf(config.interconnect.smallestWrite) /
+                     config.interconnect.requestBytesPerCycle),
       ownSectorTime_(ticksOf(kSectorBytes) / config.interconnect.replyBytesPerCycle),
       tagBankOf_(hashNamed(config.l1.tagBankHash), config.l1.tagsPerCycle),
       l1_(config.l1.ways, config.l1.setHash, config.l1.replacement, arena),
@@ -87,8 +90,10 @@ void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unb
     --inFlight_;
     --mshr.stats->requestsInFlight;
     mshr.stats->lastReply = std::max(mshr.stats->lastReply, mshr.doneAt);
+    // The warps that waited read the line in the order in which they asked, one in each cycle.
+    Cycle readAt = mshr.doneAt;
     for (const Waiter* waiter = &mshr.waiter;; waiter = &waiters_[waiter->next]) {
-      if (waiter->warp->scoreboard.complete(waiter->slot, mshr.doneAt + waiter->latency))
+      if (waiter->warp->scoreboard.complete(waiter->slot, readAt++ + waiter->latency))
         unblocked.push_back(waiter->warp);
       if (waiter->next == 0) break;
       waiters_.remove(waiter->next);
@@ -116,7 +121,9 @@ uint32_t LoadStoreUnit::send(const LineAccess& access, const Waiter& waiter, Cyc
   tmaMshrs_ += waiter.usesTma ? 1 : 0;
 
   const Tick leaves = requestPort_.reserve(
-      ticksOf(now), std::max(kTicksPerCycle, carriesData ? count * requestSectorTime_ : 0));
+      ticksOf(now),
+      std::max(kTicksPerCycle,
+               carriesData ? std::max(count * requestSectorTime_, shortestWrite_) : 0));
   warp.scoreboard.holdUntil(requestPort_.freeAt / kTicksPerCycle);
   outgoing_.push_back({.arrival = leaves + interconnect_.latency,
                        .workerStats = warp.workerStats,
@@ -127,7 +134,10 @@ uint32_t LoadStoreUnit::send(const LineAccess& access, const Waiter& waiter, Cyc
                        .gpc = gpc_,
                        .sectors = access.sectors,
                        .kind = access.kind,
-                       .atomicPasses = access.atomicPasses});
+                       .atomicPasses = access.atomicPasses,
+                       .bytesPerSector = access.bytesPerSector,
+                       .floatBytes = access.floatBytes,
+                       .eviction = warp.next->l2Eviction});
   return mshr;
 }
 
@@ -140,22 +150,18 @@ void LoadStoreUnit::postRequests() {
   outgoing_.clear();
 }
 
-CacheLine& LoadStoreUnit::lineFor(LineNumber number, TimedWarp& warp, Cycle now) {
+CacheLine& LoadStoreUnit::lineFor(LineNumber number) {
   ++lookUps_;
-  if (CacheLine* found = l1_.find(number)) return *found;
+  CacheLine* found = l1_.find(number);
   CacheLine evicted;
-  CacheLine& line = l1_.insert(number, evicted);
-  if (evicted.dirty != 0) {
-    send({.line = evicted.number, .sectors = evicted.dirty, .kind = Kind::Store},
-         {.warp = &warp, .slot = Scoreboard::kStoreSlot}, now);
-  }
-  return line;
+  return found != nullptr ? *found : l1_.insert(number, evicted);
 }
 
 // Returns when the sectors that need no reply are in the L1.
 Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cycle now,
                               Counters& counters) {
-  CacheLine& line = lineFor(static_cast<LineNumber>(access.line), *waiter.warp, now);
+  CacheLine& line = lineFor(static_cast<LineNumber>(access.line));
+  l1_.hint(line, waiter.warp->next->l1Eviction);
   const auto missing = static_cast<uint8_t>(access.sectors & ~line.present);
   counters[Counter::L1HitSectors] += sectorCount(access.sectors & line.present);
   counters[Counter::L1MissSectors] += sectorCount(missing);
@@ -168,9 +174,9 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
     } else if ((line.pending & access.sectors) != 0 && earlier.doneAt != kNever) {
       ready = earlier.doneAt;
     } else if ((line.pending & access.sectors) != 0) {
-      Waiter added = waiter;
-      added.next = earlier.waiter.next;
-      earlier.waiter.next = waiters_.add(added);
+      const uint32_t added = waiters_.add(waiter);
+      (earlier.lastWaiter == 0 ? earlier.waiter : waiters_[earlier.lastWaiter]).next = added;
+      earlier.lastWaiter = added;
       waiter.warp->scoreboard.expect(waiter.slot);
     }
   }
@@ -192,8 +198,27 @@ uint32_t LoadStoreUnit::tagPasses(const TimingRequest& request) const {
   return deepest;
 }
 
-void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
-                           Cycle extraLatency, Counters& counters) {
+// A loop's compare-and-swap fails if any other update of its word came after its load. So a word
+// takes one update in each trip, from whichever warp.
+Cycle LoadStoreUnit::retryAtomics(const TimingRequest& request, Cycle start) {
+  constexpr unsigned kTableBits = 10;
+  retriedWords_.resize(1 << kTableBits);
+  const Cycle trip = config_.shared.atomicRetryLatency;
+  Cycle done = start + request.retryTrips * trip;
+  for (const uint32_t word : request.retriedWords) {
+    RetriedWord& entry = retriedWords_[fibonacciHash<kTableBits>(word)];
+    if (entry.word != word) entry = {word};
+    done = std::max(done, entry.updates.reserve(start, trip) + trip);
+  }
+  // The trips that it loses to other warps go through the pipeline too.
+  const Cycle lostTrips = trip == 0 ? 0 : (done - start) / trip - request.retryTrips;
+  pipelineFreeAt_ += lostTrips * TimingRequest::kPassesPerTrip;
+  return done;
+}
+
+Cycle LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
+                            Counters& counters) {
+  const Cycle extraLatency = warp.next->latency;
   const bool usesTma = request.group == AsyncKind::Bulk || request.group == AsyncKind::Signalled;
   uint32_t sharedPasses = request.sharedPasses;
   if (request.sharedBytes != 0)
@@ -205,7 +230,12 @@ void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsign
   Cycle& freeAt = usesTma ? tmaFreeAt_ : pipelineFreeAt_;
   const Cycle start = std::max(now, freeAt);
   Cycle done = now;
+  Cycle blockedUntil = 0;
   if (passes != 0) freeAt = start + passes;
+  if (usesTma && !request.lines.empty()) {
+    freeAt = std::max<Cycle>(freeAt, start + config_.sm.tmaCopyCycles);
+    blockedUntil = now + config_.sm.tmaIssueInterval;
+  }
   if (!usesTma) counters[Counter::LoadStorePasses] += passes;
 
   if (sharedPasses != 0) {
@@ -215,6 +245,8 @@ void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsign
     done = freeAt - 1 +
            (request.remoteShared ? config_.shared.clusterLatency : config_.shared.latency);
   }
+  if (!request.retriedWords.empty()) [[unlikely]]
+    done = blockedUntil = std::max(done, retryAtomics(request, start));
   if (!request.constantAddresses.empty())
     done = std::max(done, constants_.read(request.constantAddresses, now));
 
@@ -232,11 +264,8 @@ void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsign
     for (const LineAccess& access : request.lines) {
       if (access.kind == Kind::Load) {
         filled = std::max(filled, loadLine(access, waiter, start, counters));
-      } else if (access.isLocal) {
-        CacheLine& line = lineFor(static_cast<LineNumber>(access.line), warp, start);
-        line.present |= access.sectors;
-        line.dirty |= access.sectors;
       } else {
+        if (access.isLocal) lineFor(static_cast<LineNumber>(access.line)).present |= access.sectors;
         if (access.kind == Kind::UncachedLoad)
           counters[Counter::L1MissSectors] += sectorCount(access.sectors);
         send(access, waiter, start);
@@ -245,6 +274,7 @@ void LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsign
     done = std::max(done, filled + config_.l1.latency);
   }
   scoreboard.note(slot, done + extraLatency);
+  return blockedUntil;
 }
 
 }  // namespace heddle::sim

@@ -18,7 +18,7 @@ struct SmPlace {
 
 // An SM's way to memory: the pipeline through shared memory and the L1, the constant cache, the TMA
 // (the engine for bulk copies), the L1's MSHRs, and the ports to the crossbar. The L1 is
-// write-through for global memory, where a store allocates nothing, and write-back for local
+// write-through. A store to global memory allocates nothing, unlike one to local
 // memory. A warp's access arrives already coalesced into lines, and goes through like this:
 //
 //   1. `access` gives it its passes through the pipeline, one in each cycle. Conflicts between the
@@ -56,8 +56,10 @@ class LoadStoreUnit {
   void slowReplies(Tick sectorTime) { replySectorTime_ = std::max(ownSectorTime_, sectorTime); }
 
   // Starts a micro-op's accesses, and puts their ends in the warp's scoreboard.
-  void access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
-              Cycle extraLatency, Counters& counters);
+  // Returns the cycle before which the warp cannot go on, even if it needs no result.
+  Cycle access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
+               Counters& counters);
+  ConstantCache& constants() { return constants_; }
 
   // Reserves passes in which a tensor core reads shared memory, and returns when they end.
   Cycle reservePipeline(uint32_t passes, Cycle now) {
@@ -82,15 +84,17 @@ class LoadStoreUnit {
     Cycle doneAt = kNever;  // This is kNever until the reply has been scheduled.
     WorkerStats* stats = nullptr;
     Waiter waiter;  // This is the first of a list.
+    uint32_t lastWaiter = 0;
     LineNumber line = 0;
     uint8_t replySectors = 0;
     bool fillsL1 = false;
   };
 
   Cycle loadLine(const LineAccess& access, const Waiter& waiter, Cycle now, Counters& counters);
-  CacheLine& lineFor(LineNumber number, TimedWarp& warp, Cycle now);
+  CacheLine& lineFor(LineNumber number);
   uint32_t send(const LineAccess& access, const Waiter& waiter, Cycle now);
   uint32_t tagPasses(const TimingRequest& request) const;
+  Cycle retryAtomics(const TimingRequest& request, Cycle start);
 
   const GpuConfig& config_;
   Interconnect& interconnect_;
@@ -98,6 +102,7 @@ class LoadStoreUnit {
   uint16_t gpc_;
   unsigned thread_;
   Tick requestSectorTime_;
+  Tick shortestWrite_;
   Tick ownSectorTime_;
   Tick replySectorTime_ = ownSectorTime_;
   double replyPortUse_ = 0;
@@ -116,6 +121,13 @@ class LoadStoreUnit {
   IndexHash tagBankOf_;
   CacheTags l1_;
   ConstantCache constants_;
+  // The compare-and-swap loops on a word succeed one at a time. This is a hash table of recent
+  // ones.
+  struct RetriedWord {
+    uint32_t word = 0;
+    Server updates;
+  };
+  std::vector<RetriedWord> retriedWords_;
   Pool<Mshr> mshrs_;
   Pool<Waiter> waiters_;
 };

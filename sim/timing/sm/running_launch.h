@@ -18,12 +18,13 @@ struct RunningLaunch {
   std::vector<WorkerStats> workerStats;  // There is one for each host thread.
   Cycle start = 0;
   Cycle firstBlockAt = 0;
-  Cycle coldMissLatency = 0;  // An SM's first read of code or constants takes this long.
+  Cycle coldMissLatency = 0;  // An SM's first read of a constant takes this long.
   Cycle end = 0;              // Its last block so far ended then.
   uint64_t clustersStarted = 0;
   uint64_t clustersDone = 0;
-  Cycle skippedBefore = 0;      // Sampling had skipped so many cycles when it started.
-  bool pausesDispatch = false;  // Sampling keeps its blocks from the dispatcher for now.
+  std::vector<Tick> l2WorkBefore;  // Each slice had worked for so long when it started.
+  Cycle skippedBefore = 0;         // Sampling had skipped so many cycles when it started.
+  bool pausesDispatch = false;     // Sampling keeps its blocks from the dispatcher for now.
 };
 
 // A cluster while it is on SMs. One host thread runs them all.

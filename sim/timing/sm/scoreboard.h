@@ -99,7 +99,11 @@ class Scoreboard {
     unsigned size;
   };
   static constexpr Ring ringOf(AsyncKind kind) {
-    constexpr std::array<Ring, 4> kRings{{{16, 16}, {32, 8}, {40, 8}, {48, 16}}};
+    constexpr Ring kCopies{16, 16};
+    constexpr Ring kBulkCopies{32, 8};
+    constexpr Ring kMatrixProducts{40, 8};
+    constexpr Ring kSignalledCopies{48, 16};
+    constexpr std::array kRings{kCopies, kBulkCopies, kMatrixProducts, kSignalledCopies};
     return kRings[static_cast<unsigned>(kind)];
   }
 

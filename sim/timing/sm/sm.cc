@@ -13,19 +13,19 @@ constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
 
-// Keeps the warp from issuing before `until`. Its whole stall is charged to the longest delay.
+// Keeps the warp from issuing before `until`. Its whole stall is charged to the delay that ends
+// last.
 void delayUntil(TimedWarp& warp, Cycle until, WarpState why) {
   if (until <= warp.readyAt) return;
   warp.readyAt = until;
-  warp.stall = why;
+  warp.stallReason = why;
 }
 
 // Splits the cycles since the warp's last issue. It stalled until `readyAt`, waited for its units
 // until `unblockedAt`, and was passed over for other warps until `now`.
 void addStates(WarpStateCycles& states, const TimedWarp& warp, Cycle unblockedAt, Cycle now) {
-  states[warp.stall] += warp.readyAt - warp.stalledSince;
-  states[warp.next->units[1] == kLoadStoreQueue ? WarpState::MemoryThrottle
-                                                : WarpState::UnitBusy] +=
+  states[warp.stallReason] += warp.readyAt - warp.stalledSince;
+  states[warp.next->usesLoadStoreUnit() ? WarpState::MemoryThrottle : WarpState::UnitBusy] +=
       unblockedAt - warp.readyAt;
   states[WarpState::NotSelected] += now - unblockedAt;
   ++states[WarpState::Issuing];
@@ -40,6 +40,7 @@ Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interc
       place_(place),
       // A fence lasts at least a window, so the SM's earlier writes have been committed by its end.
       fenceLatency_(interconnect.roundTrip() + device.config.l1.latency),
+      codeMissLatency_(interconnect.roundTrip() + device.config.sm.fetchLatency),
       isObserved_(!device.observers.empty()),
       scheduler_(policyNamed<WarpScheduler>(config_.sm.scheduler)),
       arena_(arena),
@@ -79,7 +80,7 @@ void Sm::retire(TimedWarp& warp) {
   delayUntil(warp, warp.scoreboard.lastResult(), WarpState::LongScoreboard);
   const Cycle end = warp.readyAt;
   WorkerStats& stats = *warp.stats;
-  stats.warpStates[warp.stall] += end - warp.stalledSince;
+  stats.warpStates[warp.stallReason] += end - warp.stalledSince;
   if (isWatched_) watcher_.ended(warp, end);
   stats.counters[Counter::WarpCycles] += end - warp.startedAt;
   subCores_[warp.subCore].dismiss(warp);
@@ -102,7 +103,7 @@ void Sm::await(TimedWarp& warp, Slots slots) {
   if (warp.fenceCycles != 0) {
     const Cycle start =
         fences_.reserve(std::max(done, warp.readyAt), std::exchange(warp.fenceCycles, 0));
-    delayUntil(warp, start + fenceLatency_, WarpState::Fence);
+    delayUntil(warp, start + warp.fenceLatency, WarpState::Fence);
   }
   delayUntil(
       warp, done,
@@ -133,9 +134,10 @@ inline void Sm::awaitOperands(TimedWarp& warp) {
       std::max(scoreboard.slotReadyAt(next.waits[0]), scoreboard.slotReadyAt(next.waits[1]));
   // A table spares the host a branch. The reason changes only if the operands are the last to be
   // ready, and the scoreboard is the long one if they come from memory.
-  const std::array reasons{warp.stall, warp.stall, WarpState::ShortScoreboard,
+  const std::array reasons{warp.stallReason, warp.stallReason, WarpState::ShortScoreboard,
                            WarpState::LongScoreboard};
-  warp.stall = reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
+  warp.stallReason =
+      reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
   warp.readyAt = std::max(warp.readyAt, done);
   schedule(warp);
 }
@@ -150,18 +152,23 @@ inline void Sm::moveTo(TimedWarp& warp, const IssueInfo* next) {
   }
 }
 
+// The warp stalls until the code of its next run is there, and then for each line of constants.
 void Sm::fetchCode(TimedWarp& warp) {
-  const RunningLaunch& launch = *warp.placement->launch;
-  const Cycle from = std::max(now, warp.startedAt);
-  delayUntil(warp, code_.fetch(launch.plan, *warp.next, from, launch.coldMissLatency),
-             WarpState::Branch);
-  warp.missingCode = code_.missing(launch.plan, now);
+  const CodeLayout& layout = warp.code->plan->code;
+  const CodeLayout::Run& run = layout.runs[warp.next->run];
+  const Cycle from = std::max(now, warp.readyAt);
+  Cycle ready = code_.fetch(*warp.code, run, from, codeMissLatency_);
+  const std::span<const uint32_t> constants = layout.constantsOf(run);
+  for (const uint32_t address : constants) ready = loadStore_.constants().lookUp(address, ready);
+  delayUntil(warp, ready, WarpState::Fetch);
+  warp.code->isResident[warp.next->run] =
+      ready == from && code_.fits(*warp.code) && (layout.constantsFit || constants.empty());
 }
 
 inline void Sm::resume(TimedWarp& warp, Slots slots) {
   warp.joinPc = warp.warp->joinPc;
   moveTo(warp, warp.plan + warp.plan[warp.warp->pc].first);
-  if ((warp.missingCode >> warp.next->lastCodeLine & 1) != 0) [[unlikely]]
+  if (warp.isResident[warp.next->run] == 0) [[unlikely]]
     fetchCode(warp);
   if (slots == 0) {
     awaitOperands(warp);
@@ -219,18 +226,19 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
   const unsigned slot = group != AsyncKind::None ? scoreboard.openSlot(group)
                         : info.hasSlot()         ? info.slot
                                                  : Scoreboard::kStoreSlot;
-  if (info.units[1] == kLoadStoreQueue) {
+  if (info.usesLoadStoreUnit()) {
+    Cycle blockedUntil = 0;
     if (isWatched_) [[unlikely]] {
       Counters counters;
-      loadStore_.access(request, warp, slot, now, info.latency, counters);
+      blockedUntil = loadStore_.access(request, warp, slot, now, counters);
       watcher_.accessed(warp, counters, *this);
     } else {
-      loadStore_.access(request, warp, slot, now, info.latency, warp.stats->counters);
+      blockedUntil = loadStore_.access(request, warp, slot, now, warp.stats->counters);
     }
+    delayUntil(warp, blockedUntil, WarpState::ShortScoreboard);
     subCores_[warp.subCore].occupy(kLoadStoreQueue, loadStore_.admitsAt());
     if (group == AsyncKind::Bulk) scoreboard.noteSent(slot);
   } else if (info.effect == Effect::WholeWarpAsync) {
-    // A product takes as long as its arithmetic, or as reading its operands.
     Cycle& done = wgmmasDoneAt_[warp.subCore];
     // A wgmma takes as long as its arithmetic or as reading its operands, whichever is longer.
     done = std::max(std::max(done, now) + info.wgmmaCycles,
@@ -264,6 +272,7 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
     case TimingRequest::Wait::None:
       return 0;
     case TimingRequest::Wait::Fence:
+      warp.fenceLatency = fenceLatency_ + (info.hasSystemScope ? config_.sm.systemFenceLatency : 0);
       warp.fenceCycles = std::max<Cycle>(info.busy[0], 1);
       return Scoreboard::bit(Scoreboard::kStoreSlot);
     case TimingRequest::Wait::Result:
@@ -298,6 +307,16 @@ void Sm::issueWithEffects(TimedWarp& timed) {
   const Slots slots = serveRequest(timed, info);
   request.clear();
 
+  if (info.opensSlowPath) [[unlikely]] {
+    // Unless a lane needs the slow path, its micro-ops are passed over.
+    const std::vector<UopInfo>& uops = warp.block->grid->program().info;
+    if ((warp.active & warp.predicate(warp.uops[pc].guard)) == 0) {
+      while (uops[warp.pc].isOnSlowPath) ++warp.pc;
+    }
+    delayUntil(timed, now + info.latency, WarpState::Branch);
+    resume(timed, 0);
+    return;
+  }
   if (warp.state == Warp::State::Exited) {
     timed.readyAt = now + 1;
     awaitRetirement(timed);
@@ -328,8 +347,8 @@ inline void Sm::step(unsigned index) {
 #pragma GCC unroll 2
   for (unsigned i = 0; i < 2; ++i)
     subCore.occupy(info.units[i], (now + info.busy[i]) * (info.busy[i] > 1));
-  warp.readyAt = now + info.stall;
-  warp.stall = WarpState::Dependency;
+  warp.readyAt = now + info.stallCycles;
+  warp.stallReason = WarpState::Dependency;
   if (info.effect == Effect::Compute) {
     warp.scoreboard.note(info.slot, now + info.latency);
     warp.scoreboard.inMemory &= ~Scoreboard::bit(info.slot);
@@ -338,7 +357,7 @@ inline void Sm::step(unsigned index) {
   } else {
     issueWithEffects(warp);
   }
-  nextStep_[index] = subCore.nextIssue(now + 1);
+  nextStep_[index] = subCore.nextIssue(now + (info.hasBankConflict ? 2 : 1));
 }
 
 void Sm::beginWindow(Cycle start, Cycle end) {

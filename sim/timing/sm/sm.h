@@ -109,6 +109,7 @@ class Sm final : public Processor {
   const GpuConfig& config_;
   const SmPlace place_;
   const Cycle fenceLatency_;
+  const Cycle codeMissLatency_;
   const bool isObserved_;
   // Each sub-core next issues in this cycle.
   std::array<Cycle, kMaxSubCores> nextStep_{};

@@ -24,7 +24,8 @@ void Sm::startArrivals(Cycle windowStart) {
     block.smIndex = place_.index;
     isWatched_ = isObserved_ || stats.isProfiled();
     hasClusters_ |= launch.grid->blocksPerCluster > 1;
-    const InstructionCache::Lines missingCode = code_.missing(launch.plan, now);
+    InstructionCache::Kernel& code =
+        code_.enter(launch.plan, launch.grid->result.id, warpCount_ == 0);
     for (Warp& warp : block.warps) {
       if (freeWarpSlots_.empty()) {
         freeWarpSlots_.push_back(warps_.size());
@@ -35,7 +36,8 @@ void Sm::startArrivals(Cycle windowStart) {
       TimedWarp& timed = warps_[warp.slot];
       timed.warp = &warp;
       timed.plan = launch.plan->uops.data();
-      timed.missingCode = missingCode;
+      timed.code = &code;
+      timed.isResident = code.isResident.data();
       timed.stats = &stats;
       timed.workerStats = launch.workerStats.data();
       timed.placement = placement;

@@ -55,7 +55,7 @@ void SmWatcher::ended(const TimedWarp& warp, Cycle end) const {
   --warp.stats->liveWarps;
   warp.stats->liveSince -= warp.startedAt;
   if (UopProfile* profile = profileOfNext(warp))
-    profile->states[warp.stall] += end - warp.stalledSince;
+    profile->states[warp.stallReason] += end - warp.stalledSince;
   for (Observer* observer : observers_) observer->warpEnded(idOf(*warp.warp), end);
 }
 

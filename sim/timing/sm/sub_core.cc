@@ -29,7 +29,7 @@ uint64_t SubCoreView::readySince(unsigned warp) const {
 }
 
 bool SubCoreView::nextAccessesMemory(unsigned warp) const {
-  return subCore_.warpForScheduler(warp).next->units[1] == kLoadStoreQueue;
+  return subCore_.warpForScheduler(warp).next->usesLoadStoreUnit();
 }
 
 uint64_t& SubCoreView::state() const { return subCore_.schedulerState_; }

@@ -4,6 +4,7 @@
 
 #include "sim/timing/host/warp_vector.h"
 #include "sim/timing/policies.h"
+#include "sim/timing/sm/instruction_cache.h"
 #include "sim/timing/sm/issue_plan.h"
 #include "sim/timing/sm/scoreboard.h"
 #include "sim/timing/worker_stats.h"
@@ -23,16 +24,18 @@ struct alignas(64) TimedWarp {
   Cycle stalledSince = 0;  // This is the cycle after its last issue.
   Cycle readyAt = 0;       // It can issue from then, if its units are free.
   uint8_t subCore = 0;
-  uint8_t position = 0;                     // This is its place in its sub-core, by age.
-  WarpState stall = WarpState::Dependency;  // This is why it is not ready sooner.
-  bool retires = false;                     // It has exited, and leaves once its wait is over.
-  uint32_t rowBytes = 0;                    // This is the size of its registers on the host.
-  uint32_t joinPc = 0;       // This copy of Warp::joinPc spares the host a cache miss.
-  uint32_t missingCode = 0;  // The SM may not have fetched these lines of its code.
+  uint8_t position = 0;                           // This is its place in its sub-core, by age.
+  WarpState stallReason = WarpState::Dependency;  // This is why it is not ready sooner.
+  bool retires = false;                 // It has exited, and leaves once its wait is over.
+  uint32_t joinPc = 0;                  // This copy of Warp::joinPc spares the host a cache miss.
+  const uint8_t* isResident = nullptr;  // This is that of `code`.
 
   // A fence occupies the SM for so long, once the warp's stores are done. Without one, this is 0.
   alignas(64) Cycle fenceCycles = 0;
   Cycle startedAt = 0;
+  uint32_t fenceLatency = 0;  // The fence ends so long after it has started.
+  uint32_t rowBytes = 0;      // This is the size of its registers on the host.
+  InstructionCache::Kernel* code = nullptr;
   Placement* placement = nullptr;
   WorkerStats* workerStats = nullptr;  // Its launch has one of these for each host thread.
   Scoreboard scoreboard;

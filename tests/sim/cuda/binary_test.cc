@@ -36,7 +36,7 @@ TEST(FatBinary, EveryCompressionGivesTheSameCode) {
     EXPECT_EQ(FatBinary::sizeOf(image.data()), image.size());
     EXPECT_EQ(binary.ptxFor(75)->compression, compression);
     EXPECT_EQ(binary.ptxFor(75)->contents(), wanted);
-    EXPECT_EQ(registerCounts(bytesOf(binary.cubinFor(90)->contents())).size(), 1);
+    EXPECT_EQ(compiledKernelsIn(bytesOf(binary.cubinFor(90)->contents())).size(), 1);
   }
 }
 
@@ -63,7 +63,7 @@ TEST(FatBinary, DamageIsAnErrorAndNeverACrash) {
         const FatBinary binary(bytesOf(damaged));
         for (const FatBinary::Entry& entry : binary.entries()) {
           const std::string contents = entry.contents();
-          registerCounts(bytesOf(contents));
+          compiledKernelsIn(bytesOf(contents));
           ptxasOptionsIn(bytesOf(contents));
           sourceArchitectureOf(bytesOf(contents));
         }

@@ -138,7 +138,7 @@ TEST(Programs, GiveTheSameStatisticsInEveryRun) {
   EXPECT_EQ(first.stats["kernels"], second.stats["kernels"]);
 }
 
-TEST(Programs, TakeRegisterCountsFromAMatchingCubin) {
+TEST(Programs, TakeCompiledKernelsFromAMatchingCubin) {
   const ProgramRun resources =
       run("'" HEDDLE_NVCC "' -arch=sm_90 -cubin --resource-usage '" HEDDLE_SOURCE_DIR
           "/tests/sim/cuda/features/wmma_half.cu'");

@@ -6,6 +6,7 @@ test(
       'calls_test.cc',
       'control_flow_test.cc',
       'language_test.cc',
+      'like_ptxas_test.cc',
       'passes_test.cc',
       'random_kernel_test.cc',
     ),

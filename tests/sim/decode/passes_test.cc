@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "frontend/parse.h"
 #include "sim/config/load.h"
 #include "sim/decode/listing.h"
 #include "sim/decode/loaded_module.h"
+#include "tests/sim/decode/decoded.h"
 #include "tests/sim/test_gpu.h"
 
 namespace heddle::sim {
@@ -18,49 +18,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
-
-// %a is a pointer, %n a parameter and %t the thread's index.
-std::shared_ptr<isa::Module> moduleOf(const std::string& body, const std::string& directives = "",
-                                      const std::string& after = "") {
-  return frontend::parseOrThrow(fmt::format(R"(.version 9.0
-    .target sm_90 .address_size 64
-    .entry k(.param .u64 pa, .param .u32 pn) {} {{
-      .reg .b32 %r<80>, %t, %n; .reg .b64 %rd<8>, %a; .reg .f32 %f<8>; .reg .pred %p<4>;
-      ld.param.u64 %a, [pa]; cvta.to.global.u64 %a, %a; ld.param.u32 %n, [pn]; mov.u32 %t, %tid.x;
-      {}
-      ret; }} {})",
-                                            directives, body, after),
-                                "k.ptx");
-}
-
-struct Decoded {
-  std::string ops;  // without those that only bring constants
-  std::shared_ptr<const Program> program;
-
-  size_t count(const std::string& op) const {
-    size_t found = 0;
-    for (size_t at = 0; (at = ops.find(op + " ", at)) != std::string::npos; ++at) ++found;
-    return found;
-  }
-};
-
-Decoded decode(const std::string& body, const std::vector<std::string>& overrides = {},
-               const std::string& directives = "", const std::string& after = "") {
-  const GpuConfig config = loadConfig("h100", overrides);
-  DeviceMemory memory(1 << 20);
-  Decoded decoded{.program = LoadedModule(moduleOf(body, directives, after), config, memory,
-                                          VectorLevel::Portable)
-                                 .kernel("k")};
-  for (size_t i = 0; i < decoded.program->uops.size(); ++i) {
-    const uint16_t op = decoded.program->info[i].machineOp;
-    if (op == UopInfo::kFree || config.machineOps[op].name == "ULDC") continue;
-    decoded.ops += (decoded.program->uops[i].guard == Operand::always() ? "" : "@") +
-                   config.machineOps[op].name + " ";
-  }
-  return decoded;
-}
-
-const std::string kStore = "st.global.u32 [%a], %r0;";
 
 TEST(Fold, DropsMovesParametersConstantsAndOffsets) {
   const std::string body =
@@ -82,13 +39,14 @@ TEST(Fuse, FindsTheMachinesCombinedInstructions) {
   const std::pair<std::string, std::string> cases[] = {
       {"mul.lo.u32 %r1, %t, %t; add.u32 %r0, %r1, %n;" + kStore, "IMAD"},
       {"shl.b32 %r1, %t, 3; add.u32 %r0, %r1, %n;" + kStore, "LEA"},
-      {"add.u32 %r1, %t, %n; sub.u32 %r0, %r1, 5;" + kStore, "IADD3"},
+      {"add.u32 %r1, %t, %n; sub.u32 %r0, %r1, 5;" + kStore, "IADD3_3"},
       {"not.b32 %r1, %t; and.b32 %r0, %r1, %n;" + kStore, "LOP3"},
       {"mov.b32 %f0, %t; abs.f32 %f1, %f0; mul.f32 %f2, %f1, %f0; mov.b32 %r0, %f2;" + kStore,
        "FMUL"},
+      {"mul.wide.s32 %rd0, %t, 4; add.s64 %rd0, %a, %rd0; st.global.u32 [%rd0], %t;", "IMAD_WIDE"},
       {"cvt.s64.s32 %rd0, %t; shl.b64 %rd0, %rd0, 2; add.s64 %rd0, %a, %rd0; st.global.u32 [%rd0], "
        "%t;",
-       "IMAD_WIDE"},
+       "LEA_64 LEA_64"},
       {"setp.lt.u32 %p0, %t, 9; setp.gt.u32 %p1, %t, 3; and.pred %p0, %p0, %p1; selp.u32 %r0, %t, "
        "0, %p0;" +
            kStore,
@@ -113,14 +71,10 @@ TEST(Fuse, WidensSharedAccessesOnlyWhereAligned) {
   EXPECT_EQ(loads(20), 4);
 }
 
-TEST(Expand, SplitsWideOperationsAndListsASlowPathOnce) {
+TEST(Expand, SplitsWideOperations) {
   const std::string sum = "cvt.u64.u32 %rd0, %t; add.u64 %rd0, %rd0, %a; st.global.u64 [%a], %rd0;";
   EXPECT_EQ(decode(sum).count("IADD3"), 2);
   EXPECT_EQ(decode(sum, {"decoder.expand=false"}).count("IADD3"), 1);
-  const Decoded roots = decode(
-      "mov.b32 %f0, %t; sqrt.rn.f32 %f0, %f0; sqrt.rn.f32 %f0, %f0; mov.b32 %r0, %f0;" + kStore);
-  EXPECT_EQ(roots.count("CALL"), 2);
-  EXPECT_EQ(roots.count("RET"), 1);
 }
 
 TEST(IfConvert, PredicatesShortArmsAndMarksWhereOthersMeet) {
@@ -180,8 +134,7 @@ TEST(Uniform, ChecksForAbsentLanesOnlyWhereAWarpMayBeSplit) {
                     "Skip: bar.sync 0;{}",
                     value, kStore));
   };
-  EXPECT_EQ(under("%t").count("WARPSYNC"), 1);
-  EXPECT_EQ(under("%n").count("WARPSYNC"), 0);
+  EXPECT_EQ(under("%t").count("BRA"), under("%n").count("BRA") + 1);
 }
 
 TEST(Schedule, HoistsLoadsButNotPastWhatOrdersThem) {

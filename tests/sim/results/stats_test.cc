@@ -48,6 +48,30 @@ class Report : public testing::Test {
   nlohmann::ordered_json stats;
 };
 
+TEST_F(Report, DistrustsKernelsThatDifferMuchFromTheirCubins) {
+  const auto launch = [&](const std::string& name, CompiledKernel cubin) {
+    LaunchResult result = resultOf(name, 0, 1000);
+    auto program = std::make_shared<Program>();
+    program->name = name;
+    program->codeBytes = 8192;
+    program->compiled = cubin;
+    result.launch.program = program;
+    recorder.addLaunch(result);
+  };
+  launch("alike", {.frameBytes = 16, .codeBytes = 10'000});
+  launch("longer", {.codeBytes = 32'768});
+  launch("spilling", {.frameBytes = 256, .codeBytes = 8192});
+  const std::string summary = finish();
+
+  EXPECT_EQ(stats["kernels"][0]["cubin"]["differs"], false);
+  EXPECT_EQ(stats["kernels"][1]["cubin"]["differs"], true);
+  EXPECT_EQ(stats["kernels"][2]["cubin"]["differs"], true);
+  EXPECT_THAT(summary, HasSubstr("the time of longer: it has 8.00 KiB of code and a frame of 0 B, "
+                                 "but its cubin has 32.0 KiB and 0 B"));
+  EXPECT_THAT(summary, HasSubstr("the time of spilling"));
+  EXPECT_THAT(summary, testing::Not(HasSubstr("the time of alike")));
+}
+
 TEST_F(Report, AddsUpLaunchesAndKeepsUntimedOnesOutOfRatios) {
   recorder.addLaunch(resultOf(kScale, 0, 1001));
   recorder.addCopy(CopyKind::HostToDevice, 4096, 2'500'000);

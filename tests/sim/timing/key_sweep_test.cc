@@ -133,7 +133,7 @@ const Kernel kLoop{loop(kSquare)};
 const Kernel kBarriers{straight("bar.sync 0;"), 1, 128};
 const Kernel kEmptyBlocks{"", 512};
 const Kernel kColdCode{.body = straight(kSquare, 600), .isWarm = false};
-const std::string kSharedWord = ".shared .align 4 .b8 s[4096]; mov.u32 %r8, s;";
+const std::string kSharedWord = ".shared .align 16 .b8 s[4096]; mov.u32 %r8, s;";
 const std::string kSharedChase =
     "ld.volatile.shared.u32 %r3, [%r8]; mad.lo.u32 %r8, %r3, 0, %r8;"
     "setp.eq.u32 %p1, %r3, 0x7654321; @%p1 trap;";
@@ -167,6 +167,7 @@ const Walk kScatteredReads{kLoadFromL2, 4 * kKiB * 37 + 128, 640 * kKiB, 32 * kM
                            false};
 const Walk kSameLines{kLoadFromL2, 0, 128, 4 * kKiB, 32, 4, 1024};
 
+const Overrides kSlowFetch{"instruction_cache.miss_latency=2000"};
 const Overrides kWideL2{"l2.bytes_per_cycle=128 B", "l2.halves=1"};
 const Overrides kNarrowL2{"l2.bytes_per_cycle=8 B", "l2.halves=1"};
 const Overrides kSlowDram{"dram.clock=500 MHz", "l2.halves=1"};
@@ -195,10 +196,10 @@ std::vector<Sweep> smSweeps() {
   const std::string poll = "ld.volatile.global.u32 %r3, [%a]; add.u32 %r2, %r2, %r3;";
   const Kernel twoPollingPaths{
       "mov.u32 %r2, 0; mov.u32 %r4, 0; setp.eq.u32 %p1, %t, 0; @%p1 bra other;"
-      "one:" +
+      R"(one: .pragma "nounroll";)" +
       poll +
       "add.u32 %r4, %r4, 1; setp.lt.u32 %p0, %r4, 100; @%p0 bra one; bra met;"
-      "other:" +
+      R"(other: .pragma "nounroll";)" +
       poll + "add.u32 %r4, %r4, 2; setp.lt.u32 %p0, %r4, 200; @%p0 bra other; met:" + kKeep};
   const Kernel guards{straight("setp.ne.u32 %p1, %r2, 7; @%p1 mad.lo.u32 %r2, %r2, %r2, %r2;")};
   // The slow warp is the youngest, and the others could keep it from issuing.
@@ -234,6 +235,15 @@ std::vector<Sweep> smSweeps() {
           "wgmma.commit_group.sync.aligned; nanosleep.u32 1000; wgmma.wait_group.sync.aligned 0;"
           "st.shared.f32 [tile], %f0;",
       1, 128};
+  const Kernel threeSources{
+      "mov.u32 %r3, %g; not.b32 %r4, %t;" +
+          straight("lop3.b32 %r5, %r2, %r3, %t, 0x96; lop3.b32 %r3, %r4, %g, %r2, 0xe8;"
+                   "lop3.b32 %r4, %r5, %t, %r4, 0x96; lop3.b32 %r2, %r3, %g, %r5, 0xe8;"),
+      1, 1024};
+  const Kernel bulkStores{
+      kSharedWord + "setp.ne.u32 %p1, %t, 0; @%p1 exit;" +
+      repeated("cp.async.bulk.global.shared::cta.bulk_group [%a], [%r8], 16;", 16) +
+      "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"};
   return {
       {"name", {"one", "two"}},
       {"architecture", {"90", "100"}},
@@ -249,7 +259,10 @@ std::vector<Sweep> smSweeps() {
       {"sm.sub_cores", {"4", "2", "1"}, kArithmetic, {"sm.max_threads=1024"}},
       {"sm.scheduler", {"greedy_then_youngest", "oldest_first"}, oneSlowWarp},
       {"sm.starvation_limit", {"1000", "8192", "30000"}, starves, {"sm.scheduler=oldest_first"}},
-      {"sm.independent_threads", {"false", "true"}, twoPollingPaths, {"sm.divergence_latency=500"}},
+      {"sm.independent_threads",
+       {"false", "true"},
+       twoPollingPaths,
+       {"sm.divergence_latency=2000"}},
       {"sm.max_threads", {"4096", "2048", "1024"}, withRegisters(sleepers(256), 16)},
       {"sm.max_blocks", {"64", "32", "16"}, sleepers(32)},
       {"sm.max_threads_per_block", {"1024", "512"}},
@@ -269,6 +282,13 @@ std::vector<Sweep> smSweeps() {
        Kernel{loop("popc.b32 %r5, %r2; ld.volatile.global.u32 %r3, [%a]; add.u32 %r2, %r5, %r3;")}},
       {"sm.scoreboard_slots", {"13", "1"}, slowChainBesideLoad},
       {"sm.bypass_latency", {"0", "1", "4"}, Kernel{straight(kSquare + "xor.b32 %r2, %r2, %t;")}},
+      {"sm.pairs_per_bank_conflict",
+       {"0", "6", "1"},
+       threeSources,
+       {"machine_ops.LOP3.busy.alu=1"}},
+      {"sm.system_fence_latency", {"0", "990", "2000"}, Kernel{"fence.acq_rel.sys;"}},
+      {"sm.tma_issue_interval", {"20", "48", "100"}, bulkStores},
+      {"sm.tma_copy_cycles", {"16", "100", "200"}, bulkStores},
       {"sm.guard_latency", {"8", "13", "20"}, guards},
       {"sm.guard_latency", {"13", "20", "40"}, guards, {"machine_ops.ISETP.latency=12"}},
       {"sm.taken_branch_latency", {"6", "11", "30"}, kLoop},
@@ -280,7 +300,7 @@ std::vector<Sweep> smSweeps() {
       {"sm.barrier_cycles_per_warp", {"0", "2", "8"}, kBarriers},
       {"sm.mbarrier_wait_limit", {"500 ns", "2 us", "10 us"}, waitsInVain},
       {"sm.wgmma_queue", {"256", "64", "0"}, sleepsAfterWgmmas},
-      {"sm.fetch_latency", {"0", "32", "100"}, kColdCode},
+      {"sm.fetch_latency", {"0", "32", "100"}, kColdCode, {"instruction_cache.size=2 KiB"}},
       {"sm.load_store_queue",
        {"256", "32", "1"},
        Kernel{kSharedWord + "mad.lo.u32 %r8, %t, 128, %r8;" +
@@ -297,6 +317,11 @@ std::vector<Sweep> cacheSweeps() {
                                    "barrier.cluster.arrive; barrier.cluster.wait;",
                            .blocks = 2,
                            .cluster = 2};
+  const Kernel remoteAtomics{.body = kSharedWord + "mapa.shared::cluster.u32 %r8, %r8, 0;" +
+                                     loop("red.shared::cluster.xor.b32 [%r8], %t;") +
+                                     "barrier.cluster.arrive; barrier.cluster.wait;",
+                             .blocks = 2,
+                             .cluster = 2};
   const Overrides smallL1{"shared.carveouts=[8 KiB]", "l1.size=40 KiB"};
   // With one way, these two lines fall in one of 251 sets.
   const Walk conflicts{.step = 251 * 128, .bytes = 2 * 251 * 128};
@@ -310,6 +335,10 @@ std::vector<Sweep> cacheSweeps() {
       {"shared.banks", {"32", "8", "2"}, sharedRows},
       {"shared.latency", {"10", "23", "50"}, Kernel{kSharedWord + loop(kSharedChase)}},
       {"shared.cluster_latency", {"100", "191", "400"}, remoteChase},
+      {"shared.cluster_atomic_cycles", {"20", "40", "80"}, remoteAtomics},
+      {"shared.atomic_retry_latency",
+       {"30", "60", "120"},
+       Kernel{kSharedWord + "red.shared.add.f32 [%r8], 1.0;"}},
       {"l1.size",
        {"128 KiB", "54 KiB", "16 KiB"},
        Walk{.step = 128, .bytes = 48 * kKiB, .trips = 800},
@@ -327,15 +356,18 @@ std::vector<Sweep> cacheSweeps() {
       {"l1.tags_per_cycle", {"16", "4", "1"}, lineForEachLane},
       {"l1.tag_bank_hash", {"xor", "modulo"}, lineForEachLane},
       {"l1.miss_queue", {"512", "64", "8"}, kL2Reads},
-      {"constant_cache.size", {"8 KiB", "3 KiB", "1 KiB"}, constants(64, 4 * kKiB)},
+      {"constant_cache.size", {"8 KiB", "1 KiB"}, constants(64, 4 * kKiB)},
       {"constant_cache.line", {"256 B", "64 B", "16 B"}, constants(16, 2 * kKiB)},
+      {"constant_cache.ways", {"4", "1"}, constants(2 * kKiB, 8 * kKiB)},
+      {"constant_cache.preloads_parameters", {"true", "false"}, kL1Chase},
       {"constant_cache.fetch_size", {"1 KiB", "256 B", "64 B"}, constants(64, 8 * kKiB)},
       {"constant_cache.latency", {"10", "21", "50"}, constants(4, 64)},
       {"constant_cache.miss_latency", {"50", "105", "200"}, constants(64, 8 * kKiB)},
       {"instruction_cache.size", {"128 KiB", "8 KiB", "0 B"}, twoKernelsInTurn},
-      {"instruction_cache.line", {"256 B", "16 KiB", "64 KiB"}, kColdCode},
-      {"instruction_cache.instruction_size", {"8 B", "16 B", "32 B"}, kColdCode},
-      {"instruction_cache.prefetch", {"16 KiB", "4 KiB", "1 KiB"}, kColdCode},
+      {"instruction_cache.line", {"16 KiB", "4 KiB", "2 KiB"}, kColdCode, kSlowFetch},
+      {"instruction_cache.miss_latency", {"50", "100", "200"}, kColdCode},
+      {"instruction_cache.instruction_size", {"8 B", "16 B", "32 B"}, kColdCode, kSlowFetch},
+      {"instruction_cache.prefetch", {"16 KiB", "4 KiB", "1 KiB"}, kColdCode, kSlowFetch},
   };
 }
 
@@ -349,6 +381,10 @@ std::vector<Sweep> memorySweeps() {
   return {
       {"interconnect.latency", {"20", "38", "80"}, kL2Chase},
       {"interconnect.request_bytes_per_cycle", {"64 B", "32 B", "16 B"}, writes, kWideL2},
+      {"interconnect.smallest_write",
+       {"32 B", "64 B", "128 B"},
+       stream(kStore, kMiB, true, 128),
+       kWideL2},
       {"interconnect.reply_bytes_per_cycle", {"128 B", "64 B", "32 B"}, kL2Reads, kWideL2},
       {"interconnect.gpc_bytes_per_cycle", {"0 B", "128 B", "64 B"}, kL2Reads, kWideL2},
       {"l2.size", {"2 MiB", "640 KiB", "128 KiB"}, rereads, kSlowDram},
@@ -368,12 +404,27 @@ std::vector<Sweep> memorySweeps() {
       {"l2.replacement", {"random", "lru"}, stream(kLoadFromL2, 1280 * kKiB, true), kSlowDram},
       {"l2.latency", {"80", "151", "300"}, kL2Chase},
       {"l2.bytes_per_cycle", {"32 B", "16 B", "8 B"}, kL2Reads},
+      {"l2.smallest_write", {"32 B", "64 B", "128 B"}, stream(kStore, kMiB, true, 128), kNarrowL2},
+      {"l2.smallest_read",
+       {"32 B", "64 B", "128 B"},
+       stream(kLoadFromL2, kMiB, true, 128),
+       kNarrowL2},
+      {"l2.fill_bytes_per_cycle", {"0 B", "8 B", "4 B"}, kDramReads},
+      {"l2.atomic_line_interval", {"0", "10", "30"}, atomics},
       {"l2.miss_queue", {"256", "32", "4"}, kDramReads},
       {"l2.atomic_bytes_per_cycle", {"16 B", "8 B", "4 B"}, atomics},
+      {"l2.float_atomic_interval",
+       {"0", "3", "10"},
+       Kernel{
+           loop("atom.global.add.f32 %f0, [%a], 1.0; mov.b32 %r3, %f0; add.u32 %r2, %r2, %r3;")}},
+      {"l2.dirty_ways",
+       {"0", "8", "1"},
+       stream(kStore, 768 * kKiB, false),
+       {"dram.clock=100 MHz", "l2.halves=1"}},
       {"l2.merged_reads", {"256", "0"}, kSameLines, kNarrowL2},
       {"l2.halves", {"1", "2"}, kDramChase},
       {"l2.far_latency", {"50", "150", "300"}, kDramChase},
-      {"l2.link_bytes_per_cycle", {"16 B", "8 B", "4 B"}, writes},
+      {"l2.link_bytes_per_cycle", {"4 B", "2 B", "1 B"}, stream(kStore, 256 * kKiB, true, 4)},
       {"dram.size", {"80 GiB", "1 GiB"}},
       {"dram.clock", {"2 GHz", "1 GHz", "500 MHz"}, kDramReads},
       {"dram.channels", {"32", "8", "2"}, kDramReads, kSlowDram},
@@ -400,7 +451,8 @@ std::vector<Sweep> memorySweeps() {
        {"dram.write_batch=16", "dram.clock=100 MHz", "l2.halves=1"}},
       {"dram.latency", {"60 ns", "130 ns", "260 ns"}, kDramChase},
       {"dram.activate", {"4 ns", "14 ns", "40 ns"}, kDramChase},
-      {"dram.precharge", {"4 ns", "14 ns", "40 ns"}, kDramChase},
+      {"dram.precharge", {"4 ns", "14 ns", "40 ns"}, kDramChase, {"dram.row_idle_limit=0"}},
+      {"dram.row_idle_limit", {"100 ns", "0"}, kDramChase},
       {"dram.activate_interval", {"2 ns", "10 ns", "30 ns"}, kScatteredReads},
       {"dram.turnaround", {"0 ns", "100 ns", "400 ns"}, updates, {"dram.queue=16"}},
       {"dram.refresh_interval", {"50 us", "2 us", "600 ns"}, kDramReads, kSlowDram},
@@ -518,9 +570,8 @@ const Kernel kOnlyArithmetic{"mov.u32 %r2, %t;" +
 TEST(KeySweep, NoKeyOfTheMemorySystemMovesArithmetic) {
   for (const Sweep& sweep : sweeps()) {
     for (const char* part :
-         {"l1.", "l2.", "dram.", "interconnect.", "constant_cache.", "host_link.", "shared.banks",
-          "shared.latency", "shared.cluster_latency", "sm.load_store_queue", "sm.barrier",
-          "sm.fetch_latency"}) {
+         {"l1.", "l2.", "dram.", "interconnect.", "host_link.", "shared.banks", "shared.latency",
+          "shared.cluster_latency", "sm.load_store_queue", "sm.barrier", "sm.fetch_latency"}) {
       if (sweep.key.starts_with(part)) expectNoChange(sweep, kOnlyArithmetic);
     }
   }

@@ -41,7 +41,10 @@ TEST(UntimedLaunches, LeaveTheCachesAsTimedOnesWould) {
   for (const uint32_t words : {1U << 11, 1U << 20}) {
     const LaunchResult full = last(true, words);
     const LaunchResult alone = last(false, words);
-    EXPECT_NEAR(static_cast<double>(alone.cycles) / full.cycles, 1, 0.03) << words;
+    // Only timed launches leave writes in the DRAM's queues, which then drain at other moments.
+    EXPECT_NEAR(static_cast<double>(alone.cycles) / full.cycles, 1, 0.08) << words;
+    const auto written = static_cast<double>(full.counters[Counter::DramWriteBytes]);
+    EXPECT_NEAR(alone.counters[Counter::DramWriteBytes], written, 0.05 * written);
     EXPECT_EQ(alone.counters[Counter::DramReadBytes], full.counters[Counter::DramReadBytes]);
   }
 }

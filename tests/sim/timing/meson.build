@@ -8,6 +8,7 @@ test(
       'index_hash_test.cc',
       'key_sweep_test.cc',
       'locality_test.cc',
+      'mechanisms_test.cc',
       'observer_test.cc',
       'occupancy_test.cc',
       'sampling_test.cc',

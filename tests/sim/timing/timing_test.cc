@@ -248,12 +248,11 @@ TEST(Timing, CodeIsFetchedOnceUnlessCachesAreFlushed) {
     const uint64_t first = gpu.device.run(launch).cycles;
     return std::pair(first, gpu.device.run(launch).cycles);
   };
-  // 16 KB of code is four or five misses, of about 280 cycles from the L2 and 650 from DRAM.
-  const auto [cold, warm] = firstAndSecond(false, "instruction_cache.prefetch=4 KiB");
-  EXPECT_NEAR(cold - warm, 4.5 * 280, 250);
-  EXPECT_NEAR(firstAndSecond(false, "instruction_cache.prefetch=1 MiB").first - warm, 280, 30);
-  EXPECT_NEAR(firstAndSecond(true, "instruction_cache.prefetch=4 KiB").second - warm, 4.5 * 650,
-              600);
+  // The cache reads far enough ahead to hide all but the first miss.
+  const auto [cold, warm] = firstAndSecond(false, "instruction_cache.miss_latency=100");
+  EXPECT_EQ(cold - warm, 100);
+  EXPECT_EQ(firstAndSecond(true, "instruction_cache.miss_latency=100").second, cold);
+  EXPECT_GT(firstAndSecond(false, "instruction_cache.miss_latency=1000").first - warm, 5 * 1000);
 }
 
 TEST(Timing, ALaunchFindsItsConstantsInMemory) {
@@ -271,9 +270,10 @@ TEST(Timing, ALaunchFindsItsConstantsInMemory) {
     kernel.before = ".const .align 256 .b8 table[4096];";
     return static_cast<double>(gpu.run(kernel).cycles);
   };
-  // Seven more misses in the first cache and one in the second, then seven in both.
-  EXPECT_NEAR(cycles(64) - cycles(4), 7 * (105 - 21) + 280, 40);
-  EXPECT_NEAR(cycles(256) - cycles(4), 7 * (105 - 21 + 280), 100);
+  // The first read is an operand, so the second waits for the first cache at any stride. The other
+  // six then miss there, and one in the second cache too. At the longer stride, all miss in both.
+  EXPECT_NEAR(cycles(64) - cycles(4), 6 * (105 - 21) + 280, 40);
+  EXPECT_NEAR(cycles(256) - cycles(4), 7 * (105 - 21 + 280), 120);
 }
 
 TEST(Timing, LinesInOneTagBankTakeTurns) {

@@ -214,6 +214,7 @@ class Files(ProfileTest):
             (whole[:-4], "ncu.csv:3: error: the row is cut short"),
             (whole[:-11], "ncu.csv:3: error: the row is cut short"),
             (whole + whole.splitlines()[-1], "ncu.csv:4: error: an earlier launch has the ID 0"),
+            (details(*[["Duration", "ns", "5"]] * 2), "ncu.csv:3: error: an earlier launch has"),
             (whole.replace('"ns"', '"weeks"'), "the unknown unit 'weeks'"),
             (whole.replace('"ns"', '""'), "has no unit"),
             (raw(("k", "12,34")) + [[*columns(1, "k"), "-5"]], ":4: error: '-5' is not a number"),

@@ -9,7 +9,7 @@ __global__ void streams(const float4* in, float* out) {
 
 __global__ void strides(const float* in, float* out) {
   float sum = in[threadNumber()];
-  for (int i = 0; i < 8; ++i) {
+  for (int i = 0; i < 32; ++i) {
     sum += in[(threadNumber() * 32 + i * 4104) % (1 << 20)];  // blamed
   }
   out[threadNumber()] = sum;
@@ -48,7 +48,7 @@ __global__ void waits(float* out, float factor) {
   if (threadIdx.x < 32) {
     float value = blockIdx.x;
 #pragma unroll 128
-    for (int i = 0; i < 2048; ++i) value = value * factor + 1;
+    for (int i = 0; i < 8192; ++i) value = value * factor + 1;
     result = value;
   }
   __syncthreads();  // blamed
@@ -59,9 +59,22 @@ __global__ void contends(int* total, int step) {
   atomicAdd(total + threadIdx.x % 2 * step, threadIdx.x);  // blamed
 }
 
+__global__ void sums(float* total) {
+  atomicAdd(total, 1.0F);  // blamed
+}
+
+__global__ void retries(float* out) {
+  __shared__ float total;
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  atomicAdd(&total, 1.0F);  // blamed
+  __syncthreads();
+  out[threadNumber()] = total;
+}
+
 __global__ void alone(float* out, float factor) {
   float value = threadIdx.x;
-  for (int i = 0; i < 2048; ++i) value = value * factor + 1;
+  for (int i = 0; i < 8192; ++i) value = value * factor + 1;
   out[threadNumber()] = value;
 }
 

@@ -22,13 +22,15 @@ def bounds(*arguments):
 class Bounds(unittest.TestCase):
     CAUSES = {
         "streams": "DRAM bandwidth",
-        "strides": "uncoalesced accesses",
+        "strides": "uncoalesced accesses to the L2",
         "multiplies<double>": "the FP64 unit",
-        "chases": "memory latency, at low occupancy",
-        "chains": "arithmetic latency, at low occupancy",
-        "waits": "barriers",
+        "chases": "memory latency, with low occupancy",
+        "chains": "arithmetic latency, with low occupancy",
+        "waits": "warps idle at barriers",
         "contends": "global atomics",
-        "alone": "too few blocks",
+        "sums": "global atomics",
+        "retries": "shared-memory atomics",
+        "alone": "arithmetic latency, with too few blocks",
         "lags": "idle SMs",
         "idles": "launch cost",
         "swarms": "the rate at which blocks start",
@@ -49,7 +51,7 @@ class Bounds(unittest.TestCase):
             elif line.endswith("  // blamed"):
                 marked[kernel] = f"bounds.cu:{number}"
         blamed = {name.split("<")[0]: place for name, (_, place) in self.found.items()}
-        self.assertEqual(len(marked), 7)
+        self.assertEqual(len(marked), 9)
         self.assertEqual({name: blamed[name] for name in marked}, marked)
 
     def test_bank_conflicts_are_found_until_they_are_fixed(self):
@@ -59,6 +61,11 @@ class Bounds(unittest.TestCase):
             bounds("--profile", TRANSPOSE), {"transpose": (conflicts, "transpose.cu:17")}
         )
         self.assertNotEqual(bounds("--param", "padding=1", TRANSPOSE)["transpose"][0], conflicts)
+
+    def test_a_kernel_that_launch_cost_bounds_is_explained_too(self):
+        page, said = report(statistics("--param", "n=256", TRANSPOSE))
+        self.assertIn("is bound by launch cost", said)
+        self.assertIn('"memory latency, with too few blocks"', page.read_text())
 
     def test_scattered_atomics_that_outlast_their_warps_are_found(self):
         found = bounds("--profile", TRANSPOSE.with_name("histogram.yaml"))

@@ -142,9 +142,9 @@ class Transpose(PageTest):
         barrier = launch["warp_states"]["barrier"] / launch["warp_cycles"]
         self.assertEqual(meters("stalls")["Barrier"], percent(barrier))
         l2_rate = 2 * 4 * 2**20 / (launch["time_ns"] / 1e9)
-        self.assertEqual(
-            meters("throughput")["L2"], percent(l2_rate / peaks["l2_bytes_per_second"])
-        )
+        busiest = launch["l2_busiest_cycles"] / launch["cycles"]
+        l2_load = max(l2_rate / peaks["l2_bytes_per_second"], busiest)
+        self.assertEqual(meters("throughput")["L2"], percent(l2_load))
         self.assertEqual(browser.texts("[data-link=l2] b"), ["4 MiB read", "4 MiB written"])
         self.assertEqual(browser.text("[data-link=shared] span"), "16.5 passes a request")
         browser.click("#statistics summary")
@@ -170,6 +170,16 @@ class Transpose(PageTest):
 
 
 class OtherRuns(PageTest):
+    def test_the_tensor_cores_have_a_track_if_they_are_used(self):
+        stats = statistics("--profile", SAXPY)
+        activity = stats["activity"]
+        # Two of an SM's four tensor cores are busy whenever it holds a block.
+        activity["tensor_cycles"] = [2 * cycles for cycles in activity["active_sm_cycles"]]
+        self.open(report(stats)[0])
+        self.assertEqual(len(browser.texts("path.activity")), 7)
+        browser.hover(".probe")
+        self.assertIn("Tensor cores50%", browser.text("#tooltip"))
+
     def test_each_kernel_has_a_sentence_and_can_be_shown(self):
         stats = statistics("--profile", "--flush-caches", HERE / "bounds.yaml")
         self.open(report(stats)[0])

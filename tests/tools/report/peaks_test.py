@@ -84,6 +84,10 @@ class Peaks(unittest.TestCase):
         product += f"{{%t, %t, %t, %t}}, {{%t, %t}}, {sums};"
         self.assert_bound_by("tensor unit", shares("bytes", ["features=[tensor_cores]"], product))
 
+    def test_one_busy_slice_makes_the_l2_busy(self):
+        found = shares("hot", [], "red.global.add.u32 [%at], %t;", spacing=0, trips=8)
+        self.assert_bound_by("L2", found)
+
     def test_queued_writes_have_not_used_the_dram(self):
         slow = ["l2.size=160 KiB", "dram.clock=10 MHz"]
         store = "st.global.u32 [%at], %t;"

@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <set>
 #include <sstream>
+#include <tuple>
 
 #include "isa/error.h"
 #include "sim/io/quantity.h"
@@ -51,6 +53,7 @@ struct Header {
   size_t kernel = find({"mangled name", "demangled name", "kernel name", "function name"});
   size_t grid = find({"grid size"});
   size_t block = find({"block size"});
+  size_t section = find({"section name"});
   size_t metric = find({"metric name"});
   size_t unit = find({"metric unit"});
   size_t value = find({"metric value"});
@@ -151,12 +154,15 @@ class ExportReader {
       if (launch.grid) launch.measured[NcuMetric::GridSize] = launch.grid->volume();
       if (launch.block) launch.measured[NcuMetric::BlockSize] = launch.block->volume();
     } else if (header.metric == kNoColumn || launch.name != row[header.kernel]) {
-      refuse(row.line, fmt::format("an earlier launch has the ID {} too", id));
+      refuseRepeatedId(row, id);
     }
     if (header.metric != kNoColumn) {
       style_.learnFrom(row[header.value]);
-      if (const auto metric = findNcuMetric(sim::lowerCase(row[header.metric])))
-        keep(launch, *metric, row[header.unit], row, header.value);
+      const auto metric = findNcuMetric(sim::lowerCase(row[header.metric]));
+      if (!metric) return;
+      if (!details_.emplace(&launch, row[header.section], row[header.metric]).second)
+        refuseRepeatedId(row, id);
+      keep(launch, *metric, row[header.unit], row, header.value);
       return;
     }
     for (size_t i = 0; i < header.headings.size(); ++i) {
@@ -196,6 +202,9 @@ class ExportReader {
     if (!value) value = *number * cell.worth;
   }
 
+  [[noreturn]] void refuseRepeatedId(const CsvRow& row, uint64_t id) const {
+    refuse(row.line, fmt::format("an earlier launch has the ID {} too", id));
+  }
   [[noreturn]] void refuse(std::string_view why) const {
     throw InputError(fmt::format("{}: error: {}", path_, why));
   }
@@ -211,6 +220,8 @@ class ExportReader {
   size_t lastMetricColumn_ = 0;
   size_t tables_ = 0;
   std::map<std::pair<size_t, uint64_t>, ProfiledLaunch> launches_;  // by table and ID
+  // Each launch's rows of the details page so far, by section and metric.
+  std::set<std::tuple<const ProfiledLaunch*, std::string, std::string>> details_;
   std::vector<Cell> cells_;
 };
 

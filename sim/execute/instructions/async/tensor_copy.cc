@@ -46,7 +46,9 @@ void startRows(const Site& site, const TensorBox& box, const Touch& touch) {
   forEachPart(
       site, box, isRead(touch.use) ? Verb::Reads : Verb::Writes,
       [&](const Place& place, size_t /*at*/, size_t bytes) { access.start(place, bytes, touch); });
-  if (site.warp.processor->timed) site.warp.processor->request.sharedBytes = box.bytes();
+  if (!site.warp.processor->timed) return;
+  site.warp.processor->request.sharedBytes = box.bytes();
+  site.warp.processor->request.l1Passes = box.bytes() / box.rowBytes();
 }
 
 // To nearest even. Infinities and NaNs stay as they are.

@@ -17,7 +17,10 @@ const char* textOf(Verb verb) {
 std::string adviceOnOverrun(const Allocation& allocation, Address end) {
   const uint64_t overrun = end - (allocation.address + allocation.size);
   if (!allocation.isPadded || overrun > kMostPaddingBytes) return "";
-  return fmt::format(" (to run it anyway, give --allow-overrun at least {} bytes)", overrun);
+  return fmt::format(
+      " (to run it anyway, give --allow-overrun at least {} bytes, or more for later accesses, "
+      "such as 1MiB)",
+      overrun);
 }
 
 std::string whyNotGlobal(const DeviceMemory& memory, Address address, uint64_t bytes) {

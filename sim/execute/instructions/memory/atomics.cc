@@ -56,11 +56,39 @@ bool oneLaneActs(const Uop& uop, const Spread& spread) {
           (aggregation == Aggregation::FullWarp && spread.lanes == kAllLanes));
 }
 
-// Each turn at a bank is a pass that reads and one that writes.
-uint32_t sharedPasses(const Uop& uop, const Spread& spread, unsigned banks) {
-  if (oneLaneActs(uop, spread)) return 2;
+// Shared memory has no unit for floating-point or 64-bit arithmetic. For those, ptxas writes a loop
+// that loads the word, computes, and tries a compare-and-swap.
+bool isRetried(const Reduction& reduction) {
+  const Modifier how = kOperators[reduction.operatorIndex];
+  return (isa::isFloat(reduction.type) || reduction.bytes() > 4) && how != Modifier::Cas &&
+         how != Modifier::Exch;
+}
+
+void chargeSharedUpdate(Warp& warp, const Uop& uop, const Spread& spread) {
+  Processor& processor = *warp.processor;
+  const Reduction reduction = detailOf<AtomicDetail>(uop).reduction;
+  const bool isOne = oneLaneActs(uop, spread);
   const bool sharesWords = aggregationOf(uop) == Aggregation::SameWord;
-  return 2 * (sharesWords ? bankPasses(spread, banks) : atomicBankPasses(spread, banks));
+  const uint32_t turns = isOne         ? 1
+                         : sharesWords ? bankPasses(spread, processor.banks)
+                                       : atomicBankPasses(spread, processor.banks);
+  const Block& owner = *spread.place.owner;
+  if (&owner != warp.block) {
+    const uint32_t cycles = owner.grid->config().shared.clusterAtomicCycles;
+    return chargeShared(warp, spread, (turns + 1) * cycles);
+  }
+  // The lanes at one bank take turns, and the last needs another pass to write.
+  if (!isRetried(reduction) || !processor.timed) return chargeShared(warp, spread, turns + 1);
+
+  chargeShared(warp, spread, TimingRequest::kPassesPerTrip * turns);
+  const uint32_t words = std::max(spread.bytes / 4, 1U);
+  processor.request.retryTrips = (turns + words - 1) / words;
+  // The slot of its first warp tells this block's addresses from those of the SM's other blocks.
+  const uint32_t base =
+      (uint32_t{owner.warps.front().slot} << kClusterRankShift) + spread.place.address;
+  forEachLane(isOne ? 1U << firstLane(spread.lanes) : spread.lanes, [&](unsigned lane) {
+    processor.request.retriedWords.push_back((base + spread.offsets[lane]) / 4);
+  });
 }
 
 // The L2 takes a pass for each sector, and one more for each further lane at the same word.
@@ -91,6 +119,8 @@ size_t chargeUpdate(Processor& processor, const Uop& uop, const Spread& spread,
   } else {
     countPasses(lines, spread, first, indices);
   }
+  const isa::Type type = detailOf<AtomicDetail>(uop).reduction.type;
+  for (LineAccess& access : lines) access.floatBytes = isa::isFloat(type) ? isa::bytesOf(type) : 0;
   return first;
 }
 
@@ -146,7 +176,7 @@ void atomic(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
       chargeUpdate(processor, uop, spread, unused);
       saveForUndo(processor, spread, true);
     } else if (processor.listsLines) {
-      chargeShared(warp, spread, sharedPasses(uop, spread, processor.banks));
+      chargeSharedUpdate(warp, uop, spread);
     }
     updateNow(warp, uop, spread, function);
   });

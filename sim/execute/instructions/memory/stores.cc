@@ -1,9 +1,18 @@
 #include <cstring>
 
 #include "sim/execute/instructions/memory/load_store.h"
+#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
+
+void noteBytesWritten(std::span<LineAccess> lines, const Spread& spread) {
+  unsigned sectors = 0;
+  for (const LineAccess& access : lines) sectors += sectorCount(access.sectors);
+  const unsigned bytes = std::popcount(spread.lanes) * spread.bytes;
+  if (bytes >= sectors * kSectorBytes) return;
+  for (LineAccess& access : lines) access.bytesPerSector = bytes / sectors;
+}
 
 using Pattern = Spread::Pattern;
 
@@ -20,6 +29,7 @@ void writePiece(std::byte* to, uint32_t value, unsigned bytes) {
 [[gnu::noinline]] void logStore(Processor& processor, const Spread& spread, const LaneBytes& data) {
   LineIndices indices;
   const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Store, indices);
+  noteBytesWritten(std::span(processor.request.lines).subspan(first), spread);
   std::vector<LineAccess>& lines = processor.request.lines;
   const uint64_t begin = spread.place.address;
   for (LineAccess& access : std::span(lines).subspan(first)) {
