@@ -6,7 +6,7 @@ remaining trips does not run. Nor do the slow paths for rare operands.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from machine_code import Instruction, Kernel
@@ -165,7 +165,7 @@ class Code:
         for index, each in enumerate(instructions):
             if each.opcode == "CALL.SLOW":
                 self.clear_block(index, weights)
-        calls = Counter({self.kernel.entry: 1.0})
+        calls = defaultdict(float, {self.kernel.entry: 1.0})
         for entry, function in reversed(self.functions.items()):
             for index in function.predecessors:
                 weights[index] *= calls[entry]
