@@ -14,6 +14,8 @@ ARITHMETIC_LATENCIES = "sm.bypass_latency sm.guard_latency"
 BRANCH_LATENCIES = "sm.taken_branch_latency sm.untaken_branch_latency sm.divergence_latency"
 BARRIER_LATENCIES = "sm.barrier_latency sm.barrier_cycles_per_warp"
 SM_PORTS = "interconnect.request_bytes_per_cycle interconnect.reply_bytes_per_cycle"
+L2_DATA_RATES = "l2.bytes_per_cycle l2.fill_bytes_per_cycle l2.link_bytes_per_cycle"
+ATOMIC_INTERVALS = "l2.float_atomic_interval l2.atomic_line_interval"
 LAUNCH_COSTS = "launch.overhead launch.graph_overhead launch.setup launch.start_cycles"
 # These count cycles of the SMs, beside the latencies and busy times of the machine ops.
 IN_SM_CYCLES = (
@@ -26,6 +28,10 @@ IN_SM_CYCLES = (
 def nanoseconds(time: str) -> float:
     number, unit = time.split()
     return float(number) * {"ps": 1e-3, "ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}[unit]
+
+
+def number_in(quantity: str) -> float:
+    return float(quantity.split()[0])
 
 
 def scaled(value: int | str, factor: float) -> int | str:
@@ -75,13 +81,27 @@ def with_faster_pipelines(config: Config) -> Config:
     return config
 
 
-def with_faster_l2(config: Config) -> Config:
-    """A slice takes a cycle even for the smallest request, so this doubles the L2's clock. Its
-    latencies and its rate of atomics stay as they were."""
-    config = scale(config, f"l2.clock l2.latency l2.far_latency {SM_PORTS}", 2)
+def with_faster_l2_clock(config: Config) -> Config:
+    """A slice takes a cycle even for the smallest request, so only a faster clock can double a
+    rate of the L2. Its latencies stay as they were."""
+    config = scale(config, "l2.clock l2.latency l2.far_latency", 2)
     pairs = config["l2"]["clock_pairs"]
     pairs[1::2] = [scaled(clock, 2) for clock in pairs[1::2]]
+    return config
+
+
+def with_faster_l2(config: Config) -> Config:
+    config = scale(with_faster_l2_clock(config), f"{SM_PORTS} {ATOMIC_INTERVALS}", 2)
     return scale(config, "l2.atomic_bytes_per_cycle", 0.5)
+
+
+def with_faster_atomics(config: Config) -> Config:
+    """Reads keep their rate, and so do stores of more than a sector."""
+    l2 = config["l2"]
+    shortest_read = max(l2["smallest_read"], l2["bytes_per_cycle"], key=number_in)
+    config = scale(with_faster_l2_clock(config), L2_DATA_RATES, 0.5)
+    config["l2"] |= {"smallest_read": shortest_read, "smallest_write": "32 B"}
+    return config
 
 
 def doubled_gpus(config: Config) -> dict[str, Config]:
@@ -90,7 +110,7 @@ def doubled_gpus(config: Config) -> dict[str, Config]:
         "block rate": scale(config, "launch.block_interval launch.block_latency", 0.5),
         "DRAM": scale(config, "dram.channels", 2),
         "L2": with_faster_l2(config),
-        "atomics": scale(config, "l2.atomic_bytes_per_cycle", 2),
+        "atomics": with_faster_atomics(config),
         "issue and L1": with_faster_pipelines(config),
         "memory latency": scale(config, MEMORY_LATENCIES, 0.5),
         "shared latency": with_faster_ops(scale(config, SHARED_LATENCIES, 0.5), slow=True),

@@ -56,7 +56,7 @@ class ObjectWriter {
   template <class T>
   std::string json(const std::vector<T>& list, std::string_view separator = ", ") const {
     if (std::same_as<T, ProfiledInstruction>) separator = ",\n    ";
-    return jsonList(list, [this](const T& item) { return json(item); }, separator);
+    return jsonList(list, [&](const T& item) { return json(item); }, separator);
   }
   template <class Model>
   std::string json(const Model& model) const {
