@@ -73,16 +73,18 @@ double launchShare(const SavedRun& run, const KernelSum& kernel) {
 Bottleneck bottleneckOf(const SavedRun& run, const KernelSum& kernel) {
   const std::vector<Candidate> rates = ratesOf(run, kernel);
   const std::vector<Candidate> latencies = latenciesOf(kernel.timed);
-  // The busiest rate accounts for the time in which it is busy, and the latencies share the rest.
-  Candidate tightest = std::ranges::max(latencies, {}, &Candidate::share);
+  const Candidate longest = std::ranges::max(latencies, {}, &Candidate::share);
   const double busy = rates[0].share;
-  tightest.share *= 1 - busy;
-  // A faster rate saves time only while work queues for it and the second busiest is idle. With
-  // random arrivals, a server that is busy for a share u of the time has a queue for u squared.
-  // A rate that is far busier than the second sets the pace for all of its busy time.
   const double second = rates[1].share;
-  const double queued = busy * std::max(busy * (1 - second), std::min(busy, 2 * (busy - second)));
-  if (busy >= tightest.share) tightest = {rates[0].resource, queued};
+  // With random arrivals, a server that is busy for a share u of the time has a queue for u
+  // squared. The busiest rate accounts for that time, and the latencies share the rest.
+  const double queued = busy * busy;
+  const bool isRate = queued >= longest.share * (1 - queued);
+  // A faster rate saves time only while the second busiest is idle, unless it is far busier than
+  // that one. A shorter latency saves time only while the busiest rate is idle.
+  const double saved = std::max(queued * (1 - second), busy * std::min(busy, 2 * (busy - second)));
+  Candidate tightest = isRate ? Candidate{rates[0].resource, saved}
+                              : Candidate{longest.resource, longest.share * (1 - busy)};
   const double launch = launchShare(run, kernel);
   tightest.resource.launchCostsMore = launch >= (1 - launch) * tightest.share;
   return tightest.resource;
