@@ -2,6 +2,7 @@
 
 #include "frontend/lexer/generator/spec.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/frontend/lexer/support.h"
@@ -93,9 +94,9 @@ TEST(Spec, WordsThatMeanSomethingToYamlAreText) {
   for (const std::string& word : words) {
     inBrackets += word + ", ";
     inLines += "  - " + word + "  # é\n";
-    const std::string spec = "rules:\n- token: " + word + "\n  regex: " + word +
-                             "\nstructure: {terminators: [" + word + "]}";
-    EXPECT_EQ(describeTokens(tablesOf(spec), word), word + ":" + word);
+    const std::string spec =
+        fmt::format("rules:\n- token: {0}\n  regex: {0}\nstructure: {{terminators: [{0}]}}", word);
+    EXPECT_EQ(describeTokens(tablesOf(spec), word), fmt::format("{0}:{0}", word));
   }
   for (const std::string& list : {inBrackets + "]", inLines})
     EXPECT_EQ(parseSpec("rules:\n- token: a\n  regex: a\n" + list, "s").kinds[1].keywords, words);

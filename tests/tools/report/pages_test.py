@@ -185,7 +185,7 @@ class OtherRuns(PageTest):
         self.open(report(stats)[0])
         browser.click(".more")
         names = browser.texts(".finding .name")
-        self.assertEqual(len(names), 11)
+        self.assertEqual(len(names), 13)
         for name in names:
             browser.choose(".title-row select", name)
             self.assertEqual(browser.text("#kernel h2"), name)
@@ -233,7 +233,7 @@ class OtherRuns(PageTest):
         self.open(
             report(statistics("--profile", "--time-kernel", "idles", HERE / "bounds.yaml"))[0]
         )
-        self.assertIn("cover 3 of the 13 launches", browser.text(".notice"))
+        self.assertIn("cover 3 of the 15 launches", browser.text(".notice"))
         browser.choose(".title-row select", "streams")
         self.assertEqual(browser.texts("#stalls"), [])
 
