@@ -11,6 +11,7 @@ core_sources += files(
   'check/ordering.cc',
   'check/shadow_memory.cc',
   'check/undefined_values.cc',
+  'host/thread_team.cc',
   'instructions/async/async_copy.cc',
   'instructions/async/mbarrier.cc',
   'instructions/async/signalled_copies.cc',

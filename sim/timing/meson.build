@@ -6,7 +6,6 @@ core_sources += files(
   'gpu/gpc_links.cc',
   'gpu/timed_gpu.cc',
   'host/arena.cc',
-  'host/thread_team.cc',
   'memory/dram_channel.cc',
   'memory/interconnect.cc',
   'memory/l2_warming.cc',

@@ -14,7 +14,7 @@
 #include <thread>
 #include <utility>
 
-#include "sim/timing/host/thread_team.h"
+#include "sim/execute/host/thread_team.h"
 
 namespace heddle::sim::cuda {
 namespace {

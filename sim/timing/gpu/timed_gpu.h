@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
+#include "sim/execute/host/thread_team.h"
 #include "sim/model/device_options.h"
 #include "sim/timing/gpu/dispatcher.h"
 #include "sim/timing/gpu/gpc_links.h"
-#include "sim/timing/host/thread_team.h"
 #include "sim/timing/memory/memory_partition.h"
 
 namespace heddle::sim {

@@ -1,4 +1,4 @@
-#include "sim/timing/host/thread_team.h"
+#include "sim/execute/host/thread_team.h"
 
 #include <csignal>
 
