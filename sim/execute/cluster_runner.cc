@@ -9,8 +9,6 @@
 namespace heddle::sim {
 namespace {
 
-// Turns that a cluster's warps may give up by polling before it counts as waiting.
-constexpr unsigned kPollingRounds = 64;
 // A loop that polls an mbarrier has fewer branches than this.
 constexpr unsigned kStretchesInPoll = 32;
 
@@ -92,7 +90,7 @@ void ClusterRunner::run(Warp& warp, const Turn& turn) {
 ClusterRunner::Outcome ClusterRunner::run(Cluster& cluster, const Turn& turn) {
   uopCount_ = cluster.grid->program().uops.size();
   const uint64_t end = now + turn.uops;
-  for (unsigned pollingRounds = 0; pollingRounds < kPollingRounds;) {
+  for (unsigned pollingRounds = 0; pollingRounds < turn.pollingRounds;) {
     const uint64_t before = now;
     bool polled = false;
     for (Block* block : cluster.blocks) {

@@ -21,6 +21,8 @@ class ClusterRunner final : public Processor {
     uint64_t uops = 1 << 21;
     uint64_t warpUops = 1 << 14;  // before the next warp runs
     bool withinLoops = false;     // each warp stops at its Warp::loopEnd
+    // Rounds in which a warp may give up its turn by polling before the cluster counts as waiting.
+    unsigned pollingRounds = 64;
   };
   // From the most progress to the least.
   enum class Outcome : uint8_t { Finished, Unfinished, Waiting };
@@ -35,7 +37,12 @@ class ClusterRunner final : public Processor {
   void wake(Warp& warp, uint32_t /*participants*/, bool /*remote*/) override {
     woken_.push_back(&warp);
   }
-  void wakeFromMbarrier(Warp& warp, bool /*remote*/) override { signalled_.push_back(&warp); }
+  void wakeFromMbarrier(Warp& warp, bool /*remote*/) override {
+    signalled_.push_back(&warp);
+    ++mbarrierWakes;
+  }
+
+  uint64_t mbarrierWakes = 0;  // While this grows, warps that poll mbarriers are getting on.
 
  private:
   void run(Warp& warp, const Turn& turn);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/execute/memory/write_log.h"
+#include "sim/execute/warps/access_tracker.h"
 #include "sim/execute/warps/grid.h"
 #include "sim/execute/warps/warp.h"
 
@@ -118,6 +119,14 @@ class Processor {
     Allocation& cached = recent_[site % kRecent];
     return cached.contains(address, 1) ? &cached : lookUp(address, cached);
   }
+  // Code that finds global memory by `allocationAt` alone must call these before it touches it.
+  // `requirePlace` and `forEachSpread` tell the tracker themselves.
+  void noteRead(const std::byte* host, size_t bytes) const {
+    if (tracker != nullptr) tracker->noteRead(host, bytes);
+  }
+  void noteWrite(std::byte* host, size_t bytes) const {
+    if (tracker != nullptr) tracker->noteWrite(host, bytes);
+  }
   // Call when the host may have released memory.
   void refreshAllocations() {
     if (std::exchange(generation_, memory_.generation()) != memory_.generation()) recent_ = {};
@@ -132,8 +141,9 @@ class Processor {
   bool wantsTurn = false;  // the running warp polls, so another should run
   uint64_t now = 0;        // in SM cycles
   TimingRequest request;
-  WriteLog log;                // only when timed
-  UndoLog* undoLog = nullptr;  // only with Mode::Lines
+  WriteLog log;                      // only when timed
+  UndoLog* undoLog = nullptr;        // only with Mode::Lines
+  AccessTracker* tracker = nullptr;  // only with Mode::Results
   std::string& printed;
   std::vector<std::byte> scratch;
   std::vector<LaneAccess> laneAccesses;  // for observers

@@ -138,6 +138,10 @@ Place requirePlace(Warp& warp, const Uop& uop, unsigned lane, StateSpace space, 
   if (verb == Verb::Updates && space == StateSpace::Local) {
     fail(FaultKind::IllegalAddress, "not global or shared memory");
   }
+  if (space == StateSpace::Global || space == StateSpace::Const) {
+    if (verb == Verb::Reads) warp.processor->noteRead(place.host, bytes);
+    if (verb != Verb::Reads) warp.processor->noteWrite(place.host, bytes);
+  }
   return place;
 }
 

@@ -163,6 +163,11 @@ void forEachSpread(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask l
     if (!locateAll<Lanes>(warp, uop, use, lanes, spread)) [[unlikely]] {
       locateSome(warp, uop, use, lanes, spread);
     }
+    // An atomic tells the tracker itself, since that may take it over.
+    if (AccessTracker* tracker = warp.processor->tracker) {
+      if (use.verb == Verb::Reads) tracker->noteReads(spread);
+      if (use.verb == Verb::Writes) tracker->noteWrites(spread);
+    }
     visit(spread);
     lanes &= ~spread.lanes;
   } while (lanes != 0);

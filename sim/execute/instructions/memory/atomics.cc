@@ -45,6 +45,23 @@ void updateNow(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction 
   });
 }
 
+// True if the tracker has taken the update over.
+bool track(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction function) {
+  AccessTracker& tracker = *warp.processor->tracker;
+  if (spread.place.space != StateSpace::Global) return false;
+  if (!uop.is(isa::Opcode::Red)) {
+    tracker.noteWrites(spread);
+    return false;
+  }
+  forEachLane(spread.lanes, [&](unsigned lane) {
+    Operands operands;
+    const unsigned words = readOperands(warp, uop, lane, operands);
+    tracker.deferReduction(spread.place.host + spread.offsets[lane], spread.bytes, function,
+                           {operands.data(), words});
+  });
+  return true;
+}
+
 Aggregation aggregationOf(const Uop& uop) {
   return static_cast<Aggregation>(uop.offsets[kAggregationOffset]);
 }
@@ -167,6 +184,7 @@ void atomic(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   forEachSpread<PortableLanes>(warp, uop, use, lanes, [&](const Spread& spread) {
     if (isWatched(warp)) watchAccess(warp, uop, spread, touchOf(detail));
     const AtomicFunction function = detail.reduction.functionFor(spread.place.space);
+    if (processor.tracker != nullptr && track(warp, uop, spread, function)) return;
     if (processor.timed && spread.place.space == StateSpace::Global) {
       logUpdate(warp, uop, spread, function);
       return;

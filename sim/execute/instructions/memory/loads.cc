@@ -245,6 +245,8 @@ bool loadNearWords(Warp& warp, const Uop& uop, StateSpace space) {
     const Allocation* allocation = processor.allocationAt(address, warp.indexOf(uop));
     if (allocation == nullptr || !allocation->contains(address, sizeof(Row))) return false;
     words = allocation->hostAt(address);
+    if (processor.tracker != nullptr)
+      processor.noteRead(words, std::ranges::max(offsets.lane) + 4 * kWords);
     if (processor.listsLines) {
       ++processor.request.l1Passes;
       chargeRange(processor.request, allocation->physical + (address - allocation->address),
