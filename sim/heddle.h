@@ -7,6 +7,13 @@
 #include "sim/device/device.h"
 #include "sim/model/observer.h"
 #include "sim/results/run_record.h"
-#include "sim/timing/memory/dram_channel.h"
 #include "sim/timing/policies.h"
+#include "sim/timing/policies/registry.h"
 #include "sim/workload/workload.h"
+
+namespace heddle::sim {
+
+// This shows the library the policies that the program registers.
+[[gnu::visibility("hidden")]] inline const bool kPoliciesAdded = addPolicies(lastRegisteredPolicy);
+
+}  // namespace heddle::sim

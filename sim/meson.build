@@ -23,7 +23,8 @@ sim_parts += static_library(
   dependencies: [fmt_dep, threads_dep],
   override_options: speed_options,
 )
-sim_needs = [frontend_dep, gpu_reader_dep, lexer_engines_dep, yaml_reader_dep, json_dep, threads_dep]
+dl_dep = cxx.find_library('dl', required: false)
+sim_needs = [frontend_dep, gpu_reader_dep, lexer_engines_dep, yaml_reader_dep, json_dep, threads_dep, dl_dep]
 sim_lib = static_library('heddle-sim', sim_sources, dependencies: sim_needs, link_whole: sim_parts)
 sim_dep = declare_dependency(link_with: sim_lib, link_whole: policies_lib, dependencies: sim_needs)
 

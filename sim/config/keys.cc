@@ -28,7 +28,7 @@ constexpr ConfigKey kKeys[] = {
     {"sm.per_gpc", FIELD(sm.perGpc), Count, 1, 1024},
     {"sm.per_tpc", FIELD(sm.perTpc), Count, 1, 16, "2"},
     {"sm.sub_cores", FIELD(sm.subCores), Count, 1, kMaxSubCores},
-    {"sm.scheduler", FIELD(sm.scheduler)},
+    {.name = "sm.scheduler", .field = FIELD(sm.scheduler), .policy = PolicyKind::WarpScheduler},
     {"sm.starvation_limit", FIELD(sm.starvationLimit), Cycles, 1, kMaxLatency, "8192"},
     {"sm.independent_threads", FIELD(sm.independentThreads)},
     {"sm.max_threads", FIELD(sm.maxThreads), Count, 32, kMaxThreadsPerSm},
@@ -72,7 +72,7 @@ constexpr ConfigKey kKeys[] = {
     {"l1.size", FIELD(l1.size), Size, 128, 16 * kMiB},
     {"l1.ways", FIELD(l1.ways), Count, 1, 64},
     {.name = "l1.set_hash", .field = FIELD(l1.setHash), .fallback = "prime_modulo"},
-    {"l1.replacement", FIELD(l1.replacement)},
+    {.name = "l1.replacement", .field = FIELD(l1.replacement), .policy = PolicyKind::Replacement},
     {"l1.latency", FIELD(l1.latency), Cycles, 1, kMaxLatency},
     {"l1.tags_per_cycle", FIELD(l1.tagsPerCycle), Count, 1, 32},
     {.name = "l1.tag_bank_hash", .field = FIELD(l1.tagBankHash), .fallback = "xor"},
@@ -105,7 +105,7 @@ constexpr ConfigKey kKeys[] = {
     {"l2.slice_of", FIELD(l2.sliceOf)},
     {"l2.ways", FIELD(l2.ways), Count, 1, 64},
     {.name = "l2.set_hash", .field = FIELD(l2.setHash), .fallback = "multiplicative"},
-    {"l2.replacement", FIELD(l2.replacement)},
+    {.name = "l2.replacement", .field = FIELD(l2.replacement), .policy = PolicyKind::Replacement},
     {"l2.latency", FIELD(l2.latency), Cycles, 1, kMaxLatency},
     {"l2.bytes_per_cycle", FIELD(l2.bytesPerCycle), Size, 1, 4 * kKiB},
     {"l2.smallest_read", FIELD(l2.smallestRead), Size, 32, 128, "32 B"},
@@ -132,7 +132,7 @@ constexpr ConfigKey kKeys[] = {
     {"dram.row_size", FIELD(dram.rowSize), Size, 128, 64 * kKiB},
     {"dram.access_size", FIELD(dram.accessSize), Size, 32, 128},
     {"dram.queue", FIELD(dram.queue), Count, 1, 1024},
-    {"dram.policy", FIELD(dram.policy)},
+    {.name = "dram.policy", .field = FIELD(dram.policy), .policy = PolicyKind::Dram},
     {"dram.write_batch", FIELD(dram.writeBatch), Count, 0, 1024, "0"},
     {"dram.write_queue", FIELD(dram.writeQueue), Count, 0, kMaxQueue, "0"},
     {"dram.latency", FIELD(dram.latency), Time, 1000, 100 * kMicrosecond},
@@ -173,5 +173,13 @@ constexpr ConfigKey kKeys[] = {
 }  // namespace
 
 std::span<const ConfigKey> configKeys() { return kKeys; }
+
+const ConfigKey* policyKeyAbove(std::string_view name) {
+  for (const ConfigKey& key : kKeys) {
+    if (key.policy && name.starts_with(key.name) && name.substr(key.name.size()).starts_with('.'))
+      return &key;
+  }
+  return nullptr;
+}
 
 }  // namespace heddle::sim

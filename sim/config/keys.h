@@ -11,6 +11,7 @@
 #include "frontend/yaml/yaml.h"
 #include "sim/io/quantity.h"
 #include "sim/model/config.h"
+#include "sim/timing/policies/policy.h"
 
 // What loading, showing and validating a config share.
 namespace heddle::sim {
@@ -20,7 +21,7 @@ inline constexpr uint64_t kMaxLatency = 100'000;
 inline constexpr size_t kMaxOpsPerRule = 256;
 
 using ConfigField = std::variant<uint32_t*, uint64_t*, bool*, std::string*, std::vector<uint64_t>*,
-                                 std::vector<std::string>*>;
+                                 std::vector<std::string>*, PolicyConfig*>;
 
 struct ConfigKey {
   std::string_view name;
@@ -32,17 +33,22 @@ struct ConfigKey {
   // This is the value, in YAML, for a config that lacks the key. A key that is added after a
   // release needs one that keeps the cycles of older configs as they were.
   std::string_view fallback;
+  std::optional<PolicyKind> policy;  // The key chooses a policy of this kind.
 };
 
 // Lists every key but those under machine_ops and instructions.
 std::span<const ConfigKey> configKeys();
+
+// Returns the policy's key that `name` lies under, as "l1.prefetcher.degree" does, or else null.
+const ConfigKey* policyKeyAbove(std::string_view name);
 
 struct ConfigProblem {
   std::vector<std::string> keys;  // The values of these keys cause it.
   std::string message;
 };
 
-std::optional<ConfigProblem> findProblem(GpuConfig config);
+// If it finds none, it gives each policy all its parameters.
+std::optional<ConfigProblem> findProblem(GpuConfig& config);
 
 // Every value, nested as in a file.
 YamlNode configToTree(GpuConfig config);

@@ -64,6 +64,7 @@ struct FieldReader {
   void operator()(uint64_t* field) const { *field = number(node); }
   void operator()(bool* field) const { *field = node.boolean(); }
   void operator()(std::string* field) const { *field = node.scalar(); }
+  void operator()(PolicyConfig* field) const { field->name = node.scalar(); }
   void operator()(std::vector<uint64_t>* field) const {
     field->clear();
     for (const YamlNode& item : node.list()) field->push_back(number(item));
@@ -119,6 +120,7 @@ class ConfigBuilder {
     document.checkFormat(kConfigFormat);
     if (const YamlNode* extends = document.find("extends")) addParent(*extends, path);
     inLayer_.clear();
+    layerStart_ = order_;
     for (const YamlNode& entry : document.entries()) {
       if (entry.key != "extends" && entry.key != "format") set(entry.key, entry);
     }
@@ -130,6 +132,7 @@ class ConfigBuilder {
     for (const auto& [key, value] : impliedValues(config_)) {
       if (!settings_.contains(key)) set(key, parseYaml(std::to_string(value), name, false));
     }
+    layerStart_ = order_;
   }
 
   void addOverride(const std::string& assignment) {
@@ -208,14 +211,11 @@ class ConfigBuilder {
                               kMaxTableEntries));
       }
       section == "machine_ops" ? setOp(rest, node) : setRule(rest, node);
+    } else if (const ConfigKey* policy = policyKeyAbove(name)) {
+      setInPolicy(*policy, name.substr(policy->name.size() + 1), node);
     } else if (const auto key = std::ranges::find(keys, name, &ConfigKey::name);
                key != keys.end()) {
-      if (const auto [earlier, isNew] = inLayer_.emplace(name, node.place()); !isNew) {
-        node.fail(fmt::format("'{}' is given twice, first at {}", name, earlier->second));
-      }
-      std::visit(FieldReader{*key, name == "architecture" ? plainArchitecture(node) : node},
-                 key->field(config_));
-      note(name, node);
+      key->policy ? setPolicy(*key, node) : setValue(*key, node);
     } else if (isTable || std::ranges::any_of(keys, [&](const ConfigKey& other) {
                  return other.name.starts_with(name + ".");
                })) {
@@ -223,6 +223,45 @@ class ConfigBuilder {
     } else {
       failUnknownKey(name, node);
     }
+  }
+
+  void noteOnce(const std::string& key, const YamlNode& node) {
+    if (const auto [earlier, isNew] = inLayer_.emplace(key, node.place()); !isNew) {
+      node.fail(fmt::format("'{}' is given twice, first at {}", key, earlier->second));
+    }
+    note(key, node);
+  }
+
+  void setValue(const ConfigKey& key, const YamlNode& node) {
+    noteOnce(std::string(key.name), node);
+    std::visit(FieldReader{key, key.name == "architecture" ? plainArchitecture(node) : node},
+               key.field(config_));
+  }
+
+  // `node` is a name, or a map with a name and parameters.
+  void setPolicy(const ConfigKey& key, const YamlNode& node) {
+    if (node.kind != YamlNode::Kind::Map) return setInPolicy(key, "name", node);
+    for (const YamlNode& entry : node.entries()) setInPolicy(key, entry.key, entry);
+  }
+
+  void setInPolicy(const ConfigKey& key, const std::string& name, const YamlNode& node) {
+    PolicyConfig& policy = *std::get<PolicyConfig*>(key.field(config_));
+    const auto keyOf = [&](const std::string& parameter) {
+      return fmt::format("{}.{}", key.name, parameter);
+    };
+    if (name != "name") {
+      noteOnce(keyOf(name), node);
+      std::erase_if(policy.parameters, [&](const auto& earlier) { return earlier.name == name; });
+      policy.parameters.push_back({name, node.scalar()});
+      return;
+    }
+    // The parameters that earlier files gave to another policy do not pass to this one.
+    if (node.scalar() != policy.name) {
+      std::erase_if(policy.parameters, [&](const auto& earlier) {
+        return settings_.at(keyOf(earlier.name)).order <= layerStart_;
+      });
+    }
+    setValue(key, node);
   }
 
   // `path` is "FFMA", "FFMA.latency", "FFMA.busy" or "FFMA.busy.fma".
@@ -267,7 +306,7 @@ class ConfigBuilder {
       if (key.fallback.empty()) {
         missing.push_back(key.name);
       } else {
-        set(std::string(key.name), parseYaml(std::string(key.fallback), name, false));
+        setValue(key, parseYaml(std::string(key.fallback), name, false));
       }
     }
     if (missing.empty()) return;
@@ -339,6 +378,7 @@ class ConfigBuilder {
   std::map<std::string, Setting> settings_;
   std::map<std::string, std::string> inLayer_;  // the places of keys in the current file
   size_t order_ = 0;
+  size_t layerStart_ = 0;  // Later settings are the current file's, or else all the overrides.
   std::vector<OpEntry> ops_;
   std::vector<YamlNode> rules_;
 };

@@ -34,6 +34,14 @@ struct FieldWriter {
   YamlNode operator()(const uint64_t* field) const { return number(*field, dimension); }
   YamlNode operator()(const bool* field) const { return scalar(*field ? "true" : "false", false); }
   YamlNode operator()(const std::string* field) const { return scalar(*field, true); }
+  YamlNode operator()(const PolicyConfig* field) const {
+    if (field->parameters.empty()) return scalar(field->name, true);
+    YamlNode map{.kind = Kind::Map};
+    add(map, "name", scalar(field->name, true));
+    for (const PolicyConfig::Parameter& parameter : field->parameters)
+      add(map, parameter.name, scalar(parameter.value, parameter.isText));
+    return map;
+  }
   template <class Item>
   YamlNode operator()(const std::vector<Item>* field) const {
     YamlNode list{.kind = Kind::List};

@@ -11,7 +11,7 @@
 #include "sim/model/sectors.h"
 #include "sim/timing/index_hash.h"
 #include "sim/timing/memory/slice_hash.h"
-#include "sim/timing/policies.h"
+#include "sim/timing/policies/policy_instance.h"
 
 namespace heddle::sim {
 namespace {
@@ -185,16 +185,15 @@ class Checker {
   }
 
   void checkPolicies() {
-    const auto check = [&](const char* key, const std::string& name,
-                           const std::vector<std::string_view>& known) {
-      if (std::ranges::find(known, name) != known.end()) return;
-      require(false, {key},
-              fmt::format("{}: there is no policy '{}'{}", key, name, suggest(name, known)));
-    };
-    check("sm.scheduler", config_.sm.scheduler, policyNames<WarpScheduler>());
-    check("l1.replacement", config_.l1.replacement, policyNames<ReplacementPolicy>());
-    check("l2.replacement", config_.l2.replacement, policyNames<ReplacementPolicy>());
-    check("dram.policy", config_.dram.policy, policyNames<DramPolicy>());
+    for (const ConfigKey& key : configKeys()) {
+      if (!key.policy) continue;
+      PolicyConfig& policy = *std::get<PolicyConfig*>(key.field(config_));
+      try {
+        policy = PolicyInstance(*key.policy, key.name, policy).resolvedConfig();
+      } catch (const PolicyConfigError& error) {
+        require(false, {error.key}, error.what());
+      }
+    }
   }
 
   void checkHashes() {
@@ -261,10 +260,11 @@ class Checker {
 
 }  // namespace
 
-std::optional<ConfigProblem> findProblem(GpuConfig config) { return Checker(config).run(); }
+std::optional<ConfigProblem> findProblem(GpuConfig& config) { return Checker(config).run(); }
 
 void validateConfig(const GpuConfig& config) {
-  if (const auto problem = findProblem(config)) throw InputError("config: " + problem->message);
+  GpuConfig copy = config;
+  if (const auto problem = findProblem(copy)) throw InputError("config: " + problem->message);
 }
 
 }  // namespace heddle::sim

@@ -2,7 +2,6 @@ python = find_program('python3')
 # nvcc may be a link or a wrapper, so it is asked where its headers are.
 cuda_include = run_command(python, files('find_headers.py'), nvcc.full_path(), check: true).stdout().strip()
 cuda_headers_dep = declare_dependency(compile_args: ['-isystem', cuda_include])
-dl_dep = cxx.find_library('dl', required: false)
 
 api_lists = custom_target(
   'cuda-api-lists',

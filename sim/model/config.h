@@ -43,6 +43,17 @@ struct InstructionRule {
   std::vector<uint16_t> machineOps;  // These index GpuConfig::machineOps.
 };
 
+// Chooses a policy, as in `{name: stride, degree: 4}`. A loaded config lists all its parameters.
+struct PolicyConfig {
+  struct Parameter {
+    std::string name;
+    std::string value;
+    bool isText = false;  // It is neither a plain number nor a switch.
+  };
+  std::string name;
+  std::vector<Parameter> parameters{};
+};
+
 // The streaming multiprocessors.
 struct SmConfig {
   uint32_t count = 0;
@@ -50,9 +61,10 @@ struct SmConfig {
   uint32_t perGpc = 0;    // A GPC has at most this many SMs. A cluster of blocks runs in one GPC.
   uint32_t perTpc = 0;    // SMs are dealt to the GPCs in TPCs of this many.
   uint32_t subCores = 0;  // Each has a warp scheduler and its own execution units.
-  std::string scheduler;
-  uint32_t starvationLimit = 0;    // A warp that has been ready for this long issues first.
-  bool independentThreads = true;  // Divergent paths take turns, as they do since Volta.
+  PolicyConfig scheduler;
+  PolicyConfig translation{"none"};  // This turns virtual addresses into physical ones.
+  uint32_t starvationLimit = 0;      // A warp that has been ready for this long issues first.
+  bool independentThreads = true;    // Divergent paths take turns, as they do since Volta.
 
   // These limit occupancy.
   uint32_t maxThreads = 0;
@@ -104,7 +116,8 @@ struct L1Config {
   Bytes size = 0;  // This includes shared memory.
   uint32_t ways = 0;
   std::string setHash;
-  std::string replacement;
+  PolicyConfig replacement;
+  PolicyConfig prefetcher{"none"};
   uint32_t latency = 0;
   uint32_t tagsPerCycle = 0;  // The tags are in this many banks, each of which looks up one line.
   std::string tagBankHash;
@@ -150,7 +163,8 @@ struct L2Config {
   std::string sliceOf;  // This expression of `address`, modulo `slices`, gives a line's slice.
   uint32_t ways = 0;
   std::string setHash;
-  std::string replacement;
+  PolicyConfig replacement;
+  PolicyConfig prefetcher{"none"};
   uint32_t latency = 0;
   Bytes bytesPerCycle = 0;
   Bytes smallestRead = 0;  // A read takes the time of at least so many bytes.
@@ -183,7 +197,7 @@ struct DramConfig {
   Bytes rowSize = 0;
   Bytes accessSize = 0;  // A burst moves this much, so no read or write moves less.
   uint32_t queue = 0;    // The policy chooses among this many of the oldest requests.
-  std::string policy;
+  PolicyConfig policy;
   uint32_t writeBatch = 0;  // These two may be 0, so read them through the functions below.
   uint32_t writeQueue = 0;
   Picoseconds latency = 0;       // A read of an open row takes this, with the controller's time.
@@ -210,6 +224,7 @@ struct LaunchConfig {
   uint32_t startCycles = 0;
   Picoseconds blockInterval = 0;  // The GPU starts at most one block in this time, or in a cycle.
   uint32_t blockLatency = 0;      // A block starts this long after the one that it replaces ends.
+  PolicyConfig blockScheduler{"round_robin"};
 };
 
 // The PCIe or NVLink connection that carries copies between the host and the device.

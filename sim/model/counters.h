@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace heddle::sim {
@@ -107,6 +108,14 @@ struct Tally {
 using Counters = Tally<Counter, kCounterNames.size()>;
 using WarpStateCycles = Tally<WarpState, kWarpStateNames.size()>;
 using Activities = Tally<Activity, kActivityNames.size()>;
+
+// What a policy has counted. A key is the policy's own and a name: "l1.prefetcher.useful_lines".
+struct PolicyCount {
+  std::string key;
+  uint64_t value = 0;
+
+  bool operator==(const PolicyCount&) const = default;
+};
 
 inline Activities activitiesIn(const Counters& counters) {
   using enum Counter;

@@ -109,6 +109,7 @@ struct LaunchResult {
   Picoseconds duration = 0;  // the same time as `cycles`
   Picoseconds overhead = 0;
   Counters counters;
+  std::vector<PolicyCount> policyCounts;
   WarpStateCycles warpStates;
   std::vector<ExecutionCount> ptxBlocks;  // one for each of Program::ptxBlocks
   // With DeviceOptions::profile:

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "isa/type.h"
+#include "sim/model/access_kind.h"
 #include "sim/model/launch.h"
 
 // Events of timed launches, for tools that study them. Times are the device's SM cycles. What an
@@ -45,8 +46,6 @@ struct LaneAccess {
   isa::StateSpace space = isa::StateSpace::Global;
 };
 
-enum class AccessKind : uint8_t { Load, UncachedLoad, Store, Atomic, Prefetch };
-
 // What is left of those after coalescing: part of a 128-byte line of global or local memory.
 struct LineRequest {
   uint64_t address = 0;
@@ -59,6 +58,10 @@ struct MemoryUse {
   std::span<const LineRequest> lines;
   const Counters& counters;  // its requests, sectors, passes, bank conflicts and L1 hits
 };
+
+// sim/model/memory_events.h defines these.
+struct L2Use;
+struct DramUse;
 
 // A device with observers simulates on one host thread, and they change no result. An SM's events
 // come in order of time, but SMs take turns, each for a window of some hundred cycles.
@@ -73,6 +76,8 @@ class Observer {
   virtual void issued(const Issue& /*issue*/) {}
   // Follows `issued`, for an instruction that goes through the load-store unit.
   virtual void accessed(const Issue& /*issue*/, const MemoryUse& /*use*/) {}
+  virtual void l2Accessed(const L2Use& /*use*/) {}
+  virtual void dramAccessed(const DramUse& /*use*/) {}
   virtual void warpEnded(const WarpId& /*warp*/, uint64_t /*cycle*/) {}
   virtual void blockEnded(const BlockId& /*block*/, uint64_t /*start*/, uint64_t /*end*/) {}
 };

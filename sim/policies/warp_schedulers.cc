@@ -3,36 +3,35 @@
 #include "sim/timing/policies.h"
 
 // Bit i of `candidates` is the sub-core's ith oldest warp, so the lowest set bit is the oldest that
-// can issue, and the highest is the youngest.
+// can issue. `greedy_then_youngest` is built into SubCore.
 namespace heddle::sim {
 namespace {
 
-unsigned oldest(uint32_t candidates, uint32_t /*last*/, SubCoreView /*subCore*/) {
-  return std::countr_zero(candidates);
-}
+struct OldestFirst : WarpScheduler {
+  unsigned choose(uint32_t candidates, uint32_t /*last*/, const SubCoreView& /*subCore*/) override {
+    return std::countr_zero(candidates);
+  }
+};
 
-unsigned youngest(uint32_t candidates, uint32_t /*last*/, SubCoreView /*subCore*/) {
-  return std::bit_width(candidates) - 1;
-}
+// GTO keeps to the warp that issued last for as long as it can issue.
+struct GreedyThenOldest : WarpScheduler {
+  unsigned choose(uint32_t candidates, uint32_t last, const SubCoreView& /*subCore*/) override {
+    return std::countr_zero((candidates & last) != 0 ? last : candidates);
+  }
+};
 
-// Keeps to the warp that issued last for as long as it can issue. With `oldest`, this is GTO.
-template <WarpScheduler kOtherwise>
-unsigned greedyThen(uint32_t candidates, uint32_t last, SubCoreView subCore) {
-  return kOtherwise((candidates & last) != 0 ? last : candidates, last, subCore);
-}
+// LRR takes the next warp after the last that can issue, and wraps around.
+struct LooseRoundRobin : WarpScheduler {
+  unsigned choose(uint32_t candidates, uint32_t last, const SubCoreView& /*subCore*/) override {
+    // With `last` at 0b00100, last + last - 1 is 0b00111, which covers it and all older warps.
+    const uint32_t after = candidates & ~(last + last - 1);
+    return std::countr_zero(after != 0 ? after : candidates);
+  }
+};
 
-// Loose round robin (LRR) takes the next warp after the last that can issue, and wraps around.
-unsigned looseRoundRobin(uint32_t candidates, uint32_t last, SubCoreView /*subCore*/) {
-  // With `last` at 0b00100, last + last - 1 is 0b00111, which covers that warp and all older ones.
-  const uint32_t after = candidates & ~(last + last - 1);
-  return std::countr_zero(after != 0 ? after : candidates);
-}
-
-using Registration = PolicyRegistration<WarpScheduler>;
-const Registration kGreedyThenYoungest{"greedy_then_youngest", greedyThen<youngest>};
-const Registration kGreedyThenOldest{"greedy_then_oldest", greedyThen<oldest>};
-const Registration kLooseRoundRobin{"loose_round_robin", looseRoundRobin};
-const Registration kOldestFirst{"oldest_first", oldest};
+const PolicyRegistration<WarpScheduler, OldestFirst> kOldestFirst{"oldest_first"};
+const PolicyRegistration<WarpScheduler, GreedyThenOldest> kGreedyThenOldest{"greedy_then_oldest"};
+const PolicyRegistration<WarpScheduler, LooseRoundRobin> kLooseRoundRobin{"loose_round_robin"};
 
 }  // namespace
 }  // namespace heddle::sim

@@ -9,15 +9,14 @@
 
 namespace heddle::sim {
 
-CacheTags::CacheTags(unsigned ways, const std::string& setHash, const std::string& policy,
-                     Arena& arena)
+CacheTags::CacheTags(unsigned ways, const std::string& setHash,
+                     HostedPolicy<ReplacementPolicy> policy, Arena& arena)
     : ways_(ways),
       paddedWays_((ways + 15) / 16 * 16),
       setBytes_(2 * paddedWays_ + ways * sizeof(CacheLine)),
       hashKind_(hashNamed(setHash)),
-      policy_(policyNamed<ReplacementPolicy>(policy)),
-      storage_(&arena),
-      policyName_(policy) {}
+      policy_(std::move(policy)),
+      storage_(&arena) {}
 
 void CacheTags::reset(Bytes size) {
   hasHints_ = false;
@@ -29,22 +28,48 @@ void CacheTags::reset(Bytes size) {
     for (unsigned at = 0; at < 2 * paddedWays_; at += 32)
       std::memset(bytes + set * setBytes_ + at, 0, 32);
   }
+  if (policy_) policy_.ask(&ReplacementPolicy::emptied, setOf_.count(), ways_);
+}
+
+CacheSet CacheTags::setForPolicy(const Place& place) const {
+  return {static_cast<unsigned>(place.index), {place.set + paddedWays_, ways_}};
+}
+
+void CacheTags::tellOfHit(const Place& place, unsigned way, LineNumber number) {
+  policy_.ask(&ReplacementPolicy::hit, setForPolicy(place), way, MemoryAccess{.line = number});
+}
+
+// Notes that the way has a new line, and returns it.
+unsigned CacheTags::claim(const Place& place, unsigned way, LineNumber number) {
+  if (policy_) {
+    policy_.ask(&ReplacementPolicy::inserted, setForPolicy(place), way,
+                MemoryAccess{.line = number});
+  } else {
+    makeNewest(place.set + paddedWays_, way);
+  }
+  return way;
+}
+
+unsigned CacheTags::claimVictim(const Place& place, LineNumber number) {
+  if (!policy_) return replaceOldest(place);
+  const unsigned way =
+      policy_.ask(&ReplacementPolicy::victim, setForPolicy(place), MemoryAccess{.line = number});
+  if (way >= ways_) policy_.refuseChoice("way", way, ways_);
+  return claim(place, way, number);
 }
 
 // In a full set, a line that asked to be evicted first goes before the policy's choice. One that
-// asked to be last is passed over, unless the policy offers no other.
-unsigned CacheTags::chooseByHints(const Place& place, LineNumber number) {
+// asked to be last is passed over, as if it were inserted again, unless the policy offers no other.
+unsigned CacheTags::chooseWay(const Place& place, LineNumber number) {
   const std::span lines(linesOf(place.set), ways_);
-  if (std::count(place.set, place.set + ways_, 0) != 0) return chooseByPolicy(place, number);
+  const unsigned empty = std::find(place.set, place.set + ways_, 0) - place.set;
+  if (empty != ways_) return policy_ ? claim(place, empty, number) : replaceOldest(place);
   const auto first = std::ranges::find_if(
       lines, [](const CacheLine& line) { return line.eviction == Eviction::First; });
-  if (first != lines.end()) {
-    policy_.onHit(place.set + paddedWays_, ways_, first - lines.begin());
-    return first - lines.begin();
-  }
-  unsigned way = chooseByPolicy(place, number);
+  if (first != lines.end()) return claim(place, first - lines.begin(), number);
+  unsigned way = claimVictim(place, number);
   for (unsigned tries = 0; tries < ways_ && lines[way].eviction == Eviction::Last; ++tries)
-    way = chooseByPolicy(place, number);
+    way = claimVictim(place, number);
   return way;
 }
 

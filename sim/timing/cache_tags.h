@@ -11,7 +11,8 @@
 #include "sim/timing/host/prefetch.h"
 #include "sim/timing/host/zero_bytes.h"
 #include "sim/timing/index_hash.h"
-#include "sim/timing/policies.h"
+#include "sim/timing/policies/hosted_policy.h"
+#include "sim/timing/policies/replacement_policy.h"
 
 namespace heddle::sim {
 
@@ -42,7 +43,8 @@ struct CacheLine {
 // line, so a look-up can test eight ways at once and read only the line that is likely to match.
 class CacheTags {
  public:
-  CacheTags(unsigned ways, const std::string& setHash, const std::string& policy, Arena& arena);
+  CacheTags(unsigned ways, const std::string& setHash, HostedPolicy<ReplacementPolicy> policy,
+            Arena& arena);
 
   // Empties the cache and gives it a size. It always has at least one set.
   void reset(Bytes size);
@@ -59,7 +61,11 @@ class CacheTags {
         const unsigned way = first + std::countr_zero(same) / 8;
         if (place.set[way] != place.partialTag || linesOf(place.set)[way].number != number)
           continue;
-        policy_.onHit(place.set + paddedWays_, ways_, way);
+        if (policy_) [[unlikely]] {
+          tellOfHit(place, way, number);
+        } else {
+          makeNewest(place.set + paddedWays_, way);
+        }
         return &linesOf(place.set)[way];
       }
     }
@@ -69,7 +75,7 @@ class CacheTags {
   // Allocates a line that is absent, with no sectors. `evicted` gets the line that it replaces.
   CacheLine& insert(LineNumber number, CacheLine& evicted) {
     const Place place = placeOf(number);
-    const unsigned way = hasHints_ ? chooseByHints(place, number) : chooseByPolicy(place, number);
+    const unsigned way = hasHints_ || policy_ ? chooseWay(place, number) : replaceOldest(place);
     CacheLine& line = linesOf(place.set)[way];
     evicted = place.set[way] != 0 ? line : CacheLine{};
     place.set[way] = place.partialTag;
@@ -112,24 +118,49 @@ class CacheTags {
     return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);
   }
 
-  unsigned chooseByPolicy(const Place& place, LineNumber number) {
-    const unsigned way = policy_.replace(place.set + paddedWays_, ways_, number);
-    if (way >= ways_) [[unlikely]]
-      refuseChoice(policyName_, "way", way, ways_);
+  // Under the built-in LRU, a way's byte is its rank by age. The newest way has `ways - 1`, and the
+  // oldest has 0, as do those that are still empty.
+  //
+  // Moves a way to the top rank, and each way that was above it down by one. Renewing the second of
+  // the ranks 0 1 2 3 gives 0 3 1 2. Each chunk of 16 is one vector operation for the host.
+  void makeNewest(uint8_t* ranks, unsigned way) const {
+    const uint8_t old = ranks[way];
+    const unsigned ways = ways_;
+    for (uint8_t* chunk = ranks; chunk < ranks + ways; chunk += 16) {
+      for (unsigned i = 0; i < 16; ++i) chunk[i] -= chunk[i] > old ? 1 : 0;
+    }
+    ranks[way] = ways - 1;
+  }
+  // Renews the first way of rank 0, which it looks for eight ways at a time. Without a zero among
+  // them, countr_zero gives 64, which moves `way` on to the next eight.
+  unsigned replaceOldest(const Place& place) const {
+    uint8_t* ranks = place.set + paddedWays_;
+    unsigned way = 0;
+    for (uint64_t zeros = 0; zeros == 0; way += std::countr_zero(zeros) / 8) {
+      uint64_t eight = 0;
+      std::memcpy(&eight, ranks + way, 8);
+      zeros = markZeroBytes(eight);
+    }
+    makeNewest(ranks, way);
     return way;
   }
-  unsigned chooseByHints(const Place& place, LineNumber number);
+
+  // These serve eviction hints, and the policies that are not built in.
+  CacheSet setForPolicy(const Place& place) const;
+  void tellOfHit(const Place& place, unsigned way, LineNumber number);
+  unsigned chooseWay(const Place& place, LineNumber number);
+  unsigned claim(const Place& place, unsigned way, LineNumber number);
+  unsigned claimVictim(const Place& place, LineNumber number);
 
   bool hasHints_ = false;
   unsigned ways_;
-  unsigned paddedWays_;  // This is a multiple of 16, as ReplacementPolicy promises.
+  unsigned paddedWays_;  // This is a multiple of 16.
   unsigned setBytes_;
   HashKind hashKind_;
   IndexHash setOf_{HashKind::Modulo, 1};
-  ReplacementPolicy policy_;
+  HostedPolicy<ReplacementPolicy> policy_;  // This is empty for `lru`.
   std::pmr::vector<CacheLine> storage_;
   std::vector<uint32_t> savedIn_;  // Each set was last saved in this generation of the undo log.
-  std::string_view policyName_;    // This points into the config.
 };
 
 }  // namespace heddle::sim

@@ -1,7 +1,6 @@
 core_sources += files(
   'cache_tags.cc',
   'index_hash.cc',
-  'policies.cc',
   'gpu/dispatcher.cc',
   'gpu/gpc_links.cc',
   'gpu/timed_gpu.cc',
@@ -27,4 +26,9 @@ core_sources += files(
   'sm/sm_signals.cc',
   'sm/sm_watcher.cc',
   'sm/sub_core.cc',
+)
+sim_sources += files(
+  'policies/hosted_policy.cc',
+  'policies/policy_instance.cc',
+  'policies/registry.cc',
 )

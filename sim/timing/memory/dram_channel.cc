@@ -5,6 +5,24 @@
 #include "sim/model/sectors.h"
 
 namespace heddle::sim {
+namespace {
+
+// The built-in policy is first ready, first come, first served (FR-FCFS). It first serves any
+// request for the row that was used last. Otherwise it takes the oldest whose bank is ready now, or
+// else the one that will be ready soonest.
+size_t rowHitsFirst(std::span<const DramRequest> requests, const DramBanks& banks, Tick now) {
+  const auto hit = std::ranges::find(requests, banks.lastRow(), &DramRequest::row);
+  if (hit != requests.end()) return hit - requests.begin();
+  size_t best = 0;
+  Tick soonest = kNeverTick;
+  for (size_t i = 0; i < requests.size() && soonest > now; ++i) {
+    const Tick ready = banks.readyAt(requests[i]);
+    if (ready < soonest) best = i, soonest = ready;
+  }
+  return best;
+}
+
+}  // namespace
 
 uint32_t linesPerDramRow(const DramConfig& config) {
   return config.rowSize * config.channels / kLineBytes;
@@ -48,8 +66,7 @@ DramRequest DramChannel::Queue::take(size_t index) {
 
 DramChannel::DramChannel(const GpuConfig& config, unsigned phase)
     : banks_(config.dram, SmClock(config.sm.clock)),
-      policy_(policyNamed<DramPolicy>(config.dram.policy)),
-      policyName_(config.dram.policy),
+      policy_("dram.policy", config.dram.policy),
       queueSize_(config.dram.queue),
       writesPerBatch_(config.dram.writesPerBatch()),
       maxQueuedWrites_(config.dram.maxQueuedWrites()),
@@ -93,15 +110,27 @@ Tick DramChannel::afterRefresh(Tick start) {
   return std::max(start, std::max(latest, busFreeAt_) + refreshDuration_);
 }
 
+size_t DramChannel::askPolicy(std::span<const DramRequest> requests, bool writes, Tick now) const {
+  std::vector<DramCandidate> candidates;
+  candidates.reserve(requests.size());
+  for (const DramRequest& request : requests) {
+    candidates.push_back({request.arrival, banks_.readyAt(request), request.row, request.bank,
+                          request.sectors, writes, banks_.isOpen(request)});
+  }
+  const size_t choice = policy_.ask(&DramPolicy::choose, candidates, now);
+  if (choice >= requests.size()) policy_.refuseChoice("request", choice, requests.size());
+  return choice;
+}
+
 std::optional<DramChannel::Read> DramChannel::serve() {
   const Tick now = nextChoice();
   const bool writes = nextWrite() == now;
   if (writes) writesLeft_ = (writesLeft_ == 0 ? writesPerBatch_ : writesLeft_) - 1;
   Queue& queue = writes ? writes_ : reads_;
   const std::span<const DramRequest> arrived = queue.arrived(now, queueSize_);
-  const size_t choice = arrived.size() == 1 ? 0 : policy_(arrived, banks_, now);
-  if (choice >= arrived.size()) [[unlikely]]
-    refuseChoice(policyName_, "request", choice, arrived.size());
+  const size_t choice = policy_               ? askPolicy(arrived, writes, now)
+                        : arrived.size() == 1 ? 0
+                                              : rowHitsFirst(arrived, banks_, now);
   const DramRequest request = queue.take(choice);
   if (writes) queuedWriteSectors_ -= request.sectors;
 

@@ -8,7 +8,7 @@
 #include "sim/model/config.h"
 #include "sim/timing/cache_tags.h"
 #include "sim/timing/clock.h"
-#include "sim/timing/policies.h"
+#include "sim/timing/policies/dram_policy.h"
 
 namespace heddle::sim {
 
@@ -119,12 +119,12 @@ class DramChannel {
   Tick nextRead() const;
   Tick nextWrite() const;
   Tick afterRefresh(Tick start);
+  size_t askPolicy(std::span<const DramRequest> requests, bool writes, Tick now) const;
 
   DramBanks banks_;
   Queue reads_;
   Queue writes_;
-  DramPolicy policy_;
-  std::string_view policyName_;  // This points into the config.
+  HostedPolicy<DramPolicy> policy_;  // This is empty for `row_hits_first`.
   size_t queueSize_;
   size_t writesPerBatch_;
   size_t maxQueuedWrites_;

@@ -61,7 +61,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
   const unsigned partitions = interconnect.partitions();
   for (unsigned i = 0; i < l2.slices / partitions; ++i) {
     slices_.push_back(
-        {.tags = CacheTags(l2.ways, l2.setHash, l2.replacement, arena),
+        {.tags = CacheTags(l2.ways, l2.setHash, {"l2.replacement", l2.replacement}, arena),
          .mshrs = std::vector<Mshr>(std::min(l2.missQueue, 1U << kMshrBits)),
          .coalescer = RequestCoalescer(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock))});
   }

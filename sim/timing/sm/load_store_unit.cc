@@ -34,7 +34,7 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
                      config.interconnect.requestBytesPerCycle),
       ownSectorTime_(ticksOf(kSectorBytes) / config.interconnect.replyBytesPerCycle),
       tagBankOf_(hashNamed(config.l1.tagBankHash), config.l1.tagsPerCycle),
-      l1_(config.l1.ways, config.l1.setHash, config.l1.replacement, arena),
+      l1_(config.l1.ways, config.l1.setHash, {"l1.replacement", config.l1.replacement}, arena),
       constants_(config.constantCache) {}
 
 void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {

@@ -42,7 +42,6 @@ Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interc
       fenceLatency_(interconnect.roundTrip() + device.config.l1.latency),
       codeMissLatency_(interconnect.roundTrip() + device.config.sm.fetchLatency),
       isObserved_(!device.observers.empty()),
-      scheduler_(policyNamed<WarpScheduler>(config_.sm.scheduler)),
       arena_(arena),
       loadStore_(device.config, place, interconnect, arena),
       code_(device.config.instructionCache),
@@ -50,6 +49,7 @@ Sm::Sm(const DeviceResources& device, const SmPlace& place, Interconnect& interc
       warps_(&arena),
       blocks_(&arena) {
   nextStep_.fill(kNever);
+  for (SubCore& subCore : subCores_) subCore.scheduler = {"sm.scheduler", config_.sm.scheduler};
 }
 
 inline void Sm::schedule(TimedWarp& warp) {
@@ -340,7 +340,7 @@ void Sm::issueWithEffects(TimedWarp& timed) {
 inline void Sm::step(unsigned index) {
   stepping_ = index;
   SubCore& subCore = subCores_[index];
-  TimedWarp& warp = subCore.select(scheduler_, now);
+  TimedWarp& warp = subCore.select(now);
   const IssueInfo& info = *warp.next;
   account(warp, subCore.issueTimeOf(warp));
 // A unit that is free again in the next cycle holds nobody up, so its time is multiplied by 0.

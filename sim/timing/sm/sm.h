@@ -44,6 +44,9 @@ class Sm final : public Processor {
   }
   LoadStoreUnit& loadStore() { return loadStore_; }
   InstructionCache& code() { return code_; }
+  void takeSchedulerCounts(std::vector<PolicyCount>& counts) {
+    for (SubCore& subCore : subCores_) subCore.scheduler.takeCounts(counts);
+  }
   // Takes the block that has this rank in its cluster. Its warps start at the placement's start.
   void admit(Placement& placement, unsigned rank);
   // Sets up the warps of the admitted blocks. `run` does this if nothing else has.
@@ -123,7 +126,6 @@ class Sm final : public Processor {
   unsigned stepping_ = kMaxSubCores;  // This sub-core is issuing, if any is.
   bool hasClusters_ = false;
   bool isWatched_ = false;  // A profile or an observer follows each issue.
-  WarpScheduler scheduler_;
   Arena& arena_;
   std::array<SubCore, kMaxSubCores> subCores_;
   LoadStoreUnit loadStore_;

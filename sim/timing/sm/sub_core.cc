@@ -10,39 +10,42 @@
 namespace heddle::sim {
 namespace {
 
-const std::string& schedulerOf(const TimedWarp& warp) {
-  return warp.warp->block->grid->config().sm.scheduler;
-}
+class SchedulerView final : public SubCoreView {
+ public:
+  SchedulerView(std::span<TimedWarp* const> warps, Cycle now) : warps_(warps), now_(now) {}
+
+  uint64_t cycle() const override { return now_; }
+  unsigned warps() const override { return warps_.size(); }
+  unsigned slotOf(unsigned warp) const override { return at(warp).warp->slot; }
+  uint64_t blockOf(unsigned warp) const override {
+    const Block& block = *at(warp).warp->block;
+    const Dim3& grid = block.grid->launch().grid;
+    return (uint64_t{block.index.z} * grid.y + block.index.y) * grid.x + block.index.x;
+  }
+  uint64_t readySince(unsigned warp) const override { return at(warp).readyAt; }
+  uint32_t nextInstruction(unsigned warp) const override { return at(warp).next - at(warp).plan; }
+  bool nextAccessesMemory(unsigned warp) const override {
+    return at(warp).next->usesLoadStoreUnit();
+  }
+
+ private:
+  const TimedWarp& at(unsigned warp) const {
+    if (warp < warps_.size()) return *warps_[warp];
+    throw InputError(fmt::format("it asked about warp {} of {}", warp, warps_.size()));
+  }
+
+  std::span<TimedWarp* const> warps_;
+  Cycle now_;
+};
 
 }  // namespace
 
-unsigned SubCoreView::warps() const { return subCore_.size_; }
-
-uint64_t SubCoreView::blockOf(unsigned warp) const {
-  const Block& block = *subCore_.warpForScheduler(warp).warp->block;
-  const Dim3& grid = block.grid->launch().grid;
-  return (uint64_t{block.index.z} * grid.y + block.index.y) * grid.x + block.index.x;
-}
-
-uint64_t SubCoreView::readySince(unsigned warp) const {
-  return subCore_.warpForScheduler(warp).readyAt;
-}
-
-bool SubCoreView::nextAccessesMemory(unsigned warp) const {
-  return subCore_.warpForScheduler(warp).next->usesLoadStoreUnit();
-}
-
-uint64_t& SubCoreView::state() const { return subCore_.schedulerState_; }
-
-void SubCore::refuseWarp(unsigned position, uint32_t candidates) const {
-  throw InputError(
-      fmt::format("the policy '{}' chose warp {}, which is not among the candidates {:#b}",
-                  schedulerOf(*warps_[0]), position, candidates));
-}
-
-const TimedWarp& SubCore::warpForScheduler(unsigned position) const {
-  if (position >= size_) refuseChoice(schedulerOf(*warps_[0]), "warp", position, size_);
-  return *warps_[position];
+unsigned SubCore::askScheduler(uint32_t candidates, Cycle now) const {
+  const unsigned position = scheduler.ask(&WarpScheduler::choose, candidates, last_,
+                                          SchedulerView({warps_.data(), size_}, now));
+  if (position < kMaxWarpsPerSubCore && (candidates >> position & 1) != 0) return position;
+  scheduler.refuse(
+      fmt::format("chose warp {}, which is not among the candidates {:#b}", position, candidates));
 }
 
 void SubCore::admit(TimedWarp& warp) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "sim/timing/host/warp_vector.h"
-#include "sim/timing/policies.h"
+#include "sim/timing/policies/hosted_policy.h"
+#include "sim/timing/policies/warp_scheduler.h"
 #include "sim/timing/sm/instruction_cache.h"
 #include "sim/timing/sm/issue_plan.h"
 #include "sim/timing/sm/scoreboard.h"
@@ -93,13 +95,14 @@ class alignas(64) SubCore {
   }
 
   // Picks the warp to issue at `nextIssue`. The caller must then schedule or unschedule it.
-  TimedWarp& select(WarpScheduler scheduler, Cycle now) {
+  TimedWarp& select(Cycle now) {
     uint32_t candidates = dueBy(now);
     if ((candidates & starved_) != 0) [[unlikely]]
       candidates &= starved_;
-    const unsigned position = scheduler(candidates, last_, SubCoreView(*this));
-    if (position >= kMaxWarpsPerSubCore || (candidates >> position & 1) == 0) [[unlikely]]
-      refuseWarp(position, candidates);
+    // The built-in scheduler keeps to the warp that issued last, or else takes the youngest.
+    const unsigned position =
+        scheduler ? askScheduler(candidates, now)
+                  : std::bit_width((candidates & last_) != 0 ? last_ : candidates) - 1;
     last_ = 1U << position;
     return *warps_[position];
   }
@@ -109,9 +112,9 @@ class alignas(64) SubCore {
                     std::max(freeAt_[warp.next->units[0]], freeAt_[warp.next->units[1]]));
   }
 
- private:
-  friend class SubCoreView;
+  HostedPolicy<WarpScheduler> scheduler;  // This is empty for `greedy_then_youngest`.
 
+ private:
   static constexpr unsigned kBatchSize = WarpVector::kSize;
   static constexpr int16_t kUnscheduled = 0x7fff;
   static constexpr int16_t kDistant = 0x7ffe;  // A time too far ahead to count is cut to this.
@@ -156,9 +159,8 @@ class alignas(64) SubCore {
   }
   // Counts all times from a new epoch.
   void rebase(Cycle epoch);
-  // These throw InputError for a scheduler's mistake.
-  [[noreturn]] void refuseWarp(unsigned position, uint32_t candidates) const;
-  const TimedWarp& warpForScheduler(unsigned position) const;
+  // Returns the position of the warp that `scheduler` picks. Throws InputError for its mistakes.
+  unsigned askScheduler(uint32_t candidates, Cycle now) const;
 
   std::array<Batch, kMaxWarpsPerSubCore / kBatchSize> batches_;
   Cycle epoch_ = 0;
@@ -167,7 +169,6 @@ class alignas(64) SubCore {
   unsigned size_ = 0;
   std::array<Cycle, kNoUnit + 1> freeAt_{};
   std::array<TimedWarp*, kMaxWarpsPerSubCore> warps_{};  // The oldest comes first.
-  uint64_t schedulerState_ = 0;
 };
 
 }  // namespace heddle::sim

@@ -63,7 +63,7 @@ l2: {size: 32 MiB, slice_of: (address floordiv 4096 + address floordiv 128) mod 
       "mine.yaml", "\ufeffextends: base/small.yaml\r\nsm.count: 2 * 8\r\nl1: {ways: 4}");
   const GpuConfig config = loadConfig(path, {"l1.ways=8", "sm.clock = 1.5GHz", "dram={banks: 16}"});
   EXPECT_EQ(config.sm.count, 16U);
-  EXPECT_EQ(config.sm.scheduler, "loose_round_robin");
+  EXPECT_EQ(config.sm.scheduler.name, "loose_round_robin");
   EXPECT_EQ(config.sm.clock, 1'500'000'000U);
   EXPECT_EQ(config.l1.ways, 8U);
   EXPECT_EQ(config.l2.size, 32U << 20);

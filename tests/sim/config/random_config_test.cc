@@ -8,7 +8,7 @@
 #include "sim/config/load.h"
 #include "sim/results/run_record.h"
 #include "sim/timing/index_hash.h"
-#include "sim/timing/policies.h"
+#include "sim/timing/policies/registry.h"
 #include "sim/workload/workload.h"
 #include "tests/scratch_folder.h"
 
@@ -129,10 +129,11 @@ void changeTables(GpuConfig& config, std::mt19937_64& random) {
 
 GpuConfig randomConfig(GpuConfig config, std::mt19937_64& random) {
   const auto pickName = [&](const auto& names) { return names[random() % names.size()]; };
-  config.sm.scheduler = pickName(policyNames<WarpScheduler>());
-  config.l1.replacement = pickName(policyNames<ReplacementPolicy>());
-  config.l2.replacement = pickName(policyNames<ReplacementPolicy>());
-  config.dram.policy = pickName(policyNames<DramPolicy>());
+  for (const ConfigKey& key : configKeys()) {
+    if (key.policy)
+      *std::get<PolicyConfig*>(key.field(config)) = {
+          std::string(pickName(policyNames(*key.policy)))};
+  }
   for (std::string* hash : {&config.l1.setHash, &config.l1.tagBankHash, &config.l2.setHash,
                             &config.dram.channelHash, &config.dram.bankHash})
     *hash = pickName(kHashNames);
