@@ -54,6 +54,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     if (file_ && ::stat(target_.c_str(), &replaced) == 0) ::fchmod(fileno(file_), replaced.st_mode);
   }
   if (!file_) cannotWrite(path_);
+  std::setvbuf(file_, buffer_.get(), _IOFBF, kBufferBytes);
 }
 
 OutputFile::~OutputFile() {

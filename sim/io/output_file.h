@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -22,9 +23,12 @@ class OutputFile {
   void commit();
 
  private:
+  static constexpr size_t kBufferBytes = 64 << 10;
+
   std::string path_;
   std::string target_;     // behind any symbolic link
   std::string temporary_;  // empty if the path is written directly
+  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kBufferBytes);
   FILE* file_ = nullptr;
 };
 

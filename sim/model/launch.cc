@@ -70,6 +70,7 @@ std::string whatIsShort(const GpuConfig& config, const Launch& launch, const Occ
 
 // A cluster's blocks are all in one GPC, where several may share an SM.
 uint64_t clustersPerGpu(const SmConfig& sm, uint64_t blocksPerSm, uint64_t blocksPerCluster) {
+  if (blocksPerCluster == 1) return sm.count * blocksPerSm;
   const GpcLayout gpcs(sm);
   uint64_t clusters = 0;
   for (unsigned gpc = 0; gpc < gpcs.count(); ++gpc)

@@ -14,6 +14,7 @@ sim_sources += files(
   'model/peaks.cc',
   'model/sums.cc',
   'recording/activity.cc',
+  'recording/host_meter.cc',
   'recording/journal.cc',
   'recording/journal_statistics.cc',
   'recording/kernel_profile.cc',

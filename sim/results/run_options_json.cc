@@ -1,4 +1,5 @@
 // RunOptions as JSON, which `heddle run` hands to the CUDA libraries in the program that it starts.
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "isa/error.h"
@@ -82,29 +83,45 @@ void fromJson(const Json& json, std::vector<T>& list) {
   for (const Json& item : json) fromJson(item, list.emplace_back());
 }
 
-// The config travels as its tree, since parsing YAML takes longer than simulating a small kernel.
-Json toJson(const YamlNode& node) {
-  if (node.kind == YamlNode::Kind::Scalar) return toJson(node.text);
-  Json json = node.kind == YamlNode::Kind::List ? Json::array() : Json::object();
-  for (const YamlNode& child : node.children)
-    (json.is_array() ? json.emplace_back() : json[bytesAsCharacters(child.key)]) = toJson(child);
-  return json;
-}
-void fromJson(const Json& json, YamlNode& node) {
-  using enum YamlNode::Kind;
-  node.kind = json.is_string() ? Scalar : json.is_array() ? List : Map;
-  if (node.kind == Scalar) return fromJson(json, node.text);
-  for (const auto& member : json.items()) {
-    node.children.push_back(
-        {.file = node.file, .key = node.kind == Map ? charactersAsBytes(member.key()) : node.key});
-    fromJson(member.value(), node.children.back());
+// The config travels as its tree, packed into one string, since parsing it as YAML or as JSON takes
+// longer than simulating a small kernel. A node is its kind, key and text, and then its children.
+void pack(const YamlNode& node, std::string& packed) {
+  const auto addNumber = [&](size_t number) { packed.append(std::to_string(number)) += ' '; };
+  addNumber(static_cast<size_t>(node.kind));
+  for (const std::string* word : {&node.key, &node.text}) {
+    addNumber(word->size());
+    packed += *word;
   }
+  addNumber(node.children.size());
+  for (const YamlNode& child : node.children) pack(child, packed);
+}
+void unpack(std::string_view& packed, YamlNode& node) {
+  const auto takeNumber = [&] {
+    size_t number = 0;
+    const char* end = std::from_chars(packed.begin(), packed.end(), number).ptr;
+    packed = packed.substr(end - packed.begin() + 1);
+    return number;
+  };
+  node.kind = static_cast<YamlNode::Kind>(takeNumber());
+  for (std::string* word : {&node.key, &node.text}) {
+    const size_t size = takeNumber();
+    *word = packed.substr(0, size);
+    packed = packed.substr(size);
+  }
+  node.children.resize(takeNumber(), {.file = node.file});
+  for (YamlNode& child : node.children) unpack(packed, child);
 }
 
-Json toJson(const GpuConfig& config) { return toJson(configToTree(config)); }
+Json toJson(const GpuConfig& config) {
+  std::string packed;
+  pack(configToTree(config), packed);
+  return toJson(packed);
+}
 void fromJson(const Json& json, GpuConfig& config) {
+  const std::string packed = charactersAsBytes(json);
+  std::string_view rest = packed;
   YamlNode tree{.file = std::make_shared<const std::string>("config")};
-  fromJson(json, tree);
+  unpack(rest, tree);
   config = configFromTree(tree);
 }
 

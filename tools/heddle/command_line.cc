@@ -21,7 +21,10 @@ struct DeclaredCommand {
   std::optional<std::vector<std::string>>* afterDashes = nullptr;
 };
 
-std::map<std::string, DeclaredCommand> declareCommands(CLI::App& root) {
+// Declaring every command's options takes a tenth of a short run. So if `first` names a command or
+// a group, the others get none.
+std::map<std::string, DeclaredCommand> declareCommands(CLI::App& root,
+                                                       const std::string& first = "") {
   root.name("heddle");
   root.description("A cycle-level GPU simulator for PTX kernels and CUDA programs");
   root.set_version_flag("--version", "heddle " HEDDLE_VERSION);
@@ -29,10 +32,11 @@ std::map<std::string, DeclaredCommand> declareCommands(CLI::App& root) {
   std::map<std::string, DeclaredCommand> commands;
   for (const auto& [name, entry] : commandEntries()) {
     const size_t space = name.find(' ');
+    const bool isNeeded = name.substr(0, space) == first || !commandEntries().contains(first);
     CLI::App* parent = space == std::string::npos ? &root : commands.at(name.substr(0, space)).app;
     DeclaredCommand& declared = commands[name];
     declared.app = parent->add_subcommand(name.substr(space + 1), entry.summary);
-    if (!entry.make) continue;
+    if (!entry.make || !isNeeded) continue;
     declared.command = entry.make();
     Options options(*declared.app, declared.afterDashes);
     declared.command->declare(options);
@@ -153,7 +157,8 @@ std::map<std::string, CommandSyntax> describeCommands() {
 
 int runCommandLine(std::vector<std::string> arguments, bool onlyParse) {
   CLI::App root;
-  std::map<std::string, DeclaredCommand> commands = declareCommands(root);
+  std::map<std::string, DeclaredCommand> commands =
+      declareCommands(root, arguments.empty() ? "" : arguments.front());
 
   const auto first = arguments.empty() ? commands.end() : commands.find(arguments.front());
   const auto dashes = std::ranges::find(arguments, "--");

@@ -10,6 +10,7 @@
 #include "sim/config/load.h"
 #include "sim/cuda/environment.h"
 #include "sim/cuda/host/modules.h"
+#include "sim/execute/warps/floating_point_scope.h"
 #include "sim/io/environment.h"
 
 namespace heddle::sim::cuda {
@@ -31,20 +32,20 @@ Process& process() {
 }
 
 // The program's rounding mode and flush-to-zero must not reach the front end or the simulator.
-// Unlike FloatingPointScope, this also sets the x87 unit, whose mode the C library reads numbers
-// in.
+// Beyond FloatingPointScope, this sets the x87 unit, whose mode the C library reads numbers in.
 class DefaultFloatingPoint {
  public:
   DefaultFloatingPoint() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
+    fegetmode(&saved_);
+    fesetmode(FE_DFL_MODE);
   }
   DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
   DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
+  ~DefaultFloatingPoint() { fesetmode(&saved_); }
 
  private:
-  std::fenv_t saved_{};
+  FloatingPointScope scope_;
+  femode_t saved_{};
 };
 
 // Taken as the library loads, since the program may go on to clear its environment.

@@ -14,6 +14,7 @@ constexpr uint64_t kLeastMappedBytes = 64 << 10;
 // Huge pages are much cheaper to touch, but would commit all of a vast buffer that is used
 // sparsely.
 constexpr uint64_t kMostHugeBytes = 256 << 20;
+constexpr uint64_t kHugePageBytes = 2 << 20;
 // A kernel may reach the whole of an allocation's last word.
 constexpr uint64_t kSpareBytes = 4;
 // Nothing lies this close behind an allocation, so that a small overrun is a fault.
@@ -24,13 +25,19 @@ bool isHostMapping(const Allocation& allocation) {
   return allocation.address != allocation.physical;
 }
 
+// Linux aligns a mapping to huge pages only if its size is a whole number of them.
+uint64_t mappedBytes(uint64_t bytes) {
+  if (bytes < kHugePageBytes / 2) return bytes;
+  return (bytes + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+}
+
 std::byte* zeroedStorage(uint64_t bytes) {
   if (bytes < kLeastMappedBytes)
     return static_cast<std::byte*>(std::calloc(bytes + kSpareBytes, 1));
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+  void* pages = mmap(nullptr, mappedBytes(bytes), PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) return nullptr;
-  if (bytes <= kMostHugeBytes) madvise(pages, bytes, MADV_HUGEPAGE);
+  if (bytes <= kMostHugeBytes) madvise(pages, mappedBytes(bytes), MADV_HUGEPAGE);
   return static_cast<std::byte*>(pages);
 }
 
@@ -38,7 +45,7 @@ void freeZeroedStorage(std::byte* storage, uint64_t bytes) {
   if (bytes < kLeastMappedBytes) {
     std::free(storage);
   } else if (storage != nullptr) {
-    munmap(storage, bytes);
+    munmap(storage, mappedBytes(bytes));
   }
 }
 

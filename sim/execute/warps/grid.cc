@@ -66,10 +66,13 @@ Grid::Grid(uint64_t id, Launch started, const DeviceResources& resources) : devi
     std::ranges::fill(constants[i].lane, valueOf(program().constants[i], launch(), device.memory));
   }
   threadIndices.resize(3 * warpsPerBlock);
-  for (unsigned thread = 0; thread < warpsPerBlock * kWarpSize; ++thread) {
-    const Dim3 position = positionIn(launch().block, thread);
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      threadIndices[thread / kWarpSize * 3 + axis][thread % kWarpSize] = position[axis];
+  const Dim3 block = launch().block;
+  Dim3 position{0, 0, 0};
+  for (Row* rows = threadIndices.data(); rows != std::to_address(threadIndices.end()); rows += 3) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      for (unsigned axis = 0; axis < 3; ++axis) rows[axis][lane] = position[axis];
+      if (++position.x == block.x) position = {0, position.y + 1, position.z};
+      if (position.y == block.y) position = {0, 0, position.z + 1};
     }
   }
 }

@@ -1,10 +1,13 @@
 #include "sim/results/json/json_object.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace heddle::sim {
 
 std::string jsonString(const std::string& text) {
+  const auto isPlain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, isPlain)) return '"' + text + '"';
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -1,4 +1,9 @@
+#include <fmt/compile.h>
+
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
 #include <utility>
 
 #include "sim/config/keys.h"
@@ -17,7 +22,8 @@ std::string configJson(const YamlNode& node) {
   return object.text();
 }
 
-// Writes a part of the model as an object on one line.
+// Appends parts of the model to a text, each object on one line. A run may have millions of
+// launches, so nothing here allocates or parses a format.
 class ObjectWriter {
  public:
   struct Style {
@@ -25,9 +31,12 @@ class ObjectWriter {
     bool withZeroCounts = true;
   };
 
-  explicit ObjectWriter(Style style) : style_(style) {}
+  ObjectWriter(fmt::memory_buffer& text, Style style) : text_(text), style_(style) {}
 
-  void operator()(std::string_view key, const auto& value) { object_.add(key, json(value)); }
+  void operator()(std::string_view key, const auto& value) {
+    put(std::exchange(isFirst_, false) ? std::string_view("\"") : ", \"", key, "\": ");
+    add(value);
+  }
   template <class T>
   void operator()(std::string_view key, const std::optional<T>& value) {
     if (value) (*this)(key, *value);
@@ -40,36 +49,65 @@ class ObjectWriter {
       optional(names[i].key, tally.values[i], style_.withZeroCounts || tally.values[i] != 0);
   }
 
-  static std::string json(bool flag) { return fmt::to_string(flag); }
-  static std::string json(uint64_t count) { return fmt::to_string(count); }
-  static std::string json(const std::string& text) { return jsonString(text); }
-  static std::string json(const Dim3& extents) { return jsonExtents(extents); }
-  static std::string json(Time time) {
-    return fmt::format("{}.{:03}", time.picoseconds / 1000, time.picoseconds % 1000);
+  void add(bool flag) { put(flag ? "true" : "false"); }
+  void add(uint64_t count) {
+    text_.resize(text_.size() + kMostDigits);
+    text_.resize(std::to_chars(text_.end() - kMostDigits, text_.end(), count).ptr - text_.data());
   }
-  static std::string json(const Named<uint64_t>& counts) {
+  void add(const std::string& text) { put(jsonString(text)); }
+  void add(const Dim3& extents) {
+    addList(std::array<uint64_t, 3>{extents.x, extents.y, extents.z});
+  }
+  void add(Time time) {
+    fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}.{:03}"), time.picoseconds / 1000,
+                   time.picoseconds % 1000);
+  }
+  void add(const Named<uint64_t>& counts) {
     JsonObject object;
-    for (const auto& [name, count] : counts.entries) object.addEscaped(name, json(count));
-    return object.text();
+    for (const auto& [name, count] : counts.entries) object.addEscaped(name, fmt::to_string(count));
+    put(object.text());
   }
-  std::string json(double number) const { return fmt::format("{:.{}f}", number, style_.decimals); }
+  void add(double number) {
+    std::array<char, 2 * std::numeric_limits<double>::max_exponent10> digits;
+    text_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number,
+                                              std::chars_format::fixed, style_.decimals)
+                                    .ptr);
+  }
   template <class T>
-  std::string json(const std::vector<T>& list, std::string_view separator = ", ") const {
-    if (std::same_as<T, ProfiledInstruction>) separator = ",\n    ";
-    return jsonList(list, [&](const T& item) { return json(item); }, separator);
+  void add(const std::vector<T>& list, std::string_view separator = ", ") {
+    addList(list, std::same_as<T, ProfiledInstruction> ? ",\n    " : separator);
   }
   template <class Model>
-  std::string json(const Model& model) const {
-    ObjectWriter inner(style_);
+  void add(const Model& model) {
+    ObjectWriter inner(text_, style_);
     if (std::same_as<Model, Peaks>) inner.style_.decimals = 0;
     if (std::same_as<Model, ProfiledInstruction>) inner.style_.withZeroCounts = false;
+    put("{");
     describe(inner, model);
-    return inner.object_.text();
+    put("}");
   }
 
  private:
+  static constexpr size_t kMostDigits = 20;
+
+  template <class... Pieces>
+  void put(const Pieces&... pieces) {
+    text_.resize(text_.size() + (std::string_view(pieces).size() + ...));
+    char* at = text_.end() - (std::string_view(pieces).size() + ...);
+    ((at = std::ranges::copy(std::string_view(pieces), at).out), ...);
+  }
+  void addList(const auto& list, std::string_view separator = ", ") {
+    put("[");
+    for (size_t i = 0; i < list.size(); ++i) {
+      if (i != 0) put(separator);
+      add(list[i]);
+    }
+    put("]");
+  }
+
+  fmt::memory_buffer& text_;
   Style style_;
-  JsonObject object_;
+  bool isFirst_ = true;
 };
 
 // Writes the outermost object piece by piece, with a line for each member and each launch.
@@ -77,20 +115,20 @@ struct FileWriter {
   const GpuConfig& config;
   const std::function<void(const LaunchVisitor&)>& forEachLaunch;
   const std::function<void(std::string_view)>& write;
-  const ObjectWriter values{{}};
+  fmt::memory_buffer buffer{};
   bool isFirst = true;
 
   void optional(std::string_view key, const auto& value, bool isWritten = true) {
     if (isWritten) (*this)(key, value);
   }
-  void operator()(std::string_view key, const auto& value) { member(key, values.json(value)); }
+  void operator()(std::string_view key, const auto& value) { member(key, json(value)); }
   template <class T>
   void operator()(std::string_view key, const std::optional<T>& value) {
     if (value) (*this)(key, *value);
   }
   template <class T>
   void operator()(std::string_view key, const std::vector<T>& list) {
-    member(key, values.json(list, ",\n  "));
+    member(key, json(list, ",\n  "));
   }
   void operator()(std::string_view key, const std::optional<SavedConfig>& /*unset*/) {
     member(key, configJson(configToTree(config)));
@@ -102,6 +140,12 @@ struct FileWriter {
     longList(key, [&](const auto& writeItem) { std::ranges::for_each(profiles, writeItem); });
   }
 
+  // The text lasts until the next call.
+  std::string_view json(const auto&... value) {
+    buffer.clear();
+    ObjectWriter(buffer, {}).add(value...);
+    return {buffer.data(), buffer.size()};
+  }
   void member(std::string_view key, std::string_view json) {
     write(fmt::format("{}\n\"{}\": ", std::exchange(isFirst, false) ? '{' : ',', key));
     write(json);
@@ -109,8 +153,10 @@ struct FileWriter {
   void longList(std::string_view key, const auto& forEachItem) {
     member(key, "[");
     const char* separator = "\n  ";
-    forEachItem(
-        [&](const auto& item) { write(std::exchange(separator, ",\n  ") + values.json(item)); });
+    forEachItem([&](const auto& item) {
+      write(std::exchange(separator, ",\n  "));
+      write(json(item));
+    });
     write("\n]");
   }
 };

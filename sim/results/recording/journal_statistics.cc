@@ -156,12 +156,15 @@ void JournalStatistics::addProfiles(results::Statistics& run) {
 }
 
 void JournalStatistics::forEachLaunch(const results::LaunchVisitor& visit) {
+  std::map<std::string, std::string> demangled;
   journal_.forEach([&](const JournalEntry& entry, const std::string& kernel, uint64_t /*end*/) {
     const auto* record = std::get_if<LaunchRecord>(&entry.record);
     if (!record) return;
     results::LaunchEntry launch = entryOf(*record, kernel);
-    launch.demangledName = demangle(kernel);
-    launch.ptxTarget = fmt::format("compute_{}", record->ptxArchitecture);
+    const auto [name, isNew] = demangled.try_emplace(kernel);
+    if (isNew) name->second = demangle(kernel);
+    launch.demangledName = name->second;
+    launch.ptxTarget = "compute_" + std::to_string(record->ptxArchitecture);
     if (record->ptxSuffix != 0) launch.ptxTarget += record->ptxSuffix;
     if (const auto found = profileAt_.find(record->profile); found != profileAt_.end())
       launch.profile = found->second;

@@ -1,13 +1,12 @@
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include <ctime>
 #include <map>
 #include <utility>
 
 #include "isa/ir.h"
 #include "sim/results/incidents.h"
 #include "sim/results/recording/cubin_comparison.h"
+#include "sim/results/recording/host_meter.h"
 #include "sim/results/recording/journal.h"
 #include "sim/results/recording/progress_line.h"
 #include "sim/results/recording/trace.h"
@@ -15,12 +14,6 @@
 
 namespace heddle::sim {
 namespace {
-
-uint64_t cpuNanoseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
-}
 
 struct ProfiledKernel {
   KernelProfiler profiler;
@@ -39,8 +32,7 @@ struct RunRecorder::State {
   std::map<std::weak_ptr<const Program>, ProfiledKernel, std::owner_less<>> profiled;
   ProgressLine progress;
   uint64_t launches = 0;
-  std::optional<uint64_t> simulatingSince;
-  uint64_t unrecordedNanoseconds = 0;
+  HostMeter meter;
 
   void say(const std::string& message) {
     progress.clear();
@@ -61,20 +53,11 @@ struct RunRecorder::State {
     }
   }
 
-  void countSimulation() {
-    if (!simulatingSince) return;
-    const uint64_t since = *std::exchange(simulatingSince, cpuNanoseconds());
-    unrecordedNanoseconds += *simulatingSince - since;
-  }
-
   void append(JournalEntry entry, std::string_view text = {}) {
     if (!journal) return;
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    entry.peakMemoryBytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024;
     // The last launch may be added while its own time is still being counted.
-    countSimulation();
-    entry.simulationNanoseconds = std::exchange(unrecordedNanoseconds, 0);
+    entry.simulationNanoseconds = meter.takeNanoseconds();
+    entry.peakMemoryBytes = meter.peakMemoryBytes();
     writing([&] { journal->append(entry, text); });
   }
 
@@ -205,13 +188,12 @@ void RunRecorder::addFailure(std::string_view message) {
 void RunRecorder::addStop() { logIncident(state_->incidentLog, Incident::Stop, ""); }
 
 RunRecorder::Simulating::Simulating(RunRecorder& recorder) : recorder_(recorder) {
-  recorder_.state_->simulatingSince = cpuNanoseconds();
+  recorder_.state_->meter.startSimulating();
 }
 
 RunRecorder::Simulating::~Simulating() {
   State& state = *recorder_.state_;
-  state.countSimulation();
-  state.simulatingSince.reset();
+  state.meter.stopSimulating();
   state.progress.clear();
 }
 

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "sim/io/blocked_signals.h"
@@ -27,7 +29,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-FILE* openUnnamedFile() {
+FILE* openUnnamedFile(std::span<char> buffer) {
   const char* chosen = std::getenv("TMPDIR");
   const std::string folder = chosen && *chosen ? chosen : P_tmpdir;
   std::string path = folder + "/heddle-XXXXXX";
@@ -37,7 +39,9 @@ FILE* openUnnamedFile() {
         fmt::format("cannot make a temporary file in '{}': {}", folder, std::strerror(errno)));
   }
   ::unlink(path.c_str());
-  return fdopen(descriptor, "rb");
+  FILE* file = fdopen(descriptor, "rb");
+  std::setvbuf(file, buffer.data(), _IOFBF, buffer.size());
+  return file;
 }
 
 double cpuSecondsWithChildren() {
@@ -81,7 +85,8 @@ void printWarnings(const RunOptions& options, const results::LaunchCount& launch
 
 struct RunReport::State {
   RunOptions options;
-  std::unique_ptr<FILE, int (*)(FILE*)> journal{openUnnamedFile(), std::fclose};
+  std::array<char, 32 << 10> journalBuffer;
+  std::unique_ptr<FILE, int (*)(FILE*)> journal{openUnnamedFile(journalBuffer), std::fclose};
   JournalReader reader{journal.get()};
   MemoryFile incidentLog;
   Incidents incidents;
