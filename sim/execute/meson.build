@@ -70,6 +70,8 @@ sim_parts += static_library(
     'instructions/matrix/factors.cc',
     'instructions/matrix/matrix_moves.cc',
     'instructions/matrix/mma.cc',
+    'instructions/matrix/multiplication.cc',
+    'instructions/matrix/step.cc',
     'instructions/matrix/wgmma.cc',
     'instructions/matrix/wmma_moves.cc',
     'instructions/textures/cube.cc',

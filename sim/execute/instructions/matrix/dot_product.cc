@@ -1,292 +1,319 @@
 #include "sim/execute/instructions/matrix/dot_product.h"
 
 #include <limits>
-#include <utility>
 
-#include "sim/execute/instructions/matrix/block_loops.h"
+#include "sim/execute/instructions/host_vectors.h"
+#include "sim/execute/instructions/matrix/step.h"
 #include "sim/execute/instructions/words.h"
 
 namespace heddle::sim {
 namespace {
 
-using isa::Type;
+// The results that the host's registers hold at once: kCount vectors of lines, each with its even
+// and its odd columns. Vector `first` is the first of them, counting on from one block to the next.
+template <class Ops, unsigned kCount>
+struct Patch {
+  using Words = typename Ops::Words;
+  static constexpr unsigned kVectors = 2 * kCount;
 
-float powerOfTwo(int32_t exponent) { return floatOf(static_cast<uint32_t>(exponent + 127) << 23); }
+  unsigned blockOf(unsigned vector) const { return (first + vector / 2) / Ops::kParts; }
+  unsigned rowOf(unsigned vector) const { return 2 * blockOf(vector) + vector % 2; }
+  unsigned partOf(unsigned vector) const { return (first + vector / 2) % Ops::kParts; }
 
-// One step adds some products to a sum. It cuts every term off `fractionBits` below the largest
-// exponent, adds them exactly, and then truncates the total, or rounds it if it is a half.
-struct Step {
-  int32_t fractionBits;
-  int32_t leastAddendExponent;
-  int32_t leastTopExponent;
-  unsigned keptBits;  // of a float's fraction
-  bool isHalf;
-};
-
-Step stepOf(Multiplication form) {
-  const bool isHalf = form.halfAddend && form.halfResult;
-  const bool isShort = form.steps == Steps::Short;
-  return {.fractionBits = isShort ? 13 : 25,
-          .leastAddendExponent = isHalf ? kLeastHalfExponent : kLeastFloatExponent,
-          .leastTopExponent = isHalf ? -21 : -133,
-          .keptBits = isShort && !isHalf ? 13U : 23U,
-          .isHalf = isHalf};
-}
-
-// The products of one step: pairs of A's elements, from `first` on and `stride` apart.
-template <bool kSparse>
-struct Terms {
-  const Factors& a;
-  const Factors& b;
-  size_t first;
-  size_t end;
-  size_t stride;
-
-  template <class Visit>
-  void forEach(Visit visit) const {
-    for (size_t k = first; k < end; k += stride) {
-      visit(k);
-      visit(k + 1);
-    }
-  }
-  // The element of B that a line's element meets.
-  size_t partner(size_t k, size_t line) const { return kSparse ? a.partners[k][line] : k; }
-};
-
-constexpr size_t kBlockSize = size_t{kTileLines} * kTileLines;
-
-// Row by row, 8 by 8.
-template <class T>
-struct Block {
-  alignas(64) T at[kBlockSize];
-};
-
-// Right for any values.
-template <bool kSparse>
-[[gnu::noinline]] float stepCarefully(const Terms<kSparse>& terms, size_t line, size_t column,
-                                      float addend, const Step& step) {
-  const auto product = [&](size_t k) {
-    return double{floatOf(terms.a.values[k][line])} *
-           floatOf(terms.b.values[terms.partner(k, line)][column]);
-  };
-  double plain = addend;
-  int32_t top = std::max(exponentOf(addend, step.leastAddendExponent), step.leastTopExponent);
-  terms.forEach([&](size_t k) {
-    plain += product(k);
-    top = std::max(top,
-                   terms.a.exponents[k][line] + terms.b.exponents[terms.partner(k, line)][column]);
-  });
-  if (!std::isfinite(plain)) return static_cast<float>(plain);
-  const double scale = std::ldexp(1.0, step.fractionBits - top);
-  auto units = static_cast<int64_t>(addend * scale);
-  terms.forEach([&](size_t k) { units += static_cast<int64_t>(product(k) * scale); });
-  const double sum = static_cast<double>(units) / scale;
-  if (step.isHalf) return Half::widen(formatOf(Type::F16).encode(sum, Rounding::NearestEven));
-  if (std::fabs(sum) >= 0x1p128) return static_cast<float>(sum);
-  return floatOf(formatOf(Type::F32).encode(sum, Rounding::TowardZero) &
-                 ~0U << (23 - step.keptBits));
-}
-
-// A line of a block. The two loops over the terms keep a block's eight lines in registers.
-using Integers = int32_t __attribute__((vector_size(4 * kTileLines), may_alias));
-using Floats = float __attribute__((vector_size(4 * kTileLines), may_alias));
-
-template <bool kSparse>
-void raiseToLargestProducts(Block<int32_t>& exponents, const Terms<kSparse>& terms) {
-  const auto* b = reinterpret_cast<const Integers*>(terms.b.exponents);
-  auto* lines = reinterpret_cast<Integers*>(exponents.at);
-  Integers tops[kTileLines];
-#pragma GCC unroll 8
-  for (size_t line = 0; line < kTileLines; ++line) tops[line] = lines[line];
-  terms.forEach([&](size_t k) {
-#pragma GCC unroll 8
-    for (size_t line = 0; line < kTileLines; ++line) {
-      const Integers exponent = terms.a.exponents[k][line] + b[terms.partner(k, line)];
-      const Integers top = tops[line];
-      tops[line] = exponent > top ? exponent : top;
-    }
-  });
-#pragma GCC unroll 8
-  for (size_t line = 0; line < kTileLines; ++line) lines[line] = tops[line];
-}
-
-// No total overflows: a step has 16 products of under 27 bits, or 32 that are far shorter.
-template <bool kSparse>
-void sumScaledProducts(Block<int32_t>& totals, const Block<float>& scales,
-                       const Terms<kSparse>& terms) {
-  const auto* b = reinterpret_cast<const Floats*>(terms.b.values);
-  const auto* scale = reinterpret_cast<const Floats*>(scales.at);
-  Integers sums[kTileLines] = {};
-  terms.forEach([&](size_t k) {
-#pragma GCC unroll 8
-    for (size_t line = 0; line < kTileLines; ++line) {
-      const Floats product = floatOf(terms.a.values[k][line]) * b[terms.partner(k, line)];
-      sums[line] += __builtin_convertvector(product * scale[line], Integers);
-    }
-  });
-#pragma GCC unroll 8
-  for (size_t line = 0; line < kTileLines; ++line)
-    reinterpret_cast<Integers*>(totals.at)[line] = sums[line];
-}
-
-// For ordinary exponents.
-template <bool kSparse>
-void stepQuickly(const Terms<kSparse>& terms, Block<float>& __restrict sums, const Step step) {
-  const int32_t leastTop = std::max(step.leastTopExponent, -2 * kOrdinaryExponent);
-  Block<int32_t> tops;
-  for (size_t i = 0; i < kBlockSize; ++i)
-    tops.at[i] = std::max(leastTop, exponentOf(sums.at[i], step.leastAddendExponent));
-  raiseToLargestProducts(tops, terms);
-  Block<float> scales;
-  for (size_t i = 0; i < kBlockSize; ++i) scales.at[i] = powerOfTwo(step.fractionBits - tops.at[i]);
-  Block<int32_t> products;
-  sumScaledProducts(products, scales, terms);
-
-  const uint64_t dropped = (uint64_t{1} << (52 - step.keptBits)) - 1;
-  // Rounding to odd keeps the later rounding to a half correct.
-  const uint64_t sticky = step.isHalf ? dropped : 0;
-  for (size_t i = 0; i < kBlockSize; ++i) {
-    const auto addend = static_cast<int32_t>(sums.at[i] * scales.at[i]);
-    const auto exact = std::bit_cast<uint64_t>(static_cast<double>(addend) + products.at[i]);
-    const auto kept = std::bit_cast<double>((exact | ((exact & dropped) + sticky)) & ~dropped);
-    sums.at[i] = static_cast<float>(kept) * powerOfTwo(tops.at[i] - step.fractionBits);
-  }
-  if (step.isHalf) {
-    for (float& sum : sums.at) sum = Half::widen(Half::narrow(sum));
-  }
-}
-
-bool hasExtremes(const Block<float>& sums) {
-  uint32_t extreme = 0;
-  for (const float sum : sums.at) extreme |= isBeyond(sum, 2 * kOrdinaryExponent);
-  return extreme != 0;
-}
-
-template <bool kSparse>
-void takeStep(const Terms<kSparse>& terms, Block<float>& sums, const Step& step) {
-  if (terms.a.hasExtremes || terms.b.hasExtremes || hasExtremes(sums)) [[unlikely]] {
-    for (size_t i = 0; i < kBlockSize; ++i)
-      sums.at[i] = stepCarefully(terms, i / kTileLines, i % kTileLines, sums.at[i], step);
-  } else {
-    stepQuickly(terms, sums, step);
-  }
-}
-
-template <bool kSparse>
-void addFloatProducts(Block<float>& sums, const Factors& a, const Factors& b, Multiplication form) {
-  const Step step = stepOf(form);
-  if (form.steps == Steps::ThroughHalf) {
-    const Block<float> addends = std::exchange(sums, {});
-    // The lower two bytes of each word, and then the upper two.
-    for (size_t first = 0; first < 4; first += 2)
-      takeStep<kSparse>({a, b, first, a.count, 4}, sums, step);
-    for (size_t i = 0; i < kBlockSize; ++i) sums.at[i] += addends.at[i];
-    return;
-  }
-  const size_t length = form.steps == Steps::Fours ? 4 : a.count;
-  for (size_t first = 0; first < a.count; first += length)
-    takeStep<kSparse>({a, b, first, first + length, 2}, sums, step);
-}
-
-// wmma had .satfinite on floats before PTX 6.5.
-void makeFinite(Block<float>& sums, float largest) {
-  for (float& sum : sums.at) sum = std::isnan(sum) ? 0 : std::clamp(sum, -largest, largest);
-}
-
-// Takes the elements 16 at a time, of which there are always a multiple.
-template <bool kSparse>
-void sumIntegerProducts(Block<uint32_t>& __restrict totals, const Factors& a, const Factors& b) {
-  constexpr size_t kTogether = 16;
-  for (size_t first = 0; first < a.count; first += kTogether) {
-    for (size_t line = 0; line < kTileLines; ++line) {
-      const uint32_t* partners[kTogether];
-      for (size_t k = 0; k < kTogether; ++k)
-        partners[k] = b.values[kSparse ? a.partners[first + k][line] : first + k];
+  // Calls meet(vector, words of A, words of B) for all that meet in some rows of the Factors.
+  template <class Rows, class Meet>
+  [[gnu::always_inline]] void forEachMeeting(Rows Factors::* rows, unsigned firstRow,
+                                             unsigned count, Meet meet) const {
+    constexpr auto kNextWord = [](int i) { return i / 4 * 4 + (i + 1) % 4; };
 #pragma GCC unroll 1
-      for (size_t column = 0; column < kTileLines; ++column) {
-        uint32_t total = totals.at[line * kTileLines + column];
-#pragma GCC unroll 16
-        for (size_t k = 0; k < kTogether; ++k)
-          total += a.values[first + k][line] * partners[k][column];
-        totals.at[line * kTileLines + column] = total;
+    for (unsigned row = firstRow; row < firstRow + count; ++row) {
+      Words lines[kCount];
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < kCount; ++i)
+        lines[i] = loadVector<Words>(&(a[blockOf(2 * i)].*rows)[row], partOf(2 * i));
+#pragma GCC unroll 4
+      for (unsigned turn = 0; turn < kTileLineWords; ++turn) {
+        Words columns[2];
+        Ops::repeatQuad(columns[0], &(b.*rows)[row][laneOfB(0, turn)]);
+        Ops::repeatQuad(columns[1], &(b.*rows)[row][laneOfB(1, turn)]);
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < kCount; ++i) {
+          meet(2 * i, lines[i], columns[0]);
+          meet(2 * i + 1, lines[i], columns[1]);
+          lines[i] = shuffled<kNextWord>(lines[i], lines[i], kElements<Ops::kWidth>);
+        }
       }
     }
   }
+
+  const Factors* a;
+  const Factors& b;
+  unsigned first;
+};
+
+// Stops the compiler from regrouping a chain of sums, which would take more registers than exist.
+template <class Vector>
+[[gnu::always_inline]] inline void keepInOrder([[maybe_unused]] Vector& sum) {
+#if defined(__x86_64__) && !defined(__clang__) && defined(__OPTIMIZE__)
+  Vector held = sum;
+  asm("" : "+v"(held));
+  sum = held;
+#endif
 }
 
-void countBits(Block<uint32_t>& totals, const Factors& a, const Factors& b, bool exclusive) {
-  for (size_t i = 0; i < kBlockSize; ++i) {
-    for (size_t k = 0; k < a.count; ++k) {
-      const uint32_t x = a.values[k][i / kTileLines];
-      const uint32_t y = b.values[k][i % kTileLines];
-      totals.at[i] += std::popcount(exclusive ? x ^ y : x & y);
-    }
+// The bits of the nearest float towards zero.
+template <class Lanes, class Words>
+[[gnu::always_inline]] inline Words truncatedToFloat(Words integers) {
+  using Ops = HostOps<Lanes>;
+  typename Ops::Floats floats;
+  if constexpr (HasOwnRounding<Lanes>) {
+    Ops::convertTowardZero(floats, integers);
+    return Words(floats);
+  } else {
+    const auto magnitudes =
+        Words(larger(typename Ops::Integers(integers), typename Ops::Integers(-integers)));
+    // The leading one clears the bit 24 places below it, so that rounding to nearest goes down.
+    floats = __builtin_convertvector(typename Ops::Integers(magnitudes & ~(magnitudes >> 24)),
+                                     typename Ops::Floats);
+    return Words(floats) | (integers & kSignBit);
   }
 }
 
-void addIntegerProducts(Block<uint32_t>& sums, const Factors& a, const Factors& b,
-                        Multiplication form) {
-  Block<uint32_t> totals{};
-  if (form.a == Type::B1) {
-    countBits(totals, a, b, form.exclusive);
-  } else if (form.sparse) {
-    sumIntegerProducts<true>(totals, a, b);
-  } else {
-    sumIntegerProducts<false>(totals, a, b);
+// Takes a step in floats and 32-bit integers. A product of two factors is exact in a float, and so
+// is its scaling by a power of two, after which converting it to an integer cuts it off. `Exponent`
+// is the type of Factors::exponents. It returns false if some number is out of range for that.
+//
+// The products' total must fit 32 bits. A step has 16 of under 27 bits, or 32 that are far shorter.
+template <class Lanes, class Exponent, bool kHalf, class Patch>
+[[gnu::always_inline]] inline bool stepQuickly(Row* sums, const Row* const* addends,
+                                               const Patch& patch, const Step& step,
+                                               unsigned valueRows, unsigned exponentRows) {
+  using Ops = HostOps<Lanes>;
+  using Words = typename Ops::Words;
+  using Integers = typename Ops::Integers;
+  using Floats = typename Ops::Floats;
+  using Exponents = typename Ops::template Of<Exponent>;
+  constexpr bool kWide = sizeof(Exponent) == 2;
+  // Exponents have a float's bias of 127 here.
+  constexpr int32_t kLeastTop = 127 + (kWide ? -100 : kMostExponentOfZeroHalf);
+  constexpr int32_t kMostTop = 127 + 100;
+  constexpr unsigned kVectors = Patch::kVectors;
+
+  Exponents largest[kVectors];
+#pragma GCC unroll 8
+  for (Exponents& vector : largest) vector = Exponents{} + std::numeric_limits<Exponent>::min();
+  patch.forEachMeeting(&Factors::exponents, step.index * exponentRows, exponentRows,
+                       [&](unsigned i, const Words& x, const Words& y) {
+                         largest[i] = larger<Exponents>(largest[i], Exponents(x) + Exponents(y));
+                       });
+
+  // The sign bit of `doubts` is set in a lane that is out of range.
+  Words doubts{};
+  Words leastAddend = ~Words{};
+  Integers highest{};
+  Floats scales[kVectors];
+  Words totals[kVectors];
+  const Integers leastTop = Integers{} + std::max(kLeastTop, 127 + step.leastTopExponent);
+#pragma GCC unroll 8
+  for (unsigned i = 0; i < kVectors; ++i) {
+    Exponents folded = larger(largest[i], Exponents(Words(largest[i]) << 16));
+    if constexpr (!kWide) folded = larger(folded, Exponents(Words(folded) << 8));
+    const Integers ofProducts = kWide ? Integers(folded) >> 16 : Integers(Words(folded) >> 24);
+    const auto addend = loadVector<Floats>(addends[patch.rowOf(i)], patch.partOf(i));
+    const Words unsignedAddend = Words(addend) << 1;
+    auto ofAddend = Integers(unsignedAddend >> 24);
+    if constexpr (kHalf) {
+      // Twice the exponent is past the least one for any half but zero.
+      ofAddend = larger(
+          ofAddend, smaller(ofAddend + ofAddend, Integers{} + (127 + step.leastAddendExponent)));
+    }
+    const Integers top = larger(ofProducts, ofAddend);
+    if constexpr (kWide)
+      doubts |= Words((top - kLeastTop) & ~(ofProducts - kWideExponentOfZero / 2));
+    // Subtracting one takes a zero out of the running.
+    leastAddend = smaller<Words>(leastAddend, unsignedAddend - 1);
+    highest = larger(highest, top);
+    keepInOrder(leastAddend);
+    keepInOrder(highest);
+    scales[i] = Floats(Words(2 * 127 + step.fractionBits - larger(top, leastTop)) << 23);
+    totals[i] = Words(__builtin_convertvector(addend * scales[i], Integers));
   }
-  const uint32_t saturates = maskOf(form.satfinite);
-  for (size_t i = 0; i < kBlockSize; ++i) {
-    const uint32_t sum = sums.at[i] + totals.at[i];
-    const uint32_t overflows = signFill((sum ^ sums.at[i]) & (sum ^ totals.at[i]));
-    sums.at[i] = blendBits(overflows & saturates, signFill(sum) ^ kSignBit, sum);
+
+  patch.forEachMeeting(&Factors::values, step.index * valueRows, valueRows,
+                       [&](unsigned i, const Words& x, const Words& y) {
+                         const Floats scaled = Floats(x) * Floats(y) * scales[i];
+                         totals[i] += Words(__builtin_convertvector(scaled, Integers));
+                         keepInOrder(totals[i]);
+                       });
+
+  Words nearestWrap = ~Words{};
+#pragma GCC unroll 8
+  for (unsigned i = 0; i < kVectors; ++i) {
+    // With its addend a total may have wrapped around, but by less than 2^26. Then, or if it came
+    // close, this sum is below 2^27.
+    nearestWrap = smaller<Words>(nearestWrap, totals[i] + (kSignBit + (1U << 26)));
+    keepInOrder(nearestWrap);
+    Words kept = truncatedToFloat<Lanes>(totals[i]);
+    if constexpr (kHalf) {
+      // Rounding to odd keeps the later rounding to a half correct.
+      kept |= smaller<Words>(Words(__builtin_convertvector(Floats(kept), Integers)) ^ totals[i],
+                             Words{} + 1);
+    } else {
+      kept &= ~0U << (23 - step.keptBits);
+    }
+    Floats sum = Floats(kept) * Floats((254U << 23) - Words(scales[i]));
+    if constexpr (kHalf) {
+      typename Ops::Halves rounded;
+      Ops::narrow(rounded, sum);
+      Ops::widen(sum, rounded);
+    }
+    storeVector(&sums[patch.rowOf(i)], patch.partOf(i), sum);
   }
+  doubts |= (nearestWrap >> 27) - 1;
+  doubts |= Words(kMostTop - highest) | ((leastAddend >> 24) - kLeastTop);
+  return !Ops::anyNegative(doubts);
 }
 
-// A lane holds two neighbours of a line: in two rows, or in the halves of one.
-void multiplyAndAdd(Row* __restrict results, const Factors& a, const Factors& b, const Row& even,
-                    const Row& odd, Multiplication form) {
-  if (!isFloat(form.a)) {
-    Block<uint32_t> sums;
-    for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      sums.at[2 * lane] = even[lane];
-      sums.at[2 * lane + 1] = odd[lane];
+// With kCommonest, the form is one step of 16 products on floats, so every loop has a known length.
+template <class Exponent, bool kHalf, bool kCommonest = false>
+struct TakeStep {
+  template <class Lanes>
+  static void run(Row* sums, const Row* const* addends, const Factors* a, const Factors* b,
+                  Multiplication form, unsigned index) {
+    using Ops = HostOps<Lanes>;
+    // AVX-512 has twice as many registers.
+    constexpr unsigned kCount = Ops::kBytes == 64 ? 4 : 2;
+    const Step step = kCommonest ? Step(Multiplication{}, 0) : Step(form, index);
+    const unsigned valueRows = kCommonest ? 4 : step.rowsOf(b->valueRows);
+    const unsigned exponentRows = kCommonest ? sizeof(Exponent) : step.rowsOf(b->exponentRows);
+    bool isInRange = !a[0].hasSpecials && !a[1].hasSpecials && !b->hasSpecials;
+    for (unsigned first = 0; isInRange && first < 2 * Ops::kParts; first += kCount) {
+      isInRange = stepQuickly<Lanes, Exponent, kHalf>(
+          sums, addends, Patch<Ops, kCount>{a, *b, first}, step, valueRows, exponentRows);
     }
-    addIntegerProducts(sums, a, b, form);
-    for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      results[0][lane] = sums.at[2 * lane];
-      results[1][lane] = sums.at[2 * lane + 1];
-    }
-    return;
+    if (!isInRange) [[unlikely]]
+      stepCarefully(sums, addends, a, *b, form, index);
   }
-  Block<float> sums;
-  for (size_t lane = 0; lane < kWarpSize; ++lane) {
-    sums.at[2 * lane] = form.halfAddend ? Half::widen(even[lane]) : floatOf(even[lane]);
-    sums.at[2 * lane + 1] = form.halfAddend ? Half::widen(even[lane] >> 16) : floatOf(odd[lane]);
-  }
-  if (form.sparse) {
-    addFloatProducts<true>(sums, a, b, form);
-  } else {
-    addFloatProducts<false>(sums, a, b, form);
-  }
-  if (form.satfinite) makeFinite(sums, form.halfResult ? 65504 : std::numeric_limits<float>::max());
-  if (form.halfResult) {
-    for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      results[0][lane] = Half::narrow(sums.at[2 * lane]) | Half::narrow(sums.at[2 * lane + 1])
-                                                               << 16;
-    }
-  } else {
-    for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      results[0][lane] = wordOf(canonical(sums.at[2 * lane]));
-      results[1][lane] = wordOf(canonical(sums.at[2 * lane + 1]));
-    }
-  }
+};
+
+void takeStep(Row* sums, const Row* const* addends, const Factors* a, const Factors* b,
+              Multiplication form, unsigned index, VectorLevel level) {
+  if (hasWideExponents(form.a))
+    return callAt<TakeStep<int16_t, false>>(level, sums, addends, a, b, form, index);
+  if (Step(form, index).isHalf)
+    return callAt<TakeStep<uint8_t, true>>(level, sums, addends, a, b, form, index);
+  callAt<TakeStep<uint8_t, false>>(level, sums, addends, a, b, form, index);
 }
+
+// For the forms that are more than one step on floats.
+struct MultiplyInStages {
+  template <class Lanes>
+  static void run(Row* results, const Row* const* given, const Factors* a, const Factors* b,
+                  Multiplication form) {
+    using Ops = HostOps<Lanes>;
+    using Floats = typename Ops::Floats;
+    static constexpr Row kZeros{};
+    Row widened[kSumRows];
+    const Row* addends[kSumRows];
+    for (unsigned i = 0; i < kSumRows; ++i) addends[i] = form.halfAddend ? &widened[i] : given[i];
+    for (unsigned block = 0; form.halfAddend && block < 2; ++block) {
+      for (unsigned part = 0; part < Ops::kParts; ++part) {
+        Floats even;
+        Floats odd;
+        widenPairs<Ops>(even, odd, loadVector<typename Ops::Words>(given[block], part));
+        storeVector(&widened[2 * block], part, even);
+        storeVector(&widened[2 * block + 1], part, odd);
+      }
+    }
+
+    const bool addsLast = form.steps == Steps::ThroughHalf;
+    const Row* before[kSumRows];
+    for (unsigned i = 0; i < kSumRows; ++i) before[i] = addsLast ? &kZeros : addends[i];
+    Row stages[2][kSumRows];
+    Row* sums = nullptr;
+    for (unsigned index = 0; index == 0 || index < form.stepCount(); ++index) {
+      sums = stages[index % 2];
+      takeStep(sums, before, a, b, form, index, kLevelOf<Lanes>);
+      for (unsigned i = 0; i < kSumRows; ++i) before[i] = &sums[i];
+    }
+    for (unsigned i = 0; addsLast && i < kSumRows; ++i) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        sums[i][lane] = wordOf(canonical(floatOf(sums[i][lane]) + floatOf((*addends[i])[lane])));
+    }
+    // wmma had .satfinite on floats before PTX 6.5.
+    for (unsigned i = 0; form.satfinite && i < kSumRows; ++i) {
+      const float largest = form.halfResult ? 65504 : std::numeric_limits<float>::max();
+      for (uint32_t& sum : sums[i].lane)
+        sum = std::isnan(floatOf(sum)) ? 0 : wordOf(std::clamp(floatOf(sum), -largest, largest));
+    }
+
+    for (unsigned i = 0; !form.halfResult && i < kSumRows; ++i) Lanes::copy(results[i], sums[i]);
+    for (unsigned block = 0; form.halfResult && block < 2; ++block) {
+      for (unsigned part = 0; part < Ops::kParts; ++part) {
+        storeVector(&results[block], part,
+                    narrowPairs<Ops>(loadVector<Floats>(&sums[2 * block], part),
+                                     loadVector<Floats>(&sums[2 * block + 1], part)));
+      }
+    }
+  }
+};
+
+// Counts the ones in each word: in pairs of bits, then in fours, in bytes, and in all.
+template <class Words>
+[[gnu::always_inline]] inline Words countOnes(Words words) {
+  words -= words >> 1 & 0x55555555;
+  words = (words & 0x33333333) + (words >> 2 & 0x33333333);
+  return ((words + (words >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+
+struct MultiplyIntegers {
+  template <class Lanes>
+  static void run(Row* results, const Row* const* addends, const Factors* a, const Factors* b,
+                  Multiplication form) {
+    using Ops = HostOps<Lanes>;
+    using Words = typename Ops::Words;
+    using Integers = typename Ops::Integers;
+    const unsigned parts = std::min<unsigned>(form.aBlocks, 2) * Ops::kParts;
+    for (Patch<Ops, 2> patch{a, *b, 0}; patch.first < parts; patch.first += 2) {
+      Words totals[4] = {};
+      if (form.a == isa::Type::B1) {
+        patch.forEachMeeting(&Factors::values, 0, b->valueRows,
+                             [&](unsigned i, const Words& x, const Words& y) {
+                               totals[i] += countOnes<Words>(form.exclusive ? x ^ y : x & y);
+                             });
+      } else {
+        patch.forEachMeeting(&Factors::values, 0, b->valueRows,
+                             [&](unsigned i, const Words& x, const Words& y) {
+                               Ops::addPairProducts(totals[i], x, y);
+                               keepInOrder(totals[i]);
+                             });
+      }
+#pragma GCC unroll 4
+      for (unsigned i = 0; i < 4; ++i) {
+        const auto addend = loadVector<Words>(addends[patch.rowOf(i)], patch.partOf(i));
+        Words sum = addend + totals[i];
+        if (form.satfinite) {
+          const auto overflows = Words(Integers((sum ^ addend) & (sum ^ totals[i])) >> 31);
+          sum ^= overflows & (sum ^ Words(Integers(sum) >> 31) ^ kSignBit);
+        }
+        storeVector(&results[patch.rowOf(i)], patch.partOf(i), sum);
+      }
+    }
+  }
+};
 
 }  // namespace
 
-void multiplyBlock(Row* results, const Factors& a, const Factors& b, const Row& addend,
-                   const Row& secondAddend, Multiplication form) {
-  callAtLevel<multiplyAndAdd>(form.hasAvx2, results, a, b, addend, secondAddend, form);
+void multiplyBlocks(Row* results, const Row* const* addends, const Factors* a, const Factors& b,
+                    Multiplication form, VectorLevel level) {
+  if (form.isCommonest && form.a == isa::Type::F16)
+    return callAt<TakeStep<uint8_t, false, true>>(level, results, addends, a, &b, form, 0U);
+  if (form.isCommonest)
+    return callAt<TakeStep<int16_t, false, true>>(level, results, addends, a, &b, form, 0U);
+  if (!isFloat(form.a)) return callAt<MultiplyIntegers>(level, results, addends, a, &b, form);
+  if (form.halfAddend || form.halfResult || form.satfinite || form.stepCount() > 1)
+    return callAt<MultiplyInStages>(level, results, addends, a, &b, form);
+  takeStep(results, addends, a, &b, form, 0, level);
 }
 
 }  // namespace heddle::sim

@@ -2,11 +2,12 @@
 
 #include "sim/execute/instructions/matrix/factors.h"
 
-// A tensor core's arithmetic, on blocks of 8 by 8 results.
+// A tensor core's arithmetic.
 namespace heddle::sim {
 
-// Computes one tile of results, which takes two rows unless it holds halves; so does the addend.
-void multiplyBlock(Row* results, const Factors& a, const Factors& b, const Row& addend,
-                   const Row& secondAddend, Multiplication form);
+// Multiplies two blocks of A, or its only one, by a block of B. A tile of results takes two rows
+// unless it holds halves, and so does a tile of addends. No result may be in an addend's row.
+void multiplyBlocks(Row* results, const Row* const* addends, const Factors* a, const Factors& b,
+                    Multiplication form, VectorLevel level);
 
 }  // namespace heddle::sim

@@ -1,69 +1,60 @@
 #pragma once
 
-#include <span>
+#include "sim/execute/instructions/matrix/multiplication.h"
 
-#include "sim/execute/instructions/binding.h"
-#include "sim/execute/instructions/matrix/fragment.h"
-
-// The operands of a tensor core's product.
+// The operands of a tensor core's product, unpacked for the host's vectors.
 namespace heddle::sim {
 
-// How Hopper sums the floating-point products of an instruction. docs/instructions.md has the
-// arithmetic of a step, and its sources.
-enum class Steps : uint8_t {
-  One,
-  Fours,        // wmma on tf32
-  Short,        // wgmma on fp8: one step that keeps fewer bits
-  ThroughHalf,  // mma on fp8: two steps on f16 from zero, and then C is added
+// A block of 8 lines of A or of B, as the registers hold it.
+struct PackedBlock {
+  static constexpr unsigned kMaxTiles = 4;
+  const Row* tiles[kMaxTiles];  // They lie along the lines.
+  // The rest is for a sparse A.
+  const Row* metadata;
+  unsigned selector;
+  unsigned index;  // It is the first or the second of A's two blocks.
 };
 
-struct Multiplication {
-  using IsDetail = void;
-  isa::Type a : 6;
-  bool halfAddend : 1;
-  bool halfResult : 1;
-  isa::Type b : 6;
-  bool satfinite : 1;
-  bool exclusive : 1;  // single bits meet in xor, and otherwise in and
-  uint8_t aBlocks : 3;
-  uint8_t aLength : 2;  // in tiles, as stored
-  bool sparse : 1;
-  Steps steps : 2;
-  uint8_t bBlocks : 6;
-  bool swapped : 1;  // computes the transpose, with A as B and B as A
-  bool hasAvx2 : 1;
-
-  unsigned bLength() const { return sparse ? 2 * aLength : aLength; }
-  Tiling aTiling() const { return {aBlocks, aLength, true}; }
-  Tiling bTiling() const { return {bBlocks, bLength(), false}; }
-  Tiling resultTiling() const { return {aBlocks, bBlocks, true}; }
-  unsigned addendRows() const { return resultTiling().count() * (halfAddend ? 1 : 2); }
-  unsigned resultRows() const { return resultTiling().count() * (halfResult ? 1 : 2); }
-};
-
-// For a product of m by k and k by n elements. Nothing if no tensor core up to sm_90 has it.
-std::optional<Multiplication> multiplicationOf(const BindRequest& request, isa::MatrixShape shape,
-                                               isa::Type d, isa::Type a, isa::Type b, isa::Type c);
-
-// A block of A or of B, unpacked. Element k of a line is at [k][line].
+// The order of the products in a step does not matter. So a tile whose words hold n elements
+// unpacks into n rows, each with one element from every word. Lane 4 * line + i of A's rows has the
+// element from word i of the line, and B's rows are in the order of `laneOfB`.
 struct Factors {
-  static constexpr unsigned kMaxElements = 128;
-  static constexpr unsigned kMaxFloats = 64;
-
-  unsigned count;
-  bool hasExtremes;  // floats whose products a float may not hold
-  alignas(32) uint32_t values[kMaxElements][kTileLines];  // floats, integers, or 32 single bits
-  alignas(32) int32_t exponents[kMaxFloats][kTileLines];
-  // Of a sparse A: the element of B that each one meets.
-  uint8_t partners[kMaxElements / 2][kTileLines];
+  Row values[16];  // Each word is a float, two integers of 16 bits, or 32 single bits.
+  // The floats' exponents are packed into words, in any order that keeps the steps apart. Those of
+  // halves take a byte each, and others 16 bits. One of A and one of B add up to their product's
+  // exponent plus 127, or to very little if either number is zero.
+  Row exponents[4];
+  // A sparse A is filled up with zeros. Bit i of a lane is set if its word of values[i] is not one.
+  Row stored;
+  unsigned valueRows;
+  unsigned exponentRows;
+  int32_t leastExponent;  // Subnormal numbers count as having this one.
+  bool hasSpecials;       // Some float is infinite or a NaN.
 };
 
-// `tiles` lie along the lines.
-void unpack(Factors& factors, std::span<const Row* const> tiles, isa::Type type,
-            Multiplication form);
+// Lane 4 * line + i of the results has columns 2 * i and 2 * i + 1. It starts with its own word of
+// A, and in each of four turns takes the next. The words of B that a line meets in one turn, for
+// its even or its odd columns, are then four neighbours.
+constexpr unsigned laneOfB(unsigned column, unsigned word) {
+  const unsigned turn = (word - column / 2) % kTileLineWords;
+  return turn * 8 + column % 2 * 4 + column / 2;
+}
 
-// Fills Factors::partners for one of a sparse A's two blocks.
-void readMetadata(Factors& a, unsigned block, const Row& metadata, unsigned selector,
-                  Multiplication form);
+inline constexpr int kLeastFloatExponent = -126;
+inline constexpr int kLeastHalfExponent = -14;
+// With exponents of a byte, a product with a zero seems to have at most this exponent.
+inline constexpr int kMostExponentOfZeroHalf = -48;
+// This is the exponent of a zero where they take 16 bits.
+inline constexpr int kWideExponentOfZero = -1024;
+
+inline bool hasWideExponents(isa::Type type) {
+  return type == isa::Type::BF16 || type == isa::Type::TF32;
+}
+
+// Each of these unpacks `count` blocks.
+void unpackA(Factors* factors, const PackedBlock* blocks, unsigned count, Multiplication form,
+             VectorLevel level);
+void unpackB(Factors* factors, const PackedBlock* blocks, unsigned count, Multiplication form,
+             VectorLevel level);
 
 }  // namespace heddle::sim

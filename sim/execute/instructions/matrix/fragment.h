@@ -16,20 +16,17 @@ inline constexpr unsigned kTileLineBits = 128;
 
 inline LaneMask firstLanes(unsigned count) { return kAllLanes >> (kWarpSize - count); }
 
-// Other warps have run since these rows were used, so they have left the host's cache.
-inline void prefetchSources(const WarpRegisters& registers, const Uop& uop) {
-  for (unsigned i = 0; i < uop.sourceCount; ++i) {
-    if (!uop.source(i).isRow()) continue;
-    const Row& row = registers.row(uop.source(i));
-    __builtin_prefetch(&row[0]);
-    __builtin_prefetch(&row[kWarpSize / 2]);
-  }
+// Other warps have run since a product's addend was last used, so it has left the host's cache.
+// Unless this is inlined at once, GCC takes it for a call without effect.
+[[gnu::always_inline]] inline void prefetchRow(const Row& row) {
+  __builtin_prefetch(&row[0]);
+  __builtin_prefetch(&row[kWarpSize / 2]);
 }
 
-inline void writeResults(WarpRegisters& registers, const Uop& uop, const Row* results,
-                         LaneMask lanes) {
+template <class Lanes>
+void writeResults(WarpRegisters& registers, const Uop& uop, const Row* results, LaneMask lanes) {
   for (unsigned i = 0; i < uop.destinationCount; ++i) {
-    writeLanes<PortableLanes>(registers.row(uop.destination(i)), results[i], lanes);
+    writeLanes<Lanes>(registers.row(uop.destination(i)), results[i], lanes);
   }
 }
 
@@ -46,21 +43,5 @@ struct Tiling {
     return block / 2 * 2 * length + along * 2 + block % 2;
   }
 };
-
-// Of a tile of 8 by 8 elements of 16 bits.
-inline Row transposed(const Row& tile) {
-  using Halves = uint16_t __attribute__((vector_size(kTileLineBytes)));
-  using Lines = std::array<Halves, kTileLines>;
-  auto lines = std::bit_cast<Lines>(tile);
-  // Each perfect shuffle rotates the six bits of an element's index by one.
-  for (unsigned round = 0; round < 3; ++round) {
-    const Lines from = lines;
-    for (unsigned i = 0; i < kTileLines / 2; ++i) {
-      lines[2 * i] = __builtin_shufflevector(from[i], from[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-      lines[2 * i + 1] = __builtin_shufflevector(from[i], from[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
-    }
-  }
-  return std::bit_cast<Row>(lines);
-}
 
 }  // namespace heddle::sim

@@ -1,6 +1,7 @@
 #include "sim/execute/instructions/each_lane.h"
 #include "sim/execute/instructions/families.h"
 #include "sim/execute/instructions/float_modifiers.h"
+#include "sim/execute/instructions/host_vectors.h"
 #include "sim/execute/instructions/matrix/dot_product.h"
 
 // mma and wmma.mma, whose matrices are all in registers.
@@ -14,50 +15,71 @@ constexpr unsigned kMaxBlocks = 4;
 constexpr unsigned kMaxResultRows = 8;
 // Whatever the shape, so that the first are repeated.
 constexpr unsigned kWmmaHalfRows = 8;
-
-void unpackBlock(Factors& factors, const WarpRegisters& registers, const Operand* fragment,
-                 Tiling tiling, unsigned block, Type type, Multiplication form) {
-  const Row* tiles[4];
-  for (unsigned i = 0; i < tiling.length; ++i)
-    tiles[i] = &registers.row(fragment[tiling.indexOf(block, i)]);
-  unpack(factors, {tiles, tiling.length}, type, form);
-}
+constexpr Multiplication kUsualShape{.aBlocks = 2, .aLength = 2, .bBlocks = 1};
 
 unsigned fragmentRows(Tiling tiling, Multiplication form, bool isWmma) {
   return isWmma && form.a == Type::F16 ? kWmmaHalfRows : tiling.count();
 }
 
-template <bool kWmma>
-void multiplyMatrices(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  prefetchSources(registers, uop);
-  const auto form = fromDetail<Multiplication>(uop.detail);
-  const unsigned aRows = fragmentRows(form.aTiling(), form, kWmma);
-  const unsigned bRows = fragmentRows(form.bTiling(), form, kWmma);
-  const Operand* sources = uop.operands + uop.destinationCount;
-  const Operand* aFragment = sources + (form.swapped ? bRows : 0);
-  const Operand* bFragment = sources + (form.swapped ? 0 : aRows);
-  const Operand* addends = sources + aRows + bRows;
-  const Operand* sparsity = addends + form.addendRows();
+void findTiles(PackedBlock* blocks, const WarpRegisters& registers, const Operand* fragment,
+               Tiling tiling) {
+  for (unsigned block = 0; block < tiling.blocks; ++block) {
+    for (unsigned i = 0; i < tiling.length; ++i)
+      blocks[block].tiles[i] = &registers.row(fragment[tiling.indexOf(block, i)]);
+  }
+}
 
-  Factors a[kMaxBlocks];
-  for (unsigned block = 0; block < form.aBlocks; ++block) {
-    unpackBlock(a[block], registers, aFragment, form.aTiling(), block, form.a, form);
-    if (form.sparse)
-      readMetadata(a[block], block, registers.row(sparsity[0]), registers.row(sparsity[1])[0],
-                   form);
-  }
-  Row results[kMaxResultRows];
-  for (unsigned bBlock = 0; bBlock < form.bBlocks; ++bBlock) {
-    Factors b;
-    unpackBlock(b, registers, bFragment, form.bTiling(), bBlock, form.b, form);
-    for (unsigned aBlock = 0; aBlock < form.aBlocks; ++aBlock) {
-      const unsigned tile = form.resultTiling().indexOf(aBlock, bBlock);
-      const Operand* addend = addends + (form.halfAddend ? tile : 2 * tile);
-      multiplyBlock(results + (form.halfResult ? tile : 2 * tile), a[aBlock], b,
-                    registers.row(addend[0]), registers.row(addend[form.halfAddend ? 0 : 1]), form);
+// With kUsual, the form is a dense mma of 16 by 8 results of 32 bits, and two tiles along K.
+// Knowing that, the compiler unrolls every loop.
+template <bool kWmma, bool kUsual>
+struct MultiplyMatrices {
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    const auto form = fromDetail<Multiplication>(uop.detail);
+    const Multiplication shape = kUsual ? kUsualShape : form;
+    const unsigned aRows = fragmentRows(shape.aTiling(), shape, kWmma);
+    const unsigned bRows = fragmentRows(shape.bTiling(), shape, kWmma);
+    const Operand* sources = uop.operands + shape.resultRows();
+    const Row* addends[kMaxResultRows];
+    for (unsigned i = 0; i < shape.addendRows(); ++i) {
+      addends[i] = &registers.row(sources[aRows + bRows + i]);
+      prefetchRow(*addends[i]);
     }
+
+    PackedBlock blocks[kUsual ? 2 : kMaxBlocks] = {};
+    findTiles(blocks, registers, sources + (shape.swapped ? bRows : 0), shape.aTiling());
+    for (unsigned block = 0; shape.sparse && block < shape.aBlocks; ++block) {
+      const Operand* sparsity = sources + aRows + bRows + shape.addendRows();
+      blocks[block].metadata = &registers.row(sparsity[0]);
+      blocks[block].selector = registers.row(sparsity[1])[0];
+      blocks[block].index = block;
+    }
+    Factors a[kMaxBlocks];
+    unpackA(a, blocks, shape.aBlocks, form, kLevelOf<Lanes>);
+    findTiles(blocks, registers, sources + (shape.swapped ? 0 : aRows), shape.bTiling());
+
+    Row results[kMaxResultRows];
+    for (unsigned bBlock = 0; bBlock < shape.bBlocks; ++bBlock) {
+      Factors b;
+      unpackB(&b, blocks + bBlock, 1, form, kLevelOf<Lanes>);
+      for (unsigned aBlock = 0; aBlock < shape.aBlocks; aBlock += 2) {
+        const unsigned tile = shape.resultTiling().indexOf(aBlock, bBlock);
+        multiplyBlocks(results + (shape.halfResult ? tile : 2 * tile),
+                       addends + (shape.halfAddend ? tile : 2 * tile), a + aBlock, b, form,
+                       kLevelOf<Lanes>);
+      }
+    }
+    for (unsigned i = 0; i < shape.resultRows(); ++i)
+      writeLanes<Lanes>(registers.row(uop.destination(i)), results[i], lanes);
   }
-  writeResults(registers, uop, results, lanes);
+};
+
+Handler handlerOf(Multiplication form, bool isWmma, VectorLevel level) {
+  if (isWmma) return handlerFor<MultiplyMatrices<true, false>>(level);
+  const bool isUsual = form.aBlocks == kUsualShape.aBlocks && form.aLength == kUsualShape.aLength &&
+                       !form.sparse && !form.halfAddend && !form.halfResult;
+  return isUsual ? handlerFor<MultiplyMatrices<false, true>>(level)
+                 : handlerFor<MultiplyMatrices<false, false>>(level);
 }
 
 // In double precision, an element takes two rows, and a result is a chain of fused multiply-adds.
@@ -98,7 +120,7 @@ struct MultiplyDoubles {
         results[2 * element + 1][lane] = static_cast<uint32_t>(bits >> 32);
       }
     }
-    writeResults(registers, uop, results, lanes);
+    writeResults<Lanes>(registers, uop, results, lanes);
   }
 };
 
@@ -169,7 +191,7 @@ void multiplyInQuads(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
       }
     }
   }
-  writeResults(registers, uop, results, lanes);
+  writeResults<PortableLanes>(registers, uop, results, lanes);
 }
 
 MaybeBinding bindQuads(const BindRequest& request) {
@@ -208,8 +230,8 @@ MaybeBinding bindMatrixProduct(const BindRequest& request) {
   const unsigned sources = fragmentRows(form->aTiling(), *form, isWmma) +
                            fragmentRows(form->bTiling(), *form, isWmma) + form->addendRows() +
                            (form->sparse ? 2 : 0);
-  return bindIfShaped(request, form->resultRows(), sources,
-                      isWmma ? multiplyMatrices<true> : multiplyMatrices<false>, toDetail(*form));
+  return bindIfShaped(request, form->resultRows(), sources, handlerOf(*form, isWmma, request.level),
+                      toDetail(*form));
 }
 
 }  // namespace heddle::sim

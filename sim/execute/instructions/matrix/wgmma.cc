@@ -1,52 +1,61 @@
 #include <algorithm>
-#include <cstring>
 
 #include "sim/execute/instructions/each_lane.h"
 #include "sim/execute/instructions/families.h"
+#include "sim/execute/instructions/handlers.h"
 #include "sim/execute/instructions/matrix/dot_product.h"
+#include "sim/execute/instructions/matrix/shared_tiles.h"
 #include "sim/execute/instructions/memory/memory_access.h"
 
 // wgmma.mma_async. Each warp computes its own 16 rows when it issues the instruction.
 namespace heddle::sim {
 namespace {
 
-constexpr unsigned kWarpsInGroup = 4;
 constexpr unsigned kBlocksOfWarp = 2;
 constexpr unsigned kMaxResultRows = 128;
-constexpr unsigned kMaxLength = 4;
 
 // A matrix descriptor, and the shared memory that it describes.
 class SharedMatrix {
  public:
-  SharedMatrix(const MemoryAccess& memory, const Stamp& product, unsigned lane, uint32_t low,
-               uint32_t high, bool isTransposed)
-      : memory_(memory),
-        product_(product),
-        lane_(lane),
-        start_(byteField(low)),
+  SharedMatrix(uint32_t low, uint32_t high, bool isTransposed)
+      : start_(byteField(low)),
         leadingOffset_(byteField(low >> 16)),
         strideOffset_(byteField(high)),
         baseOffset_(high >> 17 & 7),
-        chunks_(std::array{1U, 8U, 4U, 2U}[high >> 30]),
+        chunks_(kChunksOfSwizzle[high >> 30]),
         isTransposed_(isTransposed) {}
 
-  Row tile(unsigned block, unsigned along) const {
+  using Lines = std::array<uint32_t, kTileLines>;
+  Lines linesOf(unsigned block, unsigned along) const {
     const uint32_t first =
         start_ + (isTransposed_ ? offsetAcross(block, along) : offsetAlong(block, along));
-    std::array<uint32_t, kTileLines> addresses;
+    Lines addresses;
+#pragma GCC unroll 1
     for (unsigned line = 0; line < kTileLines; ++line) {
       const uint32_t plain = first + line * chunks_ * kTileLineBytes;
       addresses[line] = plain ^ (((plain >> 7) - baseOffset_) & (chunks_ - 1)) * kTileLineBytes;
     }
-    const std::byte* shared = memory_.operandLines(lane_, addresses, kTileLineBytes, product_);
-    Row lines;
-    for (unsigned line = 0; line < kTileLines; ++line) {
-      std::memcpy(&lines[line * kTileLineWords], shared + addresses[line], kTileLineBytes);
-    }
-    return isTransposed_ ? transposed(lines) : lines;
+    return addresses;
+  }
+
+  // Returns an address past all the tiles of these blocks. It need not be the least one.
+  uint32_t endOf(unsigned endBlock, unsigned length) const {
+    // A swizzle moves a line only within its own chunks, and offsets grow with the block except
+    // within those.
+    const uint32_t width = chunks_ * kTileLineBytes;
+    const uint32_t last = isTransposed_ ? offsetAcross(endBlock - 1, length - 1)
+                                        : offsetAlong(endBlock - 1, length - 1);
+    const uint32_t spare = isTransposed_ && endBlock % chunks_ != 0 ? width : 0;
+    return ((start_ + last + spare + (kTileLines - 1) * width) | (width - 1)) + 1;
+  }
+
+  template <class Lanes>
+  void read(Row& tile, const std::byte* shared, unsigned block, unsigned along) const {
+    readTile<Lanes>(tile, shared, linesOf(block, along).data(), isTransposed_);
   }
 
  private:
+  static constexpr uint8_t kChunksOfSwizzle[] = {1, 8, 4, 2};
   static uint32_t byteField(uint32_t bits) { return (bits & 0x3fff) << 4; }
 
   // The manual's canonical layouts, for memory that runs along K and across it.
@@ -55,13 +64,10 @@ class SharedMatrix {
   }
   uint32_t offsetAcross(unsigned block, unsigned along) const {
     if (chunks_ == 1) return offsetAlong(block, along);
-    return block % chunks_ * kTileLineBytes + block / chunks_ * leadingOffset_ +
-           along * strideOffset_;
+    return (block & (chunks_ - 1)) * kTileLineBytes +
+           (block >> std::countr_zero(chunks_)) * leadingOffset_ + along * strideOffset_;
   }
 
-  const MemoryAccess& memory_;
-  const Stamp& product_;
-  unsigned lane_;
   uint32_t start_;
   uint32_t leadingOffset_;
   uint32_t strideOffset_;
@@ -90,62 +96,146 @@ uint32_t signBitsOf(isa::Type type) {
   return signs;
 }
 
-template <bool kAInRegisters>
-void multiplyInWarpgroup(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  prefetchSources(registers, uop);
-  const auto form = fromDetail<Multiplication>(uop.detail);
-  const Sources at(form, kAInRegisters);
-  const MemoryAccess memory(registers, uop);
-  const Stamp product = memory.startProduct();
-  const unsigned lane = std::countr_zero(lanes);
-  const auto row = [&](unsigned source) -> const Row& { return registers.row(uop.source(source)); };
-  const auto matrixAt = [&](unsigned source, unsigned transposes) {
-    return SharedMatrix(memory, product, lane, row(source)[lane], row(source + 1)[lane],
-                        bitsOf(form.a) == 16 && row(transposes)[lane] != 0);
-  };
-  const Operand flag = uop.source(at.accumulates);
-  const bool accumulates = flag.isPredicate() ? (registers.predicate(flag) >> lane & 1) != 0
-                                              : registers.row(flag)[lane] != 0;
-  const bool negates = isFloat(form.a) && row(at.scales)[lane] != row(at.scales + 1)[lane];
-  const uint32_t flippedSigns = negates ? signBitsOf(form.a) : 0;
+// One warp's part of a wgmma.
+class WarpProduct {
+ public:
+  WarpProduct(Warp& warp, const Uop& uop, LaneMask lanes)
+      : warp_(warp),
+        uop_(uop),
+        form_(fromDetail<Multiplication>(uop.detail)),
+        aInRegisters_(uop.sourceCount == Sources(form_, true).count),
+        at_(form_, aInRegisters_),
+        lanes_(lanes),
+        lane_(firstLane(lanes)),
+        firstBlock_(warp.index % kWarpsPerGroup * kBlocksOfWarp) {}
 
-  Row tiles[kMaxLength];
-  const Row* const tileList[kMaxLength] = {tiles, tiles + 1, tiles + 2, tiles + 3};
-  Factors a[kBlocksOfWarp];
-  for (unsigned block = 0; block < kBlocksOfWarp; ++block) {
-    const unsigned blockInGroup = memory.warpInBlock() % kWarpsInGroup * kBlocksOfWarp + block;
-    for (unsigned i = 0; i < form.aLength; ++i) {
-      tiles[i] = kAInRegisters ? row(at.a + form.aTiling().indexOf(block, i))
-                               : matrixAt(at.a, at.transposes).tile(blockInGroup, i);
-      for (uint32_t& word : tiles[i].lane) word ^= flippedSigns;
-    }
-    unpack(a[block], {tileList, form.aLength}, form.a, form);
-    if (form.sparse)
-      readMetadata(a[block], block, row(at.metadata), row(at.metadata + 1)[lane], form);
+  // Checks and charges the reading of the operands in shared memory.
+  void accessShared() const {
+    const Stamp product =
+        warp_.processor->checks ? MemoryAccess(warp_, uop_).startProduct() : Stamp{};
+    if (!aInRegisters_)
+      check(aMatrix(), firstBlock_, firstBlock_ + kBlocksOfWarp, form_.aLength, product);
+    // A tile is one pass over the banks, and the group's warps share the reading of B.
+    const unsigned passes =
+        (aInRegisters_ ? 0 : kBlocksOfWarp * form_.aLength) +
+        (form_.bBlocks * form_.bLength() + warp_.index % kWarpsPerGroup) / kWarpsPerGroup;
+    MemoryAccess(warp_, uop_).chargeShared(passes, passes);
+    check(bMatrix(), 0, form_.bBlocks, form_.bLength(), product);
   }
 
-  // A tile is one pass over the banks, and the group's warps share the reading of B.
-  const unsigned passes =
-      (kAInRegisters ? 0 : kBlocksOfWarp * form.aLength) +
-      (form.bBlocks * form.bLength() + memory.warpInBlock() % kWarpsInGroup) / kWarpsInGroup;
-  memory.chargeShared(passes, passes);
+  bool accumulates() const {
+    const Operand flag = uop_.source(at_.accumulates);
+    return flag.isPredicate() ? (warp_.predicate(flag) >> lane_ & 1) != 0
+                              : warp_.row(flag)[lane_] != 0;
+  }
 
-  static constexpr Row kZeros{};
-  const SharedMatrix bMatrix = matrixAt(at.b, at.count - 1);
-  const unsigned rowsInTile = form.halfResult ? 1 : 2;
-  Row results[kMaxResultRows];
-  for (unsigned bBlock = 0; bBlock < form.bBlocks; ++bBlock) {
-    for (unsigned i = 0; i < form.bLength(); ++i) tiles[i] = bMatrix.tile(bBlock, i);
-    Factors b;
-    unpack(b, {tileList, form.bLength()}, form.b, form);
+  template <class Lanes>
+  void multiply() const {
+    Factors a[kBlocksOfWarp];
+    readA<Lanes>(a);
+
+    // The host reads each block of B one round ahead, which gives its stores time to land.
+    const SharedMatrix matrix = bMatrix();
+    const std::byte* shared = warp_.block->sharedMemory();
+    Row tiles[PackedBlock::kMaxTiles];
+    const PackedBlock packed{{tiles, tiles + 1, tiles + 2, tiles + 3}};
+    Factors b[2];
+    const auto readB = [&](unsigned block) {
+      for (unsigned i = 0; i < form_.bLength(); ++i) matrix.read<Lanes>(tiles[i], shared, block, i);
+      unpackB(&b[block % 2], &packed, 1, form_, kLevelOf<Lanes>);
+    };
+
+    static constexpr Row kZeros{};
+    const bool adds = accumulates();
+    const unsigned rows = kBlocksOfWarp * (form_.halfResult ? 1 : 2);
+    const Operand* sources = uop_.operands + uop_.destinationCount;
+    // As a rule the results replace the addends, and then none has to wait for the others.
+    const bool inPlace =
+        std::memcmp(uop_.operands, sources, uop_.destinationCount * sizeof(Operand)) == 0;
+    Row results[kMaxResultRows];
+    readB(0);
+    for (unsigned block = 0; block < form_.bBlocks; ++block) {
+      const unsigned first = block * rows;
+      if (block + 1 < form_.bBlocks) {
+        for (unsigned i = 0; i < rows; ++i) prefetchRow(row(first + rows + i));
+        readB(block + 1);
+      }
+      const Row* addends[2 * kBlocksOfWarp];
+      for (unsigned i = 0; i < rows; ++i) addends[i] = adds ? &row(first + i) : &kZeros;
+      multiplyBlocks(results + (inPlace ? 0 : first), addends, a, b[block % 2], form_,
+                     kLevelOf<Lanes>);
+      for (unsigned i = 0; inPlace && i < rows; ++i)
+        writeLanes<Lanes>(warp_.row(sources[first + i]), results[i], lanes_);
+    }
+    if (!inPlace) writeResults<Lanes>(warp_, uop_, results, lanes_);
+  }
+
+ private:
+  const Row& row(unsigned source) const { return warp_.row(uop_.source(source)); }
+
+  SharedMatrix matrixAt(unsigned source, unsigned transposes) const {
+    return {row(source)[lane_], row(source + 1)[lane_],
+            bitsOf(form_.a) == 16 && row(transposes)[lane_] != 0};
+  }
+  SharedMatrix aMatrix() const { return matrixAt(at_.a, at_.transposes); }
+  SharedMatrix bMatrix() const { return matrixAt(at_.b, at_.count - 1); }
+
+  void check(const SharedMatrix& matrix, unsigned firstBlock, unsigned endBlock, unsigned length,
+             const Stamp& product) const {
+    if (!warp_.processor->checks && matrix.endOf(endBlock, length) <= warp_.block->sharedBytes)
+      return;
+    for (unsigned block = firstBlock; block < endBlock; ++block) {
+      for (unsigned i = 0; i < length; ++i)
+        MemoryAccess(warp_, uop_)
+            .operandLines(lane_, matrix.linesOf(block, i), kTileLineBytes, product);
+    }
+  }
+
+  template <class Lanes>
+  void readA(Factors* a) const {
+    const bool negates = isFloat(form_.a) && row(at_.scales)[lane_] != row(at_.scales + 1)[lane_];
+    Row tiles[kBlocksOfWarp][2];
+    PackedBlock blocks[kBlocksOfWarp] = {};
     for (unsigned block = 0; block < kBlocksOfWarp; ++block) {
-      const unsigned first = form.resultTiling().indexOf(block, bBlock) * rowsInTile;
-      multiplyBlock(results + first, a[block], b, accumulates ? row(first) : kZeros,
-                    accumulates ? row(first + rowsInTile - 1) : kZeros, form);
+      for (unsigned i = 0; i < form_.aLength; ++i) {
+        Row& tile = tiles[block][i];
+        if (aInRegisters_) {
+          Lanes::copy(tile, row(at_.a + form_.aTiling().indexOf(block, i)));
+        } else {
+          aMatrix().read<Lanes>(tile, warp_.block->sharedMemory(), firstBlock_ + block, i);
+        }
+        if (negates) {
+          const uint32_t signs = signBitsOf(form_.a);
+          for (uint32_t& word : tile.lane) word ^= signs;
+        }
+        blocks[block].tiles[i] = &tile;
+      }
+      if (!form_.sparse) continue;
+      blocks[block].metadata = &row(at_.metadata);
+      blocks[block].selector = row(at_.metadata + 1)[lane_];
+      blocks[block].index = block;
     }
+    unpackA(a, blocks, kBlocksOfWarp, form_, kLevelOf<Lanes>);
   }
-  writeResults(registers, uop, results, lanes);
-}
+
+  Warp& warp_;
+  const Uop& uop_;
+  Multiplication form_;
+  bool aInRegisters_;
+  Sources at_;
+  LaneMask lanes_;
+  unsigned lane_;        // Operands that are the same in all lanes are read from this one.
+  unsigned firstBlock_;  // This is the warp's first block among the group's.
+};
+
+struct MultiplyInWarpgroup {
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    const WarpProduct product(Warp::of(registers), uop, lanes);
+    product.accessShared();
+    product.multiply<Lanes>();
+  }
+};
 
 }  // namespace
 
@@ -158,8 +248,7 @@ MaybeBinding bindWarpgroupProduct(const BindRequest& request) {
   if (!form || form->resultRows() > kMaxResultRows) return {};
   const bool aInRegisters = request.sources.size() == Sources(*form, true).count;
   return bindIfShaped(request, form->resultRows(), Sources(*form, aInRegisters).count,
-                      aInRegisters ? multiplyInWarpgroup<true> : multiplyInWarpgroup<false>,
-                      toDetail(*form));
+                      handlerFor<MultiplyInWarpgroup>(request.level), toDetail(*form));
 }
 
 }  // namespace heddle::sim
