@@ -31,7 +31,9 @@ struct Step {
   int64_t k = 0;
 };
 
-constexpr size_t kBatch = 16;
+// Many inputs are evaluated in batches of these sizes, which the host's vectors work through.
+constexpr size_t kSmallBatch = 8;
+constexpr size_t kLargeBatch = 64;
 
 using Kind = Step::Kind;
 __extension__ using Wide = unsigned __int128;
@@ -43,6 +45,27 @@ int64_t divideByReciprocal(int64_t value, const Step& step) {
   const int64_t sign = value >> 63;
   const Wide product = Wide{static_cast<uint64_t>(value ^ sign)} * static_cast<uint64_t>(step.k);
   return static_cast<int64_t>(static_cast<uint64_t>(product >> 64) >> step.shift) ^ sign;
+}
+
+// Does the same for a value and a divisor that are below 2^31, for which the upper half of the
+// reciprocal is precise enough. Vector instructions have that product, but not the wider one.
+int64_t divideSmallByReciprocal(int64_t value, const Step& step) {
+  const uint32_t reciprocal = (static_cast<uint64_t>(step.k) >> 32) + 1;
+  return static_cast<int64_t>(uint64_t{static_cast<uint32_t>(value)} * reciprocal >>
+                              (32 + step.shift));
+}
+
+template <size_t kWidth>
+bool areSmall(const int64_t* values) {
+  int64_t any = 0;
+  for (size_t i = 0; i < kWidth; ++i) any |= values[i];
+  return any >> 31 == 0;
+}
+
+template <size_t kWidth, class Compute>
+void computeEach(int64_t* __restrict result, const int64_t* a, const int64_t* b, Compute compute) {
+#pragma GCC ivdep
+  for (size_t i = 0; i < kWidth; ++i) result[i] = compute(a[i], b[i]);
 }
 
 // Calls apply(compute), where compute(a, b) is the step's value from those of its operands.
@@ -73,24 +96,60 @@ const int64_t* run(std::span<const Step> steps, const int64_t* inputs, int64_t* 
     const int64_t* a = (step.kind == Kind::Input ? inputs : values) + step.a * kWidth;
     const int64_t* b = values + step.b * kWidth;
     int64_t* result = values + index * kWidth;
-    withOperation(step, [&](auto compute) {
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kWidth; ++i) result[i] = compute(a[i], b[i]);
-    });
+    const auto apply = [&](auto compute) { computeEach<kWidth>(result, a, b, compute); };
+    if (kWidth > 1 && step.kind == Kind::Reciprocal && step.shift < 31 && areSmall<kWidth>(a)) {
+      apply([step](int64_t value, int64_t) { return divideSmallByReciprocal(value, step); });
+    } else {
+      withOperation(step, apply);
+    }
   }
   return values + (steps.size() - 1) * kWidth;
 }
 
-// Calls use(values) with room for `count` values, on the stack if they fit.
-template <class Use>
-auto withValues(size_t count, Use use) {
-  constexpr size_t kValuesOnStack = 1024;
+// Calls use(values) with room for the values of so many steps, on the stack if they fit.
+template <size_t kWidth, class Use>
+auto withValues(size_t steps, Use use) {
+  const size_t count = steps * kWidth;
+  constexpr size_t kValuesOnStack = 4096;
   if (count > kValuesOnStack) [[unlikely]]
     return use(std::vector<int64_t>(count).data());
-  int64_t values[kValuesOnStack];
-  std::fill_n(values, kBatch, 0);  // The first step reads these as its unused operands.
+  alignas(64) int64_t values[kValuesOnStack];
+  std::fill_n(values, kWidth, 0);  // The first step reads these as its unused operands.
   return use(values);
 }
+
+// Replaces the first kWidth of the inputs with their results, or all if there are fewer. Returns
+// the rest.
+template <size_t kWidth>
+std::span<int64_t> evaluateSome(std::span<const Step> steps, std::span<int64_t> inputs) {
+  const size_t count = std::min(kWidth, inputs.size());
+  withValues<kWidth>(steps.size(), [&](int64_t* values) {
+    if (count == kWidth) {
+      std::copy_n(run<kWidth>(steps, inputs.data(), values), kWidth, inputs.begin());
+      return;
+    }
+    std::array<int64_t, kWidth> padded{};
+    std::copy_n(inputs.begin(), count, padded.begin());
+    std::copy_n(run<kWidth>(steps, padded.data(), values), count, inputs.begin());
+  });
+  return inputs.subspan(count);
+}
+
+void evaluateBatches(std::span<const Step> steps, std::span<int64_t> inputs) {
+  while (inputs.size() > 2 * kSmallBatch) inputs = evaluateSome<kLargeBatch>(steps, inputs);
+  while (!inputs.empty()) inputs = evaluateSome<kSmallBatch>(steps, inputs);
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2"), gnu::flatten]] void evaluateWithAvx2(std::span<const Step> steps,
+                                                            std::span<int64_t> inputs) {
+  evaluateBatches(steps, inputs);
+}
+[[gnu::target("avx512dq,avx512vl"), gnu::flatten]] void evaluateWithAvx512(
+    std::span<const Step> steps, std::span<int64_t> inputs) {
+  evaluateBatches(steps, inputs);
+}
+#endif
 
 class Compiler {
  public:
@@ -182,24 +241,22 @@ CompiledExpression::CompiledExpression(const Expression& expression,
 
 int64_t CompiledExpression::operator()(std::span<const int64_t> inputs) const {
   const std::vector<Step>& steps = program_->steps;
-  return withValues(steps.size(),
-                    [&](int64_t* values) { return *run<1>(steps, inputs.data(), values); });
+  return withValues<1>(steps.size(),
+                       [&](int64_t* values) { return *run<1>(steps, inputs.data(), values); });
 }
 
 void CompiledExpression::evaluateEach(std::span<int64_t> all) const {
   const std::vector<Step>& steps = program_->steps;
-  withValues(steps.size() * kBatch, [&](int64_t* values) {
-    for (size_t first = 0; first < all.size(); first += kBatch) {
-      const std::span batch = all.subspan(first, std::min(kBatch, all.size() - first));
-      if (batch.size() == 1) {
-        batch[0] = *run<1>(steps, batch.data(), values);
-        continue;
-      }
-      std::array<int64_t, kBatch> inputs{};
-      std::ranges::copy(batch, inputs.begin());
-      std::copy_n(run<kBatch>(steps, inputs.data(), values), batch.size(), batch.begin());
-    }
-  });
+  if (all.size() == 1) {
+    all[0] = (*this)(all[0]);
+    return;
+  }
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    return evaluateWithAvx512(steps, all);
+  if (__builtin_cpu_supports("avx2")) return evaluateWithAvx2(steps, all);
+#endif
+  evaluateBatches(steps, all);
 }
 
 }  // namespace heddle::frontend

@@ -1,6 +1,7 @@
 #include "sim/timing/cache_tags.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -9,25 +10,33 @@
 
 namespace heddle::sim {
 
-CacheTags::CacheTags(unsigned ways, const std::string& setHash,
+CacheTags::CacheTags(Bytes largest, unsigned ways, const std::string& setHash,
                      HostedPolicy<ReplacementPolicy> policy, Arena& arena)
     : ways_(ways),
       paddedWays_((ways + 15) / 16 * 16),
-      setBytes_(2 * paddedWays_ + ways * sizeof(CacheLine)),
+      setBytes_(2 * paddedWays_ + (ways + ways % 2) * sizeof(CacheLine)),
       hashKind_(hashNamed(setHash)),
       policy_(std::move(policy)),
-      storage_(&arena) {}
+      largest_(largest),
+      arena_(&arena) {}
 
 void CacheTags::reset(Bytes size) {
-  hasHints_ = false;
-  setOf_ = IndexHash(hashKind_, std::max<Bytes>(size / kLineBytes / ways_, 1));
-  storage_.resize(size_t{setOf_.count()} * setBytes_ / sizeof(CacheLine));
-  auto* bytes = reinterpret_cast<uint8_t*>(storage_.data());
+  const auto setsIn = [&](Bytes bytes) { return std::max<Bytes>(bytes / kLineBytes / ways_, 1); };
+  if (sets_ == nullptr)
+    sets_ = static_cast<uint8_t*>(arena_->allocate(setsIn(largest_) * setBytes_));
   // A way without a partial tag is empty, so the lines themselves need no clearing.
-  for (size_t set = 0; set < setOf_.count(); ++set) {
+  const auto clear = [&](size_t set) {
     for (unsigned at = 0; at < 2 * paddedWays_; at += 32)
-      std::memset(bytes + set * setBytes_ + at, 0, 32);
+      std::memset(sets_ + set * setBytes_ + at, 0, 32);
+  };
+  if (fills_ <= filledSets_.size()) {
+    std::for_each_n(filledSets_.begin(), fills_, clear);
+  } else {
+    for (size_t set = 0; set < setOf_.count(); ++set) clear(set);
   }
+  fills_ = 0;
+  hasHints_ = false;
+  if (std::exchange(size_, size) != size) setOf_ = IndexHash(hashKind_, setsIn(size));
   if (policy_) policy_.ask(&ReplacementPolicy::emptied, setOf_.count(), ways_);
 }
 

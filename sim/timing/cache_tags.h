@@ -1,15 +1,15 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
 #include "sim/model/config.h"
 #include "sim/model/eviction.h"
 #include "sim/timing/host/arena.h"
+#include "sim/timing/host/byte_search.h"
 #include "sim/timing/host/prefetch.h"
-#include "sim/timing/host/zero_bytes.h"
 #include "sim/timing/index_hash.h"
 #include "sim/timing/policies/hosted_policy.h"
 #include "sim/timing/policies/replacement_policy.h"
@@ -40,46 +40,33 @@ struct CacheLine {
 //
 // The layout is tuned for the host. A set's memory holds a partial tag for each way, then the
 // policy's byte for each way, and then the CacheLines. A partial tag is one byte of a hash of the
-// line, so a look-up can test eight ways at once and read only the line that is likely to match.
+// line, so a look-up can test sixteen ways at once and read only the line that is likely to match.
 class CacheTags {
  public:
-  CacheTags(unsigned ways, const std::string& setHash, HostedPolicy<ReplacementPolicy> policy,
-            Arena& arena);
+  // It never gets larger than `largest`.
+  CacheTags(Bytes largest, unsigned ways, const std::string& setHash,
+            HostedPolicy<ReplacementPolicy> policy, Arena& arena);
 
-  // Empties the cache and gives it a size. It always has at least one set.
+  // Empties the cache and gives it a size. It always has at least one set. Call this first.
   void reset(Bytes size);
 
   // Returns null on a miss. The replacement policy is told of a hit.
-  CacheLine* find(LineNumber number) {
-    const Place place = placeOf(number);
-    const uint64_t wanted = place.partialTag * kOneInEachByte;
-    for (unsigned first = 0; first < ways_; first += 8) {
-      uint64_t partialTags = 0;
-      std::memcpy(&partialTags, place.set + first, 8);
-      // The exclusive or leaves a zero byte for each way whose partial tag matches.
-      for (uint64_t same = markZeroBytes(partialTags ^ wanted); same != 0; same &= same - 1) {
-        const unsigned way = first + std::countr_zero(same) / 8;
-        if (place.set[way] != place.partialTag || linesOf(place.set)[way].number != number)
-          continue;
-        if (policy_) [[unlikely]] {
-          tellOfHit(place, way, number);
-        } else {
-          makeNewest(place.set + paddedWays_, way);
-        }
-        return &linesOf(place.set)[way];
-      }
-    }
-    return nullptr;
-  }
+  CacheLine* find(LineNumber number) { return find(placeOf(number), number); }
 
-  // Allocates a line that is absent, with no sectors. `evicted` gets the line that it replaces.
-  CacheLine& insert(LineNumber number, CacheLine& evicted) {
+  // Finds the line likewise, or else allocates it with no sectors. Then it calls onAllocate(the
+  // line that was replaced), which has no sectors either if the way was empty.
+  template <class OnAllocate>
+  CacheLine& findOrAllocate(LineNumber number, OnAllocate onAllocate) {
     const Place place = placeOf(number);
+    if (CacheLine* found = find(place, number)) return *found;
     const unsigned way = hasHints_ || policy_ ? chooseWay(place, number) : replaceOldest(place);
     CacheLine& line = linesOf(place.set)[way];
-    evicted = place.set[way] != 0 ? line : CacheLine{};
+    const CacheLine evicted = place.set[way] != 0 ? line : CacheLine{};
     place.set[way] = place.partialTag;
-    return line = CacheLine{.number = number};
+    line = CacheLine{.number = number};
+    filledSets_[fills_++ % filledSets_.size()] = place.index;
+    onAllocate(evicted);
+    return line;
   }
 
   // Gives a line the eviction priority of the access that has just used it.
@@ -96,23 +83,44 @@ class CacheTags {
 
   // These only tune the host. The first brings a line's set into the host's cache. The second
   // brings all the sets, if so many look-ups would touch a good part of them.
-  void prefetch(LineNumber number) { prefetchOnHost(placeOf(number).set, setBytes_ + 32); }
-  void prefetchFor(size_t lookUps) {
-    if (8 * lookUps >= setOf_.count())
-      prefetchOnHost(storage_.data(), size_t{setOf_.count()} * setBytes_);
+  void prefetch(LineNumber number) const {
+    const uint8_t* set = placeOf(number).set;
+    for (unsigned offset = 0; offset < setBytes_; offset += kHostLineBytes)
+      prefetchOnHost(set + offset);
+  }
+  void prefetchFor(size_t lookUps) const {
+    if (48 * lookUps >= setOf_.count()) prefetchOnHost(sets_, size_t{setOf_.count()} * setBytes_);
   }
 
  private:
   struct Place {
     uint8_t* set;
-    uint64_t index;
+    uint32_t index;
     uint8_t partialTag;  // Its top bit is set, because 0 marks an empty way.
   };
-  Place placeOf(LineNumber number) {
-    const uint64_t set = setOf_(number);
+  Place placeOf(LineNumber number) const {
+    const uint32_t set = setOf_(number);
     // The partial tag comes from the product's middle, since its top bits may have chosen the set.
-    return {reinterpret_cast<uint8_t*>(storage_.data()) + set * setBytes_, set,
+    return {sets_ + size_t{set} * setBytes_, set,
             static_cast<uint8_t>(number * kGoldenRatio >> 24 | 0x80)};
+  }
+  CacheLine* find(const Place& place, LineNumber number) {
+    CacheLine* lines = linesOf(place.set);
+    unsigned first = 0;
+    do {
+      for (unsigned same = findInSixteen(place.set + first, place.partialTag); same != 0;
+           same &= same - 1) {
+        const unsigned way = first + std::countr_zero(same);
+        if (lines[way].number != number) continue;
+        if (policy_) [[unlikely]] {
+          tellOfHit(place, way, number);
+        } else {
+          makeNewest(place.set + paddedWays_, way);
+        }
+        return &lines[way];
+      }
+    } while ((first += 16) < ways_);
+    return nullptr;
   }
   CacheLine* linesOf(uint8_t* set) const {
     return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);
@@ -124,23 +132,22 @@ class CacheTags {
   // Moves a way to the top rank, and each way that was above it down by one. Renewing the second of
   // the ranks 0 1 2 3 gives 0 3 1 2. Each chunk of 16 is one vector operation for the host.
   void makeNewest(uint8_t* ranks, unsigned way) const {
-    const uint8_t old = ranks[way];
-    const unsigned ways = ways_;
-    for (uint8_t* chunk = ranks; chunk < ranks + ways; chunk += 16) {
-      for (unsigned i = 0; i < 16; ++i) chunk[i] -= chunk[i] > old ? 1 : 0;
+    using Chunk = int8_t __attribute__((vector_size(16), may_alias));
+    const auto old = static_cast<int8_t>(ranks[way]);
+    const auto top = static_cast<int8_t>(ways_ - 1);
+    Chunk ways{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (const uint8_t* const end = ranks + paddedWays_; ranks != end; ranks += 16, ways += 16) {
+      Chunk& chunk = *reinterpret_cast<Chunk*>(ranks);
+      // A comparison of vectors gives -1 where it holds.
+      chunk = ways == static_cast<int8_t>(way) ? top : chunk + (chunk > old);
     }
-    ranks[way] = ways - 1;
   }
-  // Renews the first way of rank 0, which it looks for eight ways at a time. Without a zero among
-  // them, countr_zero gives 64, which moves `way` on to the next eight.
+  // Renews the first way of rank 0, and returns it.
   unsigned replaceOldest(const Place& place) const {
     uint8_t* ranks = place.set + paddedWays_;
     unsigned way = 0;
-    for (uint64_t zeros = 0; zeros == 0; way += std::countr_zero(zeros) / 8) {
-      uint64_t eight = 0;
-      std::memcpy(&eight, ranks + way, 8);
-      zeros = markZeroBytes(eight);
-    }
+    while (findInSixteen(ranks + way, 0) == 0) way += 16;
+    way += std::countr_zero(findInSixteen(ranks + way, 0));
     makeNewest(ranks, way);
     return way;
   }
@@ -152,14 +159,21 @@ class CacheTags {
   unsigned claim(const Place& place, unsigned way, LineNumber number);
   unsigned claimVictim(const Place& place, LineNumber number);
 
-  bool hasHints_ = false;
+  uint8_t* sets_ = nullptr;
+  IndexHash setOf_{HashKind::Modulo, 1};
   unsigned ways_;
   unsigned paddedWays_;  // This is a multiple of 16.
-  unsigned setBytes_;
+  unsigned setBytes_;    // So is this.
+  bool hasHints_ = false;
   HashKind hashKind_;
-  IndexHash setOf_{HashKind::Modulo, 1};
   HostedPolicy<ReplacementPolicy> policy_;  // This is empty for `lru`.
-  std::pmr::vector<CacheLine> storage_;
+  // It has allocated so many lines since `reset`, the latest of them in these sets. After a small
+  // kernel, only those need clearing.
+  uint64_t fills_ = 0;
+  std::array<uint32_t, 16> filledSets_{};
+  Bytes size_ = 0;
+  Bytes largest_;
+  Arena* arena_;
   std::vector<uint32_t> savedIn_;  // Each set was last saved in this generation of the undo log.
 };
 

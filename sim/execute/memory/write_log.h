@@ -66,11 +66,17 @@ class WriteLog {
   // No request will carry this entry to the L2: it holds the data of a bulk store, whose requests
   // went out as it issued.
   void markUnsent(Entry entry) { unsent_.push_back(entry); }
+  bool hasUnsent() const { return !unsent_.empty(); }
   // Commits those entries, each after the earlier ones for its line. Call it before `commit`.
   void commitUnsent();
   void prefetch(Entry entry) const {
     for (size_t offset = 0; offset < sizeof(Line); offset += 64)
       __builtin_prefetch(reinterpret_cast<const char*>(&lines_[entry]) + offset);
+  }
+  void prefetchTarget(Entry entry) const {
+    __builtin_prefetch(lines_[entry].host);
+    __builtin_prefetch(lines_[entry].host + 64);
+    asm volatile("");
   }
 
  private:

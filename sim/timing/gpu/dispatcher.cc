@@ -17,14 +17,15 @@ uint32_t registersOfBlock(const Grid& grid) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<Sm>> sms)
+Dispatcher::Dispatcher(const GpuConfig& config, SmArray& sms)
     : config_(config),
-      sms_(sms),
+      array_(sms),
+      sms_(sms.all()),
       gpcs_(GpcLayout(config.sm).count()),
       interval_(
           std::max(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval), kTicksPerCycle)),
-      usages_(sms.size()) {
-  for (const std::unique_ptr<Sm>& sm : sms) gpcs_[sm->place().gpc].push_back(sm->index());
+      usages_(sms_.size()) {
+  for (const std::unique_ptr<Sm>& sm : sms_) gpcs_[sm->place().gpc].push_back(sm->index());
 }
 
 uint32_t Dispatcher::room(unsigned sm, const RunningLaunch& launch) const {
@@ -119,13 +120,8 @@ void Dispatcher::release(unsigned sm, const Placement& placement) {
   usage.launches.erase(resident);
 }
 
-void Dispatcher::collect(Cycle now) {
-  for (const std::unique_ptr<Sm>& sm : sms_) {
-    if (sm->finished.empty()) continue;
-    ending_.insert(ending_.end(), sm->finished.begin(), sm->finished.end());
-    sm->finished.clear();
-  }
-  std::erase_if(ending_, [&](Placement* placement) {
+void Dispatcher::collect(std::vector<Placement*>& ending, Cycle now) {
+  std::erase_if(ending, [&](Placement* placement) {
     if (placement->end >= now) return false;
     for (size_t rank = 0; rank < placement->sms.size(); ++rank) {
       Block& block = *placement->cluster.blocks[rank];
@@ -173,6 +169,7 @@ bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
     placement.sms.clear();
     for (const unsigned sm : chosen_) {
       allocate(sm, placement);
+      array_.wake(sm);
       sms_[sm]->admit(placement, placement.sms.size());
       placement.sms.push_back(sms_[sm].get());
     }

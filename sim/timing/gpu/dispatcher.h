@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/timing/sm/sm.h"
+#include "sim/timing/gpu/sm_array.h"
 
 namespace heddle::sim {
 
@@ -16,10 +16,10 @@ namespace heddle::sim {
 // they replace has ended. It works between windows.
 class Dispatcher {
  public:
-  Dispatcher(const GpuConfig& config, std::span<const std::unique_ptr<Sm>> sms);
+  Dispatcher(const GpuConfig& config, SmArray& sms);
 
-  // Frees the resources of clusters that ended before `now`.
-  void collect(Cycle now);
+  // Frees the resources of the clusters that ended before `now`, and takes them off the list.
+  void collect(std::vector<Placement*>& ending, Cycle now);
   // Starts as many of the launch's clusters as fit in the window. Returns true if none is left.
   bool dispatch(RunningLaunch& launch, Cycle start, Cycle end);
 
@@ -60,6 +60,7 @@ class Dispatcher {
   void release(unsigned sm, const Placement& placement);
 
   const GpuConfig& config_;
+  SmArray& array_;
   std::span<const std::unique_ptr<Sm>> sms_;
   std::vector<std::vector<unsigned>> gpcs_;  // This lists the SMs of each GPC.
   Tick interval_;
@@ -69,7 +70,6 @@ class Dispatcher {
   std::vector<unsigned> chosen_;
   std::vector<std::unique_ptr<Placement>> placements_;
   std::vector<Placement*> sparePlacements_;
-  std::vector<Placement*> ending_;
 };
 
 }  // namespace heddle::sim

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <span>
 #include <vector>
 
-#include "sim/timing/sm/sm.h"
+#include "sim/timing/sm/load_store_unit.h"
 
 namespace heddle::sim {
 
@@ -16,14 +14,16 @@ class GpcLinks {
  public:
   explicit GpcLinks(const GpuConfig& config);
 
-  // Call after the `busy` SMs have run a window.
-  void apportion(std::span<const std::unique_ptr<Sm>> sms, std::span<const unsigned> busy,
-                 Cycle start, Cycle end);
+  // Once the SMs have run a window, call this for each whose port was busy, in the SMs' order.
+  void add(unsigned gpc, const ReplyPortUse& use, Cycle start, Cycle end);
+  // Returns the least time that a sector takes through one of the GPC's ports in this window.
+  Tick sectorTime(unsigned gpc, Cycle start, Cycle end) const;
 
  private:
   struct Link {
-    double portsInUse = 0;  // This sums the busy fractions of its SMs' reply ports.
-    Tick repliesEndAt = 0;  // The last of its SMs has its replies by then.
+    Cycle windowEnd = kNever;  // The next two are for the window that ended then.
+    double portsInUse = 0;     // This sums the busy fractions of its SMs' reply ports.
+    Tick repliesEndAt = 0;     // The last of its SMs has its replies by then.
     Server wire;
   };
 

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include "sim/model/gpc_layout.h"
-#include "sim/model/sectors.h"
 
 namespace heddle::sim {
 namespace {
 
-// This only tunes the host. With fewer SMs or partitions at work, threads cost more than they save.
-constexpr size_t kLeastForThreads = 8;
 // A profile samples a launch at most this often each time that it has grown by a factor of e.
 constexpr Cycle kActivitySamples = 512;
 // Shorter windows would cost the host much and change little.
@@ -29,39 +26,10 @@ unsigned threadsFor(const GpuConfig& config, const DeviceOptions& options) {
              : std::clamp(options.threads, 1U, config.sm.count);
 }
 
-std::vector<std::unique_ptr<Sm>> makeSms(const DeviceResources& device, unsigned threads,
-                                         Interconnect& interconnect, Arena& arena) {
-  const GpcLayout layout(device.config.sm);
-  std::vector<std::unique_ptr<Sm>> sms;
-  for (const unsigned gpc : layout.gpcOfEachSm()) {
-    const unsigned index = sms.size();
-    const unsigned thread = (layout.count() % threads == 0 ? gpc : index) % threads;
-    sms.push_back(std::make_unique<Sm>(device, SmPlace{index, gpc, thread}, interconnect, arena));
-  }
-  return sms;
-}
-
-// Calls visit(index) for each of `busy`, on the host thread threadOf(index) if `mayUseThreads`.
-// What a call throws is kept in faults[index].
-template <class ThreadOf, class Visit>
-void forEachBusy(ThreadTeam& team, const std::vector<unsigned>& busy, bool mayUseThreads,
-                 std::vector<std::exception_ptr>& faults, ThreadOf threadOf, Visit visit) {
-  const auto tryVisit = [&](unsigned index) {
-    try {
-      visit(index);
-    } catch (...) {
-      faults[index] = std::current_exception();
-    }
-  };
-  if (!mayUseThreads || team.size() == 1 || busy.size() < kLeastForThreads) {
-    std::ranges::for_each(busy, tryVisit);
-    return;
-  }
-  team.run([&](unsigned thread) {
-    for (const unsigned index : busy) {
-      if (threadOf(index) == thread) tryVisit(index);
-    }
-  });
+std::vector<const WriteLog*> logsOf(const SmArray& sms) {
+  std::vector<const WriteLog*> logs;
+  for (const std::unique_ptr<Sm>& sm : sms.all()) logs.push_back(&sm->log);
+  return logs;
 }
 
 void addProfile(RunningLaunch& launch, LaunchResult& result) {
@@ -92,19 +60,12 @@ void addProfile(RunningLaunch& launch, LaunchResult& result) {
 TimedGpu::TimedGpu(const DeviceResources& device, const DeviceOptions& options)
     : device_(device),
       options_(options),
-      team_(threadsFor(device.config, options)),
-      interconnect_(device.config, team_.size()),
-      sms_(makeSms(device_, team_.size(), interconnect_, arena_)),
+      sharing_(threadsFor(device.config, options)),
+      interconnect_(device.config, sharing_.threads()),
+      sms_(device_, interconnect_, sharing_, arena_, !options.sample),
+      l2_(device.config, interconnect_, logsOf(sms_), sharing_, arena_),
       dispatcher_(device.config, sms_),
-      faults_(std::max<size_t>(sms_.size(), interconnect_.partitions())),
-      gpcLinks_(device.config),
-      window_(windowFor(device.config, interconnect_)) {
-  for (const std::unique_ptr<Sm>& sm : sms_) logs_.push_back(&sm->log);
-  partitions_.reserve(interconnect_.partitions());
-  for (unsigned i = 0; i < interconnect_.partitions(); ++i) {
-    partitions_.emplace_back(device.config, i, i % team_.size(), interconnect_, logs_, arena_);
-  }
-}
+      window_(windowFor(device.config, interconnect_)) {}
 
 std::shared_ptr<const IssuePlan> TimedGpu::planFor(const std::shared_ptr<const Program>& program) {
   if (const auto found = plans_.find(program); found != plans_.end()) return found->second;
@@ -117,8 +78,8 @@ std::shared_ptr<const IssuePlan> TimedGpu::planFor(const std::shared_ptr<const P
 
 void TimedGpu::flushIfWanted() {
   if (!options_.flushCaches || !idle()) return;
-  std::ranges::for_each(partitions_, &MemoryPartition::flush);
-  for (const std::unique_ptr<Sm>& sm : sms_) sm->code().flush();
+  l2_.flush();
+  for (const std::unique_ptr<Sm>& sm : sms_.all()) sm->code().flush();
 }
 
 RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
@@ -142,8 +103,9 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
                          (hidesSetup ? 0 : clock.cyclesIn(config.launch.setup));
   launch->coldMissLatency = interconnect_.roundTrip() + config.sm.fetchLatency +
                             (options_.flushCaches ? meanDramCycles(config) : 0);
-  launch->workerStats.resize(team_.size());
+  launch->workerStats.resize(sharing_.threads());
   for (WorkerStats& stats : launch->workerStats) {
+    stats.launch = launch.get();
     stats.ptxBlocks.resize(program.ptxBlocks.size());
     if (options_.profile) stats.profileNumbers.resize(program.uops.size());
   }
@@ -156,43 +118,12 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
 
 // A cluster's SMs are in one GPC, and so on one thread only if the threads divide the GPCs.
 bool TimedGpu::needsOneThread() const {
-  const bool splitsGpcs = GpcLayout(device_.config.sm).count() % team_.size() != 0;
+  if (sharing_.threads() == 1) return true;
   return std::ranges::any_of(launches_, [&](const auto& launch) {
-    return launch->plan->usesHeap || (splitsGpcs && launch->grid->blocksPerCluster > 1);
+    return launch->plan->usesHeap ||
+           (launch->grid->blocksPerCluster > 1 &&
+            GpcLayout(device_.config.sm).count() % sharing_.threads() != 0);
   });
-}
-
-void TimedGpu::runSms(Cycle end, std::string& printed) {
-  busy_.clear();
-  for (const std::unique_ptr<Sm>& sm : sms_) {
-    if (sm->hasWork()) busy_.push_back(sm->index());
-  }
-  forEachBusy(
-      team_, busy_, !needsOneThread(), faults_,
-      [&](unsigned sm) { return sms_[sm]->place().thread; },
-      [&](unsigned sm) { sms_[sm]->run(now_, end); });
-  for (const unsigned sm : busy_) {
-    sms_[sm]->log.commitUnsent();
-    if (!sms_[sm]->printed.empty()) printed += std::exchange(sms_[sm]->printed, {});
-  }
-  throwFirstFault();
-}
-
-void TimedGpu::throwFirstFault() const {
-  for (const unsigned index : busy_) {
-    if (faults_[index]) std::rethrow_exception(faults_[index]);
-  }
-}
-
-void TimedGpu::runPartitions(Tick horizon) {
-  busy_.clear();
-  for (unsigned i = 0; i < partitions_.size(); ++i) {
-    if (partitions_[i].hasWork(horizon)) busy_.push_back(i);
-  }
-  forEachBusy(
-      team_, busy_, true, faults_, [&](unsigned partition) { return partition % team_.size(); },
-      [&](unsigned partition) { partitions_[partition].advance(horizon); });
-  throwFirstFault();
 }
 
 bool TimedGpu::hasEnded(RunningLaunch& launch) const {
@@ -220,11 +151,8 @@ LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
   }
   if (options_.profile) addProfile(launch, result);
   result.counters[Counter::IssuedUops] = result.warpStates[WarpState::Issuing];
-  if (const uint64_t written = result.counters[Counter::DramWriteBytes]; written != 0) {
-    uint64_t queued = 0;
-    for (const MemoryPartition& partition : partitions_) queued += partition.queuedWriteBytes();
-    result.counters[Counter::DramQueuedBytes] = std::min(written, queued);
-  }
+  if (const uint64_t written = result.counters[Counter::DramWriteBytes]; written != 0)
+    result.counters[Counter::DramQueuedBytes] = std::min(written, l2_.queuedWriteBytes());
   std::vector<Tick> work = l2Work();
   std::ranges::transform(work, launch.l2WorkBefore, work.begin(), std::minus());
   result.counters[Counter::L2BusiestCycles] = std::ranges::max(work) / ticksOf(1);
@@ -261,12 +189,11 @@ void TimedGpu::runWindow(std::vector<LaunchResult>& ended, std::string& printed)
     // A later launch gets only the room that the earlier ones have no use for.
     if (!dispatcher_.dispatch(*launch, now_, end)) break;
   }
-  runSms(end, printed);
-  gpcLinks_.apportion(sms_, busy_, now_, end);
-  runPartitions(ticksOf(end) + interconnect_.latency);
+  sms_.run(now_, end, !needsOneThread(), ending_, printed);
+  l2_.advance(ticksOf(end) + interconnect_.latency);
   device_.heap.recycle();
   now_ = end;
-  dispatcher_.collect(now_);
+  if (!ending_.empty()) dispatcher_.collect(ending_, now_);
 
   std::erase_if(launches_, [&](const std::unique_ptr<RunningLaunch>& launch) {
     if (!hasEnded(*launch)) return false;
@@ -290,7 +217,8 @@ Progress TimedGpu::progress() const {
           grid.launch().grid.volume(), cyclesOf(launch, now_)};
 }
 
-bool TimedGpu::listResidents(Residents& residents) const {
+bool TimedGpu::listResidents(Residents& residents) {
+  sms_.wakeAll(now_);
   for (const std::unique_ptr<RunningLaunch>& launch : launches_) {
     if (launch->firstBlockAt >= now_) return false;
     for (Placement* placement : dispatcher_.placementsOf(*launch))
@@ -299,20 +227,12 @@ bool TimedGpu::listResidents(Residents& residents) const {
     residents.waitingBlocks +=
         (grid.clusterCount() - launch->clustersStarted) * grid.blocksPerCluster;
   }
-  return std::ranges::none_of(sms_, &Sm::awaitsSignals);
+  return std::ranges::none_of(sms_.all(), &Sm::awaitsSignals);
 }
 
 void TimedGpu::preload(Address address, uint64_t bytes) {
   if (bytes == 0 || options_.flushCaches) return;
-  const Address end = address + bytes;
-  // Anything before the last two cachefuls would be evicted anyway.
-  address = end - std::min(bytes, 2 * device_.config.l2.size);
-  const auto lineOf = [&](size_t i) { return static_cast<LineNumber>(address / kLineBytes + i); };
-  interconnect_.forEachHome((end - 1) / kLineBytes - address / kLineBytes + 1, lineOf,
-                            [&](size_t i, Interconnect::Home home) {
-                              partitions_[home.partition].preload(home.slice, lineOf(i),
-                                                                  kAllSectors);
-                            });
+  l2_.preload(address, bytes);
 }
 
 bool TimedGpu::runsAlone(const RunningLaunch& launch) const {
@@ -321,40 +241,13 @@ bool TimedGpu::runsAlone(const RunningLaunch& launch) const {
          });
 }
 
-void TimedGpu::warm(std::span<UntimedAccess> accesses, UndoLog* undoLog) {
-  const auto lineOf = [&](size_t i) { return static_cast<LineNumber>(accesses[i].access.line); };
-  interconnect_.forEachHome(accesses.size(), lineOf, [&](size_t i, Interconnect::Home home) {
-    accesses[i].home = home;
-    partitions_[home.partition].prefetchTags(home.slice, lineOf(i), accesses[i].sm);
-  });
-  for (UntimedAccess& access : accesses) partitions_[access.home.partition].warm(access, undoLog);
-}
-
 void TimedGpu::warmCode(const Grid& grid) {
   const std::shared_ptr<const IssuePlan> plan = planFor(grid.launch().program);
   // Single blocks go to the SMs in order.
-  const uint64_t sms = grid.blocksPerCluster == 1 ? grid.clusterCount() : sms_.size();
-  for (const std::unique_ptr<Sm>& sm : std::span(sms_).first(std::min(sms, sms_.size())))
+  const std::span sms = sms_.all();
+  const uint64_t used = grid.blocksPerCluster == 1 ? grid.clusterCount() : sms.size();
+  for (const std::unique_ptr<Sm>& sm : sms.first(std::min(used, sms.size())))
     sm->code().fetchAll(plan);
-}
-
-uint64_t TimedGpu::linesAllocatedInL2() const {
-  uint64_t lines = 0;
-  for (const MemoryPartition& partition : partitions_) lines += partition.linesAllocated();
-  return lines;
-}
-
-Cycle TimedGpu::l2Backlog() const {
-  Cycle until = now_;
-  for (const MemoryPartition& partition : partitions_)
-    until = std::max(until, cycleAtOrAfter(partition.busyUntil()));
-  return until - now_;
-}
-
-std::vector<Tick> TimedGpu::l2Work() const {
-  std::vector<Tick> work;
-  for (const MemoryPartition& partition : partitions_) partition.listWork(work);
-  return work;
 }
 
 }  // namespace heddle::sim

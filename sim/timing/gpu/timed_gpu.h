@@ -1,15 +1,13 @@
 #pragma once
 
-#include <exception>
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "sim/execute/host/thread_team.h"
 #include "sim/model/device_options.h"
 #include "sim/timing/gpu/dispatcher.h"
-#include "sim/timing/gpu/gpc_links.h"
-#include "sim/timing/memory/memory_partition.h"
+#include "sim/timing/gpu/sm_array.h"
+#include "sim/timing/memory/l2_cache.h"
 
 namespace heddle::sim {
 
@@ -39,7 +37,7 @@ class TimedGpu {
 
   // Adds the clusters on its SMs, for the search for deadlocks. Returns false if a launch is about
   // to begin or a copy to complete, since either may end a wait.
-  bool listResidents(Residents& residents) const;
+  bool listResidents(Residents& residents);
 
   // Puts a range of physical addresses in the L2.
   void preload(Address address, uint64_t bytes);
@@ -55,27 +53,24 @@ class TimedGpu {
   Cycle timedNow() const { return now_; }
   // Lets time pass for the world, while the GPU stays as it is.
   void skip(Cycle cycles) { skipped_ += cycles; }
-  void deliverAllSignals() { std::ranges::for_each(sms_, &Sm::deliverAllSignals); }
+  void deliverAllSignals() { std::ranges::for_each(sms_.all(), &Sm::deliverAllSignals); }
   // Changes the L2's tags as these would, and fills in what they cost. It saves the old tags in the
   // log, if there is one.
-  void warm(std::span<UntimedAccess> accesses, UndoLog* undoLog);
+  void warm(std::span<UntimedAccess> accesses, UndoLog* undoLog) { l2_.warm(accesses, undoLog); }
   // Leaves the kernel's code in the SMs that a timed run of the grid would have used.
   void warmCode(const Grid& grid);
   // With DeviceOptions::flushCaches, empties the caches unless a launch is running.
   void flushIfWanted();
   std::shared_ptr<const IssuePlan> planFor(const std::shared_ptr<const Program>& program);
-  uint64_t linesAllocatedInL2() const;
+  uint64_t linesAllocatedInL2() const { return l2_.linesAllocated(); }
   // Returns the cycles of work that wait at the busiest L2 slice.
-  Cycle l2Backlog() const;
+  Cycle l2Backlog() const { return std::max(now_, cycleAtOrAfter(l2_.busyUntil())) - now_; }
   // Returns how long each L2 slice has been busy since the device was made.
-  std::vector<Tick> l2Work() const;
+  std::vector<Tick> l2Work() const { return l2_.work(); }
 
  private:
   bool needsOneThread() const;
   Cycle cyclesOf(const RunningLaunch& launch, Cycle until) const;
-  void runSms(Cycle end, std::string& printed);
-  void throwFirstFault() const;
-  void runPartitions(Tick horizon);
   void sampleActivity(RunningLaunch& launch) const;
   bool hasEnded(RunningLaunch& launch) const;
   LaunchResult resultOf(RunningLaunch& launch) const;
@@ -83,18 +78,15 @@ class TimedGpu {
   const DeviceResources device_;
   const DeviceOptions& options_;
   Arena arena_;
-  ThreadTeam team_;
+  StepSharing sharing_;
   Interconnect interconnect_;
-  std::vector<std::unique_ptr<Sm>> sms_;
-  std::vector<const WriteLog*> logs_;
-  std::vector<MemoryPartition> partitions_;
+  SmArray sms_;
+  L2Cache l2_;
   Dispatcher dispatcher_;
   std::vector<std::unique_ptr<RunningLaunch>> launches_;  // They are by priority, then by age.
   std::map<std::weak_ptr<const Program>, std::shared_ptr<const IssuePlan>, std::owner_less<>>
       plans_;
-  std::vector<unsigned> busy_;              // These SMs or partitions have work in this step.
-  std::vector<std::exception_ptr> faults_;  // This keeps what each of them threw.
-  GpcLinks gpcLinks_;
+  std::vector<Placement*> ending_;  // The warps of these are done, or will be at their `end`.
   const Cycle window_;
   Cycle now_ = 0;
   Cycle skipped_ = 0;  // Sampling has skipped so many cycles since the GPU was last idle.

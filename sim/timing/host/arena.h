@@ -9,7 +9,7 @@ namespace heddle::sim {
 
 // Host memory for the state that every window passes over, which is tens of megabytes for a large
 // GPU. It is in huge pages, which cost the host few page faults and TLB misses. Nothing is freed
-// before the end, so it suits what is reused and only grows.
+// before the end, so it suits what is reused and only grows. What it gives out is all zeros.
 class Arena final : public std::pmr::memory_resource {
  public:
   Arena() = default;

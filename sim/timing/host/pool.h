@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/timing/host/prefetch.h"
+
 namespace heddle::sim {
 
 // Holds records that come and go with every request, such as MSHRs, without calling the host's
@@ -10,13 +12,18 @@ namespace heddle::sim {
 template <class T>
 class Pool {
  public:
-  uint32_t add(const T& value) {
+  // Returns the index of a record that is not in use. The one that was removed last comes first.
+  uint32_t take() {
     if (free_.empty()) {
-      items_.push_back(value);
+      items_.emplace_back();
       return items_.size() - 1;
     }
     const uint32_t index = free_.back();
     free_.pop_back();
+    return index;
+  }
+  uint32_t add(const T& value) {
+    const uint32_t index = take();
     items_[index] = value;
     return index;
   }
@@ -24,6 +31,7 @@ class Pool {
   void remove(uint32_t index) { free_.push_back(index); }
   T& operator[](uint32_t index) { return items_[index]; }
   const T& operator[](uint32_t index) const { return items_[index]; }
+  void prefetchFreeList() const { prefetchOnHost(free_.data() + free_.size()); }
 
  private:
   std::vector<T> items_{1};

@@ -90,17 +90,6 @@ DramRequest DramChannel::requestFor(LineNumber line, unsigned sectors, Tick arri
   return {arrival, row, tag, bank, static_cast<uint8_t>(sectors)};
 }
 
-Tick DramChannel::nextRead() const {
-  if (writesLeft_ != 0 || reads_.size() == 0) return kNeverTick;
-  return std::max(busFreeAt_, reads_[0].arrival);
-}
-
-Tick DramChannel::nextWrite() const {
-  if (writesLeft_ != 0) return std::max(busFreeAt_, writes_[0].arrival);
-  if (writes_.size() < writesPerBatch_) return kNeverTick;
-  return std::max({busFreeAt_, writes_[0].arrival, writes_[writesPerBatch_ - 1].arrival});
-}
-
 // Delays a transfer past the refresh that is due. The whole channel refreshes at once, as soon as
 // the bus is free. Earlier refreshes that fell while it was idle cost nothing.
 Tick DramChannel::afterRefresh(Tick start) {

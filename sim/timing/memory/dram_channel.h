@@ -44,6 +44,8 @@ class DramBanks {
   uint32_t lastRow() const { return lastRow_; }
   // Opens the request's row, and keeps its bank busy until the given time.
   void use(const DramRequest& request, Tick until);
+  // This only tunes the host.
+  void prefetch() const { prefetchOnHost(banks_.data(), banks_.size() * sizeof(Bank)); }
 
  private:
   static constexpr uint32_t kNoRow = ~uint32_t{0};
@@ -91,12 +93,19 @@ class DramChannel {
   }
   bool writesAreFull() const { return writes_.size() >= maxQueuedWrites_; }
   uint64_t queuedWriteSectors() const { return queuedWriteSectors_; }
+  std::span<const DramRequest> queuedReads() const { return reads_.all(); }
   Tick busFreeAt() const { return busFreeAt_; }
 
   // Returns when the controller next chooses a request, or kNeverTick if it has none to choose.
   Tick nextChoice() const { return std::min(nextRead(), nextWrite()); }
   // Serves one request at that time. Returns it if it was a read.
   std::optional<Read> serve();
+
+  // This only tunes the host, by bringing what `serve` reads into its cache.
+  void prefetch() const {
+    banks_.prefetch();
+    prefetchOnHost(queuedReads().data(), queuedReads().size_bytes());
+  }
 
  private:
   // Requests in order of arrival, of which any of the oldest can be taken out.
@@ -105,6 +114,7 @@ class DramChannel {
     void push(const DramRequest& request) { requests_.push_back(request); }
     size_t size() const { return requests_.size() - first_; }
     const DramRequest& operator[](size_t index) const { return requests_[first_ + index]; }
+    std::span<const DramRequest> all() const { return std::span(requests_).subspan(first_); }
     // Returns the oldest requests that have arrived, up to `limit`. `now` must never go back.
     std::span<const DramRequest> arrived(Tick now, size_t limit);
     DramRequest take(size_t index);
@@ -116,8 +126,15 @@ class DramChannel {
   };
 
   DramRequest requestFor(LineNumber line, unsigned sectors, Tick arrival, uint32_t tag) const;
-  Tick nextRead() const;
-  Tick nextWrite() const;
+  Tick nextRead() const {
+    if (writesLeft_ != 0 || reads_.size() == 0) return kNeverTick;
+    return std::max(busFreeAt_, reads_[0].arrival);
+  }
+  Tick nextWrite() const {
+    if (writesLeft_ != 0) return std::max(busFreeAt_, writes_[0].arrival);
+    if (writes_.size() < writesPerBatch_) return kNeverTick;
+    return std::max({busFreeAt_, writes_[0].arrival, writes_[writesPerBatch_ - 1].arrival});
+  }
   Tick afterRefresh(Tick start);
   size_t askPolicy(std::span<const DramRequest> requests, bool writes, Tick now) const;
 

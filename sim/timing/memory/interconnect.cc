@@ -1,5 +1,6 @@
 #include "sim/timing/memory/interconnect.h"
 
+#include "sim/model/gpc_layout.h"
 #include "sim/timing/memory/slice_hash.h"
 
 namespace heddle::sim {
@@ -13,22 +14,69 @@ unsigned partitionsOf(const GpuConfig& config) {
 
 Interconnect::Interconnect(const GpuConfig& config, unsigned threads)
     : latency(ticksOf(config.interconnect.latency)),
-      requests(partitionsOf(config), threads),
-      replies(config.sm.count, threads),
       partitions_(partitionsOf(config)),
       roundTrip_(std::max<Cycle>(
           (2 * latency + SmClock(config.sm.clock).ticksIn(config.l2.latency, l2ClockOf(config))) /
               kTicksPerCycle,
           1)),
-      sliceOf_(compileSliceHash(config.l2)) {
+      sliceOf_(compileSliceHash(config.l2)),
+      ports_(threads),
+      requests_(partitions_, threads),
+      replies_(threads, threads),
+      inboxes_(config.sm.count) {
   // With two halves, slices 2n and 2n + 1 are twins. Such pairs are dealt to the partitions in
   // turn, and a slice's lowest bit still gives its half there.
   const unsigned halves = config.l2.halves;
   for (unsigned slice = 0; slice < config.l2.slices; ++slice) {
     const unsigned pair = slice / halves;
-    homes_.push_back(
-        {pair % partitions_, static_cast<uint16_t>(pair / partitions_ * halves + slice % halves)});
+    homes_.push_back({static_cast<uint16_t>(pair % partitions_),
+                      static_cast<uint16_t>(pair / partitions_ * halves + slice % halves)});
   }
+  // If the threads divide the GPCs, a cluster's SMs are all on one thread.
+  const GpcLayout layout(config.sm);
+  for (const unsigned gpc : layout.gpcOfEachSm())
+    threadOfSm_.push_back((layout.count() % threads == 0 ? gpc : threadOfSm_.size()) % threads);
+}
+
+void Interconnect::route(unsigned thread) {
+  Port& port = ports_[thread];
+  forEachHome(
+      std::exchange(port.unroutedCount, 0), [&](size_t i) { return port.unrouted[i].line; },
+      [&](size_t i, Home home) {
+        requests_.post(thread, home.partition, port.unrouted[i]).slice = home.slice;
+      });
+}
+
+std::span<const L2Request> Interconnect::takeRequests(unsigned thread, unsigned partition) {
+  const std::span<const L2Request> sorted = ports_[thread].requestSorter.sort(
+      [&](auto visit) { requests_.forEachBatch(partition, visit); });
+  requests_.clear(partition);
+  return sorted;
+}
+
+void Interconnect::deliverReplies(unsigned thread, Tick end) {
+  Calendar<L2Reply>& later = ports_[thread].laterReplies;
+  const auto deliver = [&](const L2Reply& reply) { inboxes_[reply.sm].replies.push_back(reply); };
+  later.takeBefore(end, deliver);
+  if (!threadsWithReplies_.contains(thread)) return;
+  replies_.forEachBatch(thread, [&](std::span<const L2Reply> batch) {
+    for (const L2Reply& reply : batch) {
+      if (reply.arrival < end) {
+        deliver(reply);
+      } else {
+        later.add(reply);
+      }
+    }
+  });
+  replies_.clear(thread);
+}
+
+std::span<const L2Reply> Interconnect::takeReplies(unsigned sm) {
+  std::vector<L2Reply>& replies = inboxes_[sm].replies;
+  const std::span<const L2Reply> sorted =
+      ports_[threadOfSm_[sm]].replySorter.sort([&](auto visit) { visit(std::span(replies)); });
+  replies.clear();
+  return sorted;
 }
 
 }  // namespace heddle::sim

@@ -6,8 +6,7 @@
 namespace heddle::sim {
 
 void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
-  CacheLine evicted;
-  CacheLine& line = lineIn(slice, number, evicted);
+  CacheLine& line = lineIn(slice, number, [](const CacheLine& /*evicted*/) {});
   line.present |= sectors;
   dropCopy(slice, line);
 }
@@ -18,10 +17,9 @@ void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
   const auto number = static_cast<LineNumber>(access.line);
   const auto bring = [&](unsigned into) -> CacheLine& {
     if (undoLog != nullptr) slices_[into].tags.saveSetOf(number, *undoLog);
-    CacheLine evicted;
-    CacheLine& line = lineIn(into, number, evicted);
-    untimed.dramWriteSectors += sectorCount(evicted.dirty);
-    return line;
+    return lineIn(into, number, [&](const CacheLine& evicted) {
+      untimed.dramWriteSectors += sectorCount(evicted.dirty);
+    });
   };
   const bool writes = access.kind == AccessKind::Store || access.kind == AccessKind::Atomic;
   const unsigned sectors =

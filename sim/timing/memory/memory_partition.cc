@@ -8,10 +8,12 @@
 namespace heddle::sim {
 namespace {
 
-using Kind = LineAccess::Kind;
+using Kind = AccessKind;
 
 // A DRAM read's tag has its slice, and below that its MSHR in this many bits.
 constexpr unsigned kMshrBits = 16;
+// This only tunes the host, which prefetches MSHRs so far ahead.
+constexpr unsigned kMshrsAhead = 8;
 
 }  // namespace
 
@@ -32,6 +34,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
       index_(index),
       thread_(thread),
       halves_(config.l2.halves),
+      mshrsPerSlice_(std::min(config.l2.missQueue, 1U << kMshrBits)),
       dirtyWays_(config.l2.dirtyWays),
       sectorsPerBurst_(config.dram.accessSize / kSectorBytes),
       sliceBytes_(config.l2.size / config.l2.slices),
@@ -61,9 +64,9 @@ MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsign
   const unsigned partitions = interconnect.partitions();
   for (unsigned i = 0; i < l2.slices / partitions; ++i) {
     slices_.push_back(
-        {.tags = CacheTags(l2.ways, l2.setHash, {"l2.replacement", l2.replacement}, arena),
-         .mshrs = std::vector<Mshr>(std::min(l2.missQueue, 1U << kMshrBits)),
-         .coalescer = RequestCoalescer(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock))});
+        {.coalescer = RequestCoalescer(l2.mergedReads, clock.ticksIn(l2.latency, l2Clock)),
+         .tags = CacheTags(sliceBytes_, l2.ways, l2.setHash, {"l2.replacement", l2.replacement},
+                           arena)});
   }
   for (unsigned i = 0; i < config.dram.channels / partitions; ++i)
     channels_.emplace_back(config, i * partitions + index);
@@ -103,24 +106,33 @@ unsigned MemoryPartition::roundToBursts(unsigned sectors) const {
   return sectorsPerBurst_ > 2 ? kAllSectors : sectors;
 }
 
+inline void MemoryPartition::post(const Waiter& waiter, Tick ready) {
+  interconnect_.reply(thread_, {ready + replyLatency_ + (waiter.crosses ? farLatency_ : 0),
+                                waiter.l1Mshr, waiter.sm});
+}
+
+const MemoryPartition::Mshr& MemoryPartition::mshrOf(uint32_t tag) const {
+  return slices_[tag >> kMshrBits].mshrs[tag % (1U << kMshrBits)];
+}
+
 void MemoryPartition::stepChannel(DramChannel& channel) {
+  if (const auto reads = channel.queuedReads(); reads.size() > kMshrsAhead)
+    prefetchObject(mshrOf(reads[kMshrsAhead].tag));
   const std::optional<DramChannel::Read> read = channel.serve();
   if (!read) return;
   Mshr& mshr = slices_[read->tag >> kMshrBits].mshrs[read->tag % (1U << kMshrBits)];
   mshr.doneAt = read->doneAt;
   ++mshr.workerStats[thread_]
         .counters[read->hitRow ? Counter::DramRowHits : Counter::DramRowMisses];
-  for (uint32_t index = std::exchange(mshr.firstWaiter, 0); index != 0;
-       index = waiters_[index].next) {
-    const Waiter& waiter = waiters_[index];
-    interconnect_.replies.post(
-        thread_, waiter.sm,
-        {mshr.answer(waiter.notBefore, waiter.transfer) + waiter.delay, waiter.l1Mshr});
-    waiters_.remove(index);
+  if (!mshr.waiter.exists) return;
+  for (const Waiter* waiter = &mshr.waiter;; waiter = &waiters_[waiter->next]) {
+    post(*waiter, mshr.answer(waiter->notBefore, waiter->transfer));
+    if (waiter->next == 0) break;
+    waiters_.remove(waiter->next);
   }
 }
 
-void MemoryPartition::writeBack(unsigned slice, CacheLine& line, Tick now, Counters& counters) {
+void MemoryPartition::writeBack(unsigned slice, CacheLine line, Tick now, Counters& counters) {
   DramChannel& channel = channelOf(slice, line.number);
   // With the write queue full, the slice stalls until the channel has made room.
   while (channel.writesAreFull()) {
@@ -128,17 +140,15 @@ void MemoryPartition::writeBack(unsigned slice, CacheLine& line, Tick now, Count
     slices_[slice].port.reserve(channel.busFreeAt(), 0);
   }
   const unsigned sectors = sectorCount(roundToBursts(line.dirty));
-  line.dirty = 0;
   channel.write(line.number, sectors, now);
   counters[Counter::DramWriteBytes] += sectors * kSectorBytes;
 }
 
-CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
-                                   Counters& counters) {
-  CacheLine evicted;
-  CacheLine& line = lineIn(slice, number, evicted);
-  if (evicted.dirty != 0) writeBack(slice, evicted, now, counters);
-  return line;
+inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
+                                          Counters& counters) {
+  return lineIn(slice, number, [&](const CacheLine& evicted) {
+    if (evicted.dirty != 0) writeBack(slice, evicted, now, counters);
+  });
 }
 
 // The atomic unit is pipelined. A floating-point sum takes several of its cycles, which shows only
@@ -152,17 +162,23 @@ Tick MemoryPartition::sum(const L2Request& request, Slice& home, Tick now) const
 void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now,
                             const L2Request& request) {
   Slice& home = slices_[slice];
+  if (home.mshrs.empty()) [[unlikely]] {
+    home.mshrs.resize(mshrsPerSlice_);
+    home.mshrLines.resize(mshrsPerSlice_);
+  }
   // The line's earlier sectors have arrived if their MSHR is done, or has gone to another line.
-  const Mshr& earlier = home.mshrs[line.mshr];
-  if (line.pending != 0 && (earlier.line != line.number || earlier.doneAt <= now)) line.pending = 0;
+  if (home.mshrLines[line.mshr] != line.number || home.mshrs[line.mshr].doneAt <= now)
+    line.pending = 0;
 
   const uint32_t index = home.nextMshr;
-  home.nextMshr = index + 1 == home.mshrs.size() ? 0 : index + 1;
+  home.nextMshr = index + 1 == mshrsPerSlice_ ? 0 : index + 1;
   Mshr& mshr = home.mshrs[index];
+  prefetchOnHost(&mshr + kMshrsAhead);
   // If the oldest MSHR is still in use, all are, and the slice stalls until that one is free.
-  while (mshr.doneAt == kNeverTick) stepChannel(channelOf(slice, mshr.line));
+  while (mshr.doneAt == kNeverTick) stepChannel(channelOf(slice, home.mshrLines[index]));
   if (mshr.doneAt > now) now = home.port.reserve(mshr.doneAt, 0);
-  mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats, .line = line.number};
+  mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats};
+  home.mshrLines[index] = line.number;
 
   const unsigned moved = roundToBursts(sectors);
   // The data will take the slice again as it arrives. That is booked now, to keep bookings in
@@ -178,21 +194,23 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
       sectorCount(moved) * kSectorBytes;
 }
 
-void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
-                            Tick notBefore, Tick transfer, Tick delay) {
-  delay += replyLatency_;
-  if ((line.pending & request.sectors) != 0 && request.kind != Kind::Store) {
-    Mshr& mshr = home.mshrs[line.mshr];
-    if (mshr.line == line.number && mshr.doneAt == kNeverTick) {
-      const uint32_t added =
-          waiters_.add({notBefore, transfer, delay, request.l1Mshr, 0, request.sm});
-      (mshr.firstWaiter == 0 ? mshr.firstWaiter : waiters_[mshr.lastWaiter].next) = added;
-      mshr.lastWaiter = added;
-      return;
-    }
-    if (mshr.line == line.number) notBefore = mshr.answer(notBefore, transfer);
+inline void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
+                                   Tick notBefore, Tick transfer, bool crosses) {
+  const Waiter waiter{notBefore, transfer, request.l1Mshr, 0, request.sm, crosses, true};
+  if ((line.pending & request.sectors) == 0 || request.kind == Kind::Store ||
+      home.mshrLines[line.mshr] != line.number) {
+    return post(waiter, notBefore);
   }
-  interconnect_.replies.post(thread_, request.sm, {notBefore + delay, request.l1Mshr});
+  Mshr& mshr = home.mshrs[line.mshr];
+  if (mshr.doneAt != kNeverTick) {
+    post(waiter, mshr.answer(notBefore, transfer));
+  } else if (!mshr.waiter.exists) {
+    mshr.waiter = waiter;
+  } else {
+    const uint32_t added = waiters_.add(waiter);
+    (mshr.lastWaiter == 0 ? mshr.waiter : waiters_[mshr.lastWaiter]).next = added;
+    mshr.lastWaiter = added;
+  }
 }
 
 void MemoryPartition::dropCopy(unsigned slice, CacheLine& line) {
@@ -201,7 +219,7 @@ void MemoryPartition::dropCopy(unsigned slice, CacheLine& line) {
   if (CacheLine* copy = slices_[slice ^ 1].tags.find(line.number)) copy->present = 0;
 }
 
-void MemoryPartition::serve(const L2Request& request) {
+inline void MemoryPartition::serve(const L2Request& request) {
   Counters& counters = request.workerStats[thread_].counters;
   const unsigned count = sectorCount(request.sectors);
   const bool writes = request.kind == Kind::Store || request.kind == Kind::Atomic;
@@ -232,7 +250,7 @@ void MemoryPartition::serve(const L2Request& request) {
     }
     if (!writes && (request.sectors & ~copy->present) == 0) {
       if (countsHits) counters[Counter::L2ReadHitSectors] += count;
-      reply(request, home, *copy, ready, transfer, 0);
+      reply(request, home, *copy, ready, transfer, false);
       return;
     }
     const unsigned crossing = writes ? count : sectorCount(roundToBursts(request.sectors));
@@ -255,8 +273,10 @@ void MemoryPartition::serve(const L2Request& request) {
   if (missing != 0 && request.kind != Kind::Store)
     fetch(request.slice, line, missing, now, request);
   if (writes) {
-    if (CacheLine* old = lineToClean(request.slice, line))
+    if (CacheLine* old = lineToClean(request.slice, line)) {
       writeBack(request.slice, *old, now, counters);
+      old->dirty = 0;
+    }
     line.present |= request.sectors;
     line.dirty |= request.sectors;
     if (copy == nullptr) dropCopy(request.slice, line);
@@ -277,39 +297,91 @@ void MemoryPartition::serve(const L2Request& request) {
   }
   // The SM's own half acknowledges a store, so only other replies cross back from the far half.
   const bool crosses = goesFar && request.kind != Kind::Store;
-  reply(request, home, line, std::max(ready, worked), transfer, crosses ? farLatency_ : 0);
+  reply(request, home, line, std::max(ready, worked), transfer, crosses);
 }
 
-void MemoryPartition::advance(Tick horizon) {
-  const auto heldOver = static_cast<ptrdiff_t>(queue_.size());
-  interconnect_.requests.collect(index_, queue_);
-  const std::span fresh(queue_.begin() + heldOver, queue_.end());
-  for (const L2Request& request : fresh) {
+void MemoryPartition::prefetchState() const {
+  prefetchOnHost(slices_.data(), slices_.size() * sizeof(Slice));
+  prefetchOnHost(channels_.data(), channels_.size() * sizeof(DramChannel));
+  prefetchOnHost(heldOver_.data(), heldOver_.size() * sizeof(L2Request));
+  interconnect_.peekAtRequests(index_, [](std::span<const L2Request> requests) {
+    prefetchOnHost(requests.data(), requests.size_bytes());
+  });
+}
+
+void MemoryPartition::prefetchFor(std::span<const L2Request> requests) const {
+  for (const L2Request& request : requests) {
     prefetchTags(request.slice, request.line, request.sm);
-    if (request.write != WriteLog::kNone) logs_[request.sm]->prefetch(request.write);
+    if (request.write != WriteLog::kNone) {
+      logs_[request.sm]->prefetch(request.write);
+    } else {
+      slices_[request.slice ^ (isFar(request.sm, request.slice) ? 1 : 0)].coalescer.prefetch(
+          request);
+    }
   }
-  // Stores and atomics take effect here, in an order that does not depend on the host's threads.
-  std::sort(fresh.begin(), fresh.end());
+}
+
+void MemoryPartition::prefetchMisses() const {
+  bool readsDram = false;
+  for (const DramChannel& channel : channels_) {
+    const std::span<const DramRequest> reads = channel.queuedReads();
+    if (reads.size() < kMshrsAhead) continue;
+    readsDram = true;
+    channel.prefetch();
+    for (const DramRequest& read : reads.first(kMshrsAhead)) prefetchObject(mshrOf(read.tag));
+  }
+  for (const Slice& slice : slices_) {
+    if (slice.mshrs.empty()) continue;
+    prefetchOnHost(&slice.mshrs[slice.nextMshr], kMshrsAhead * sizeof(Mshr));
+    if (readsDram) prefetchOnHost(slice.mshrLines.data(), mshrsPerSlice_ * sizeof(LineNumber));
+  }
+}
+
+// Every request that arrives before the horizon is known by now. Later ones wait, since the next
+// window may send some that arrive before them.
+void MemoryPartition::serveUntil(Tick horizon, std::span<const L2Request> fresh) {
+  const L2Request* next = fresh.data();
+  const L2Request* held = heldOver_.data();
+  const L2Request* const nextEnd = next + fresh.size();
+  const L2Request* const heldEnd = held + heldOver_.size();
+  while (next != nextEnd || held != heldEnd) {
+    const bool isFresh = held == heldEnd || (next != nextEnd && *next < *held);
+    const L2Request& request = *(isFresh ? next : held);
+    if (request.arrival >= horizon) break;
+    next += isFresh;
+    held += !isFresh;
+    serve(request);
+  }
+  stillHeld_.clear();
+  std::merge(held, heldEnd, next, nextEnd, std::back_inserter(stillHeld_));
+  heldOver_.swap(stillHeld_);
+}
+
+Tick MemoryPartition::advance(Tick horizon) {
+  interconnect_.peekAtRequests(index_, [&](std::span<const L2Request> some) { prefetchFor(some); });
+  prefetchFor(std::span(heldOver_.begin(),
+                        std::ranges::lower_bound(heldOver_, horizon, {}, &L2Request::arrival)));
+  prefetchMisses();
+  const std::span<const L2Request> fresh = interconnect_.takeRequests(thread_, index_);
+  bool anyWrites = false;
   for (const L2Request& request : fresh) {
-    if (request.write != WriteLog::kNone) logs_[request.sm]->commit(request.write);
-  }
-  if (heldOver != 0 && !fresh.empty()) {
-    merged_.clear();
-    std::merge(queue_.begin(), queue_.begin() + heldOver, fresh.begin(), fresh.end(),
-               std::back_inserter(merged_));
-    queue_.swap(merged_);
+    if (request.write == WriteLog::kNone) continue;
+    anyWrites = true;
+    logs_[request.sm]->prefetchTarget(request.write);
   }
 
-  // Every request that arrives before the horizon is known by now. Later ones wait, since the next
-  // window may send some that arrive before them.
-  auto next = queue_.begin();
-  for (; next != queue_.end() && next->arrival < horizon; ++next) serve(*next);
-  queue_.erase(queue_.begin(), next);
-  nextEvent_ = queue_.empty() ? kNeverTick : queue_.front().arrival;
+  serveUntil(horizon, fresh);
+  Tick nextEvent = heldOver_.empty() ? kNeverTick : heldOver_.front().arrival;
   for (DramChannel& channel : channels_) {
     while (channel.nextChoice() < horizon) stepChannel(channel);
-    nextEvent_ = std::min(nextEvent_, channel.nextChoice());
+    nextEvent = std::min(nextEvent, channel.nextChoice());
   }
+
+  // Stores and atomics take effect here, in an order that does not depend on the host's threads.
+  for (const L2Request& request : fresh.first(anyWrites ? fresh.size() : 0)) {
+    if (request.write != WriteLog::kNone) logs_[request.sm]->commit(request.write);
+  }
+  return nextEvent;
 }
 
 }  // namespace heddle::sim

@@ -3,10 +3,12 @@
 #include <span>
 #include <vector>
 
+#include "sim/execute/warps/processor.h"
 #include "sim/timing/host/pool.h"
 #include "sim/timing/memory/dram_channel.h"
 #include "sim/timing/memory/interconnect.h"
 #include "sim/timing/memory/request_coalescer.h"
+#include "sim/timing/worker_stats.h"
 
 namespace heddle::sim {
 
@@ -17,7 +19,7 @@ Cycle meanDramCycles(const GpuConfig& config);
 struct UntimedAccess {
   LineAccess access;
   unsigned sm = 0;
-  // TimedGpu::warm fills in the rest.
+  // L2Cache::warm fills in the rest.
   Interconnect::Home home{};
   uint8_t dramReadSectors = 0;
   uint8_t dramWriteSectors = 0;
@@ -41,22 +43,24 @@ class MemoryPartition {
   MemoryPartition(const GpuConfig& config, unsigned index, unsigned thread,
                   Interconnect& interconnect, std::span<const WriteLog* const> logs, Arena& arena);
 
-  bool hasWork(Tick horizon) const {
-    return nextEvent_ < horizon || interconnect_.requests.hasMail(index_);
-  }
-  // Commits the writes of the window that has just ended, and simulates up to `horizon`.
-  void advance(Tick horizon);
+  // Commits the writes of the window that has just ended, and simulates up to `horizon`. Returns
+  // when it next has something to do without new requests, or kNeverTick.
+  Tick advance(Tick horizon);
 
   // Puts a line in its slice, as a copy from the host does.
   void preload(unsigned slice, LineNumber line, unsigned sectors);
   // Changes the tags as an SM's access would, in no time.
   void warm(UntimedAccess& untimed, UndoLog* undoLog);
   void flush();
-  // This only tunes the host, by bringing the tags that an access will need into the host's cache.
-  void prefetchTags(unsigned slice, LineNumber line, unsigned sm) {
-    slices_[slice].tags.prefetch(line);
-    slices_[slice ^ (isFar(sm, slice) ? 1 : 0)].tags.prefetch(line);
+
+  // These only tune the host. They bring into its cache the tags that an access will need, and what
+  // `advance` reads first.
+  void prefetchTags(unsigned slice, LineNumber line) const { slices_[slice].tags.prefetch(line); }
+  void prefetchTags(unsigned slice, LineNumber line, unsigned sm) const {
+    prefetchTags(slice, line);
+    prefetchTags(slice ^ (isFar(sm, slice) ? 1 : 0), line);
   }
+  void prefetchState() const;
 
   // Returns how many lines it has allocated in its slices since the device was made.
   uint64_t linesAllocated() const { return linesAllocated_; }
@@ -68,22 +72,22 @@ class MemoryPartition {
   void listWork(std::vector<Tick>& work) const;
 
  private:
-  // A request that waits in an MSHR. Its reply arrives `delay` after the data or `notBefore`,
-  // whichever is later. `next` links the MSHR's list in `waiters_`.
+  // A request that waits in an MSHR. Its reply leaves after the data or `notBefore`, whichever is
+  // later. `next` links the MSHR's list in `waiters_`.
   struct Waiter {
     Tick notBefore = 0;
     Tick transfer = 0;
-    Tick delay = 0;
     uint32_t l1Mshr = 0;
     uint32_t next = 0;
     uint16_t sm = 0;
+    bool crosses = false;
+    bool exists = false;
   };
   // A miss status holding register, which tracks one read from DRAM.
-  struct Mshr {
+  struct alignas(kHostLineBytes) Mshr {
     Tick doneAt = 0;  // This is kNeverTick until the channel has scheduled the read.
     WorkerStats* workerStats = nullptr;
-    LineNumber line = 0;
-    uint32_t firstWaiter = 0;
+    Waiter waiter;  // This is the first of a list.
     uint32_t lastWaiter = 0;
     Server answers;
 
@@ -93,32 +97,38 @@ class MemoryPartition {
     }
   };
   struct Slice {
-    CacheTags tags;
-    std::vector<Mshr> mshrs;  // They are used in turn, as a ring.
-    RequestCoalescer coalescer;
-    uint32_t nextMshr = 0;
     Server port;
-    Tick work = 0;              // This is the port's busy time, without its stalls.
-    LineNumber lastAtomic = 0;  // Its atomic unit holds this line.
+    Server link;    // This carries data to its twin in the other half.
+    Tick work = 0;  // This is the port's busy time, without its stalls.
     Tick summedAt = 0;
-    Server link;  // This carries data to its twin in the other half.
+    LineNumber lastAtomic = 0;  // Its atomic unit holds this line.
+    uint32_t nextMshr = 0;
+    // The MSHRs are used in turn, as a ring, and are made at the first miss. The lines that they
+    // fetch are listed apart, since hits ask for nothing else.
+    std::vector<Mshr> mshrs;
+    std::vector<LineNumber> mshrLines;
+    RequestCoalescer coalescer;
+    CacheTags tags;
   };
 
+  // Serves the requests that arrive before `horizon`, and holds over the others.
+  void serveUntil(Tick horizon, std::span<const L2Request> fresh);
   void serve(const L2Request& request);
-  // Finds the line in the slice, or allocates it and reports what that evicted.
-  CacheLine& lineIn(unsigned slice, LineNumber number, CacheLine& evicted) {
-    CacheTags& tags = slices_[slice].tags;
-    if (CacheLine* found = tags.find(number)) return *found;
-    ++linesAllocated_;
-    return tags.insert(number, evicted);
+  // Finds the line in the slice, or allocates it and calls onEvict(the line that it replaced).
+  template <class OnEvict>
+  CacheLine& lineIn(unsigned slice, LineNumber number, OnEvict onEvict) {
+    return slices_[slice].tags.findOrAllocate(number, [&](const CacheLine& evicted) {
+      ++linesAllocated_;
+      onEvict(evicted);
+    });
   }
   // With two halves, the even SMs and the even slices make up one, and the odd ones the other. So
   // an SM's lowest bit differs from that of a far slice, and the slice's twin is `slice ^ 1`.
   bool isFar(unsigned sm, unsigned slice) const { return ((sm ^ slice) & (halves_ - 1)) != 0; }
   // Finds or allocates the line likewise, and writes back what that evicts.
   CacheLine& lineIn(unsigned slice, LineNumber number, Tick now, Counters& counters);
-  // Queues a DRAM write of the line's dirty sectors, which are then clean.
-  void writeBack(unsigned slice, CacheLine& line, Tick now, Counters& counters);
+  // Queues a DRAM write of the line's dirty sectors.
+  void writeBack(unsigned slice, CacheLine line, Tick now, Counters& counters);
   // Returns the line that must be written back before `line` may become dirty, if any.
   CacheLine* lineToClean(unsigned slice, const CacheLine& line) {
     if (line.dirty != 0 || dirtyWays_ == 0) return nullptr;
@@ -128,10 +138,12 @@ class MemoryPartition {
   Tick sum(const L2Request& request, Slice& home, Tick now) const;
   // Takes an MSHR, and asks DRAM for the sectors.
   void fetch(unsigned slice, CacheLine& line, unsigned sectors, Tick now, const L2Request& request);
-  // Replies once the line's sectors are there, and not before `notBefore`. `delay` is added to
-  // that.
+  // Replies once the line's sectors are there, and not before `notBefore`. It `crosses` if it
+  // comes from the far half.
   void reply(const L2Request& request, Slice& home, const CacheLine& line, Tick notBefore,
-             Tick transfer, Tick delay);
+             Tick transfer, bool crosses);
+  // Posts a reply whose data is ready at that time.
+  void post(const Waiter& waiter, Tick ready);
   // Invalidates the other half's copy of a line that has been written.
   void dropCopy(unsigned slice, CacheLine& line);
   DramChannel& channelOf(unsigned slice, LineNumber line);
@@ -140,11 +152,17 @@ class MemoryPartition {
   // Widens a mask of sectors to whole DRAM bursts of `dram.access_size`.
   unsigned roundToBursts(unsigned sectors) const;
 
+  // These only tune the host, by bringing into its cache what the next steps will read.
+  void prefetchFor(std::span<const L2Request> requests) const;
+  void prefetchMisses() const;
+  const Mshr& mshrOf(uint32_t tag) const;
+
   Interconnect& interconnect_;
   std::span<const WriteLog* const> logs_;
   unsigned index_;
   unsigned thread_;
   unsigned halves_;
+  unsigned mshrsPerSlice_;
   unsigned dirtyWays_;
   unsigned sectorsPerBurst_;
   Bytes sliceBytes_;
@@ -162,12 +180,11 @@ class MemoryPartition {
   Tick atomicLineTime_;
   Tick farLatency_;
   Tick replyLatency_;
-  Tick nextEvent_ = kNeverTick;
   uint64_t linesAllocated_ = 0;
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
-  std::vector<L2Request> queue_;  // These have yet to be served, and are in order of arrival.
-  std::vector<L2Request> merged_;
+  std::vector<L2Request> heldOver_;  // These arrive in later windows, and are in order.
+  std::vector<L2Request> stillHeld_;
   Pool<Waiter> waiters_;
 };
 

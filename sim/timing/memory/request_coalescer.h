@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/timing/memory/interconnect.h"
+#include "sim/timing/memory/packets.h"
 
 namespace heddle::sim {
 
@@ -20,8 +20,7 @@ class RequestCoalescer {
   // Returns true if the read joins an earlier one. If not, it is remembered as starting at `start`.
   bool joins(const L2Request& request, Tick start) {
     if (entries_.empty()) return false;
-    // The factor keeps one GPC's entries for adjacent lines apart from those of the next GPC.
-    Entry& entry = entries_[entryOf_(request.line * 61 + request.gpc)];
+    Entry& entry = entries_[indexOf(request)];
     if (entry.line == request.line && entry.gpc == request.gpc &&
         (request.sectors & ~entry.sectors) == 0 && request.arrival < entry.answeredAt) {
       return true;
@@ -29,8 +28,17 @@ class RequestCoalescer {
     entry = {start + answerTime_, request.line, request.gpc, request.sectors};
     return false;
   }
+  // This only tunes the host.
+  void prefetch(const L2Request& request) const {
+    prefetchOnHost(entries_.data() + indexOf(request));
+  }
 
  private:
+  // The factor keeps one GPC's entries for adjacent lines apart from those of the next GPC.
+  uint32_t indexOf(const L2Request& request) const {
+    return entryOf_(request.line * 61 + request.gpc);
+  }
+
   struct Entry {
     Tick answeredAt = 0;
     LineNumber line = 0;

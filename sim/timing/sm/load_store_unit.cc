@@ -33,8 +33,11 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
       shortestWrite_(ticksOf(config.interconnect.smallestWrite) /
                      config.interconnect.requestBytesPerCycle),
       ownSectorTime_(ticksOf(kSectorBytes) / config.interconnect.replyBytesPerCycle),
+      queueCycles_(config.sm.loadStoreQueue),
+      mshrLimit_(config.l1.missQueue),
       tagBankOf_(hashNamed(config.l1.tagBankHash), config.l1.tagsPerCycle),
-      l1_(config.l1.ways, config.l1.setHash, {"l1.replacement", config.l1.replacement}, arena),
+      l1_(config.l1.size, config.l1.ways, config.l1.setHash,
+          {"l1.replacement", config.l1.replacement}, arena),
       constants_(config.constantCache) {}
 
 void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {
@@ -42,81 +45,90 @@ void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {
   constants_.reset(coldMissLatency);
 }
 
-Cycle LoadStoreUnit::admitsAt() const {
-  const Cycle queued =
-      pipelineFreeAt_ - std::min<Cycle>(pipelineFreeAt_, config_.sm.loadStoreQueue);
-  const size_t inUse = inFlight_ + finishing_.size() - tmaMshrs_;
-  if (inUse < config_.l1.missQueue) return queued;
-  // The MSHRs are full. If too few replies are known to free one, it asks again next window.
-  const size_t mustFinish = inUse - config_.l1.missQueue;
-  return std::max(
-      queued, mustFinish < finishing_.size() ? mshrs_[finishing_[mustFinish]].doneAt : windowEnd_);
+// If too few replies are known to free an MSHR, it asks again in the next window.
+Cycle LoadStoreUnit::mshrFreeAt() const {
+  const size_t mustFinish = mshrsInUse() - mshrLimit_;
+  return mustFinish < finishing_.size() ? finishing_[mustFinish].doneAt : windowEnd_;
+}
+
+void LoadStoreUnit::prefetchMshrs() const {
+  prefetchOnHost(finishing_.data(), (finishing_.size() + 1) * sizeof(Finishing));
+  mshrs_.prefetchFreeList();
+  for (const L2Reply& reply : interconnect_.peekAtReplies(sm_))
+    prefetchObject(mshrs_[reply.l1Mshr]);
+}
+
+void LoadStoreUnit::prefetchWaiters() const {
+  for (const L2Reply& reply : interconnect_.peekAtReplies(sm_)) {
+    const Waiter& waiter = mshrs_[reply.l1Mshr].waiter;
+    if (waiter.warp != nullptr) prefetchOnHost(waiter.warp, TimedWarp::kHotBytes);
+    if (waiter.next != 0) prefetchObject(waiters_[waiter.next]);
+  }
+}
+
+void LoadStoreUnit::freeFinishedMshrs(Cycle now) {
+  auto finished = finishing_.begin();
+  for (; finished != finishing_.end() && finished->doneAt <= now; ++finished) {
+    tmaMshrs_ -= finished->usesTma ? 1 : 0;
+    mshrs_.remove(finished->mshr);
+    prefetchObject(mshrs_[finished->mshr]);  // It is the next to be used.
+  }
+  finishing_.erase(finishing_.begin(), finished);
 }
 
 void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked) {
   windowEnd_ = end;
-  repliedSectors_ = 0;
-  // The prefetches in this function only tune the host.
   l1_.prefetchFor(std::exchange(lookUps_, 0));
-  auto finished = finishing_.begin();
-  for (; finished != finishing_.end() && mshrs_[*finished].doneAt <= start; ++finished) {
-    tmaMshrs_ -= mshrs_[*finished].waiter.usesTma ? 1 : 0;
-    mshrs_.remove(*finished);
-  }
-  finishing_.erase(finishing_.begin(), finished);
-  Tick replying = replyPort_.freeAt - std::min(replyPort_.freeAt, ticksOf(start));
-  const auto notePortUse = [&] {
-    replyPortUse_ =
-        std::min(static_cast<double>(replying) / static_cast<double>(ticksOf(end - start)), 1.0);
-  };
-  if (inFlight_ == 0) return notePortUse();
+  freeFinishedMshrs(start);
+  const Tick backlog = replyPort_.freeAt - std::min(replyPort_.freeAt, ticksOf(start));
+  replyPortUse_ = {};
+  if (backlog == 0 && interconnect_.peekAtReplies(sm_).empty()) return;
 
-  interconnect_.replies.collect(sm_, replies_);
-  const auto due = std::partition(replies_.begin(), replies_.end(), [&](const L2Reply& reply) {
-    return reply.arrival >= ticksOf(end);
-  });
-  for (const L2Reply& reply : std::span(due, replies_.end()))
-    __builtin_prefetch(&mshrs_[reply.l1Mshr]);
-  std::sort(due, replies_.end());
-  for (const L2Reply& reply : std::span(due, replies_.end()))
-    prefetchOnHost(mshrs_[reply.l1Mshr].waiter.warp, TimedWarp::kHotBytes);
-  for (const L2Reply& reply : std::span(due, replies_.end())) {
+  const std::span<const L2Reply> replies = interconnect_.takeReplies(sm_);
+  inFlight_ -= replies.size();
+  unsigned sectors = 0;
+  for (const L2Reply& reply : replies) {
     Mshr& mshr = mshrs_[reply.l1Mshr];
-    mshr.doneAt =
+    const Cycle doneAt = mshr.doneAt =
         cycleAtOrAfter(replyPort_.reserve(reply.arrival, mshr.replySectors * replySectorTime_));
-    replying += mshr.replySectors * replySectorTime_;
-    repliedSectors_ += mshr.replySectors;
-    finishing_.push_back(reply.l1Mshr);
-    --inFlight_;
+    sectors += mshr.replySectors;
+    finishing_.emplace_back() = {doneAt, reply.l1Mshr, mshr.waiter.usesTma};
     --mshr.stats->requestsInFlight;
-    mshr.stats->lastReply = std::max(mshr.stats->lastReply, mshr.doneAt);
+    mshr.stats->lastReply = std::max(mshr.stats->lastReply, doneAt);
     // The warps that waited read the line in the order in which they asked, one in each cycle.
-    Cycle readAt = mshr.doneAt;
+    Cycle readAt = doneAt;
     for (const Waiter* waiter = &mshr.waiter;; waiter = &waiters_[waiter->next]) {
-      if (waiter->warp->scoreboard.complete(waiter->slot, readAt++ + waiter->latency))
+      if (waiter->warp != nullptr &&
+          waiter->warp->scoreboard.complete(waiter->slot, readAt++ + waiter->latency)) {
         unblocked.push_back(waiter->warp);
+      }
       if (waiter->next == 0) break;
       waiters_.remove(waiter->next);
     }
   }
-  replies_.erase(due, replies_.end());
-  notePortUse();
+  const auto busy = static_cast<double>(backlog + sectors * replySectorTime_);
+  replyPortUse_ = {std::min(busy / static_cast<double>(ticksOf(end - start)), 1.0),
+                   replyPort_.freeAt, sectors};
 }
 
-uint32_t LoadStoreUnit::send(const LineAccess& access, const Waiter& waiter, Cycle now) {
+inline uint32_t LoadStoreUnit::send(const LineAccess& access, const Origin& origin, Cycle now) {
+  const Waiter& waiter = origin.waiter;
   const unsigned count = sectorCount(access.sectors);
   const bool carriesData = access.kind == Kind::Store || access.kind == Kind::Atomic;
   const bool bringsData = access.kind != Kind::Store && access.kind != Kind::Prefetch &&
                           waiter.slot != Scoreboard::kStoreSlot;
-  TimedWarp& warp = *waiter.warp;
   const auto line = static_cast<LineNumber>(access.line);
-  const uint32_t mshr = mshrs_.add({.stats = warp.stats,
-                                    .waiter = waiter,
-                                    .line = line,
-                                    .replySectors = static_cast<uint8_t>(bringsData ? count : 0),
-                                    .fillsL1 = access.kind == Kind::Load});
-  warp.scoreboard.expect(waiter.slot);
-  ++warp.stats->requestsInFlight;
+  WorkerStats& stats = origin.workerStats[thread_];
+  const uint32_t index = mshrs_.take();
+  Mshr& mshr = mshrs_[index];
+  mshr.doneAt = kNever;
+  mshr.stats = &stats;
+  mshr.waiter = waiter;
+  mshr.lastWaiter = 0;
+  mshr.line = line;
+  mshr.replySectors = bringsData ? count : 0;
+  mshr.fillsL1 = access.kind == Kind::Load;
+  ++stats.requestsInFlight;
   ++inFlight_;
   tmaMshrs_ += waiter.usesTma ? 1 : 0;
 
@@ -124,44 +136,38 @@ uint32_t LoadStoreUnit::send(const LineAccess& access, const Waiter& waiter, Cyc
       ticksOf(now),
       std::max(kTicksPerCycle,
                carriesData ? std::max(count * requestSectorTime_, shortestWrite_) : 0));
-  warp.scoreboard.holdUntil(requestPort_.freeAt / kTicksPerCycle);
-  outgoing_.push_back({.arrival = leaves + interconnect_.latency,
-                       .workerStats = warp.workerStats,
-                       .line = line,
-                       .l1Mshr = mshr,
-                       .write = access.write,
-                       .sm = sm_,
-                       .gpc = gpc_,
-                       .sectors = access.sectors,
-                       .kind = access.kind,
-                       .atomicPasses = access.atomicPasses,
-                       .bytesPerSector = access.bytesPerSector,
-                       .floatBytes = access.floatBytes,
-                       .eviction = warp.next->l2Eviction});
-  return mshr;
+  if (waiter.warp != nullptr) {
+    waiter.warp->scoreboard.expect(waiter.slot);
+    waiter.warp->scoreboard.holdUntil(requestPort_.freeAt / kTicksPerCycle);
+  }
+  interconnect_.send(thread_) = {.arrival = leaves + interconnect_.latency,
+                                 .workerStats = origin.workerStats,
+                                 .line = line,
+                                 .l1Mshr = index,
+                                 .write = access.write,
+                                 .uop = origin.uop,
+                                 .sm = sm_,
+                                 .gpc = gpc_,
+                                 .warp = origin.warpSlot,
+                                 .eviction = origin.l2Eviction,
+                                 .sectors = access.sectors,
+                                 .kind = access.kind,
+                                 .atomicPasses = access.atomicPasses,
+                                 .bytesPerSector = access.bytesPerSector,
+                                 .floatBytes = access.floatBytes};
+  return index;
 }
 
-void LoadStoreUnit::postRequests() {
-  interconnect_.forEachHome(
-      outgoing_.size(), [&](size_t i) { return outgoing_[i].line; },
-      [&](size_t i, Interconnect::Home home) {
-        interconnect_.requests.post(thread_, home.partition, outgoing_[i]).slice = home.slice;
-      });
-  outgoing_.clear();
-}
-
-CacheLine& LoadStoreUnit::lineFor(LineNumber number) {
-  ++lookUps_;
-  CacheLine* found = l1_.find(number);
-  CacheLine evicted;
-  return found != nullptr ? *found : l1_.insert(number, evicted);
+inline CacheLine& LoadStoreUnit::lineFor(LineNumber number) {
+  return l1_.findOrAllocate(number, [](const CacheLine& /*evicted*/) {});
 }
 
 // Returns when the sectors that need no reply are in the L1.
-Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cycle now,
-                              Counters& counters) {
+inline Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Origin& origin, Cycle now,
+                                     Counters& counters) {
+  const Waiter& waiter = origin.waiter;
   CacheLine& line = lineFor(static_cast<LineNumber>(access.line));
-  l1_.hint(line, waiter.warp->next->l1Eviction);
+  l1_.hint(line, origin.l1Eviction);
   const auto missing = static_cast<uint8_t>(access.sectors & ~line.present);
   counters[Counter::L1HitSectors] += sectorCount(access.sectors & line.present);
   counters[Counter::L1MissSectors] += sectorCount(missing);
@@ -181,11 +187,32 @@ Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Waiter& waiter, Cy
     }
   }
   if (missing != 0) {
-    line.mshr = send({.line = access.line, .sectors = missing}, waiter, now);
+    line.mshr = send({.line = access.line, .sectors = missing}, origin, now);
     line.present |= missing;
     line.pending |= missing;
   }
   return ready;
+}
+
+Cycle LoadStoreUnit::accessLines(const TimingRequest& request, const Origin& origin, Cycle now,
+                                 Cycle filled, Counters& counters) {
+  countRequest(request, counters);
+  if (request.lines.front().kind == Kind::Load) {
+    ++lookUps_;
+    for (const LineAccess& access : request.lines)
+      l1_.prefetch(static_cast<LineNumber>(access.line));
+  }
+  for (const LineAccess& access : request.lines) {
+    if (access.kind == Kind::Load) {
+      filled = std::max(filled, loadLine(access, origin, now, counters));
+      continue;
+    }
+    if (access.isLocal) lineFor(static_cast<LineNumber>(access.line)).present |= access.sectors;
+    if (access.kind == Kind::UncachedLoad)
+      counters[Counter::L1MissSectors] += sectorCount(access.sectors);
+    send(access, origin, now);
+  }
+  return filled;
 }
 
 // The tags are in banks that each look up one line in a cycle, so the busiest bank sets the time.
@@ -255,22 +282,17 @@ Cycle LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsig
     scoreboard.inMemory &= ~Scoreboard::bit(slot);
   } else {
     scoreboard.inMemory |= Scoreboard::bit(slot);
-    countRequest(request, counters);
-    const Waiter waiter{.warp = &warp,
-                        .latency = static_cast<uint32_t>(config_.l1.latency + extraLatency),
-                        .slot = static_cast<uint8_t>(slot),
-                        .usesTma = usesTma};
-    Cycle filled = freeAt - 1;
-    for (const LineAccess& access : request.lines) {
-      if (access.kind == Kind::Load) {
-        filled = std::max(filled, loadLine(access, waiter, start, counters));
-      } else {
-        if (access.isLocal) lineFor(static_cast<LineNumber>(access.line)).present |= access.sectors;
-        if (access.kind == Kind::UncachedLoad)
-          counters[Counter::L1MissSectors] += sectorCount(access.sectors);
-        send(access, waiter, start);
-      }
-    }
+    const Origin origin{
+        .waiter = {.warp = &warp,
+                   .latency = static_cast<uint32_t>(config_.l1.latency + extraLatency),
+                   .slot = static_cast<uint8_t>(slot),
+                   .usesTma = usesTma},
+        .workerStats = warp.workerStats,
+        .uop = static_cast<uint32_t>(warp.next - warp.plan),
+        .warpSlot = static_cast<uint8_t>(warp.warp->slot),
+        .l1Eviction = warp.next->l1Eviction,
+        .l2Eviction = warp.next->l2Eviction};
+    const Cycle filled = accessLines(request, origin, start, freeAt - 1, counters);
     done = std::max(done, filled + config_.l1.latency);
   }
   scoreboard.note(slot, done + extraLatency);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/execute/warps/processor.h"
 #include "sim/timing/host/pool.h"
 #include "sim/timing/memory/interconnect.h"
 #include "sim/timing/sm/constant_cache.h"
@@ -16,6 +17,13 @@ struct SmPlace {
   unsigned thread = 0;
 };
 
+// What an SM's reply port did in one window.
+struct ReplyPortUse {
+  double fraction = 0;   // It was busy for this fraction of the window.
+  Tick endsAt = 0;       // The last sector in its queue is through by then.
+  unsigned sectors = 0;  // So many joined the queue.
+};
+
 // An SM's way to memory: the pipeline through shared memory and the L1, the constant cache, the TMA
 // (the engine for bulk copies), the L1's MSHRs, and the ports to the crossbar. The L1 is
 // write-through. A store to global memory allocates nothing, unlike one to local
@@ -26,7 +34,7 @@ struct SmPlace {
 //   2. `loadLine` looks up each line of a load. Sectors that are already on their way wait in the
 //      MSHR that fetches them.
 //   3. `send` takes an MSHR for the missing sectors, or for a store or an atomic, and queues a
-//      request at the port. `postRequests` hands the window's requests to the Interconnect.
+//      request at the port, from where the Interconnect takes it.
 //   4. In a later window, `receive` passes the reply through the reply port, and tells the
 //      scoreboard of each warp that waits for it.
 //
@@ -42,17 +50,14 @@ class LoadStoreUnit {
   // Takes in the replies that arrive in a new window. `unblocked` gets the warps that now know when
   // their waits end.
   void receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked);
-  // Sends the window's requests to their L2 slices. Call it at the end of the window.
-  void postRequests();
   bool isBusy() const { return inFlight_ != 0; }
+  // Returns whether `receive` has something to do in the next window even if no reply comes.
+  bool needsNextWindow() const {
+    return mshrsInUse() >= mshrLimit_ || replyPort_.freeAt > ticksOf(windowEnd_);
+  }
 
-  // Returns the fraction of this window for which its reply port is busy.
-  double replyPortUse() const { return replyPortUse_; }
-  // These say how many sectors joined the port's queue in this window, and when the last is
-  // through.
-  unsigned repliedSectors() const { return repliedSectors_; }
-  Tick repliesEndAt() const { return replyPort_.freeAt; }
-  // From the next window, a sector takes at least this long, since its GPC's link is shared.
+  const ReplyPortUse& replyPortUse() const { return replyPortUse_; }
+  // From now on, a sector takes at least this long, since its GPC's link is shared.
   void slowReplies(Tick sectorTime) { replySectorTime_ = std::max(ownSectorTime_, sectorTime); }
 
   // Starts a micro-op's accesses, and puts their ends in the warp's scoreboard.
@@ -67,11 +72,19 @@ class LoadStoreUnit {
   }
 
   // Returns when it has room for another instruction.
-  Cycle admitsAt() const;
+  Cycle admitsAt() const {
+    const Cycle queued = pipelineFreeAt_ - std::min(pipelineFreeAt_, queueCycles_);
+    return mshrsInUse() < mshrLimit_ ? queued : std::max(queued, mshrFreeAt());
+  }
+
+  // These only tune the host. They bring into its cache the MSHRs that this window's replies name,
+  // and then the warps that wait in those.
+  void prefetchMshrs() const;
+  void prefetchWaiters() const;
 
  private:
-  // A warp that waits in an MSHR. Its slot is ready `latency` after the reply. `next` links the
-  // MSHR's list in `waiters_`.
+  // A warp that waits in an MSHR, or none for a request that no warp awaits. Its slot is ready
+  // `latency` after the reply. `next` links the MSHR's list in `waiters_`.
   struct Waiter {
     TimedWarp* warp = nullptr;
     uint32_t next = 0;
@@ -90,9 +103,32 @@ class LoadStoreUnit {
     bool fillsL1 = false;
   };
 
-  Cycle loadLine(const LineAccess& access, const Waiter& waiter, Cycle now, Counters& counters);
+  // An MSHR that knows its reply, and awaits it.
+  struct Finishing {
+    Cycle doneAt;
+    uint32_t mshr;
+    bool usesTma;
+  };
+  // What all the requests of one micro-op have in common.
+  struct Origin {
+    Waiter waiter;
+    WorkerStats* workerStats;  // These are its launch's, indexed by host thread.
+    uint32_t uop;
+    uint8_t warpSlot;
+    Eviction l1Eviction;
+    Eviction l2Eviction;
+  };
+
+  // These count only what `l1.miss_queue` limits.
+  size_t mshrsInUse() const { return inFlight_ + finishing_.size() - tmaMshrs_; }
+  Cycle mshrFreeAt() const;
+  void freeFinishedMshrs(Cycle now);
+  // Returns when the lines that need no reply are in the L1, which is `filled` at the earliest.
+  Cycle accessLines(const TimingRequest& request, const Origin& origin, Cycle now, Cycle filled,
+                    Counters& counters);
+  Cycle loadLine(const LineAccess& access, const Origin& origin, Cycle now, Counters& counters);
   CacheLine& lineFor(LineNumber number);
-  uint32_t send(const LineAccess& access, const Waiter& waiter, Cycle now);
+  uint32_t send(const LineAccess& access, const Origin& origin, Cycle now);
   uint32_t tagPasses(const TimingRequest& request) const;
   Cycle retryAtomics(const TimingRequest& request, Cycle start);
 
@@ -105,19 +141,18 @@ class LoadStoreUnit {
   Tick shortestWrite_;
   Tick ownSectorTime_;
   Tick replySectorTime_ = ownSectorTime_;
-  double replyPortUse_ = 0;
-  unsigned repliedSectors_ = 0;
+  Cycle queueCycles_;
+  size_t mshrLimit_;
+  ReplyPortUse replyPortUse_;
   Cycle windowEnd_ = 0;
   Cycle pipelineFreeAt_ = 0;
   Cycle tmaFreeAt_ = 0;
   Server requestPort_;
   Server replyPort_;
-  size_t lookUps_ = 0;               // This window's look-ups in the L1 only tune the host.
-  size_t inFlight_ = 0;              // So many MSHRs do not yet know their replies.
-  size_t tmaMshrs_ = 0;              // So many are the TMA's, which `l1.miss_queue` does not limit.
-  std::vector<uint32_t> finishing_;  // These MSHRs know their replies, and await them.
-  std::vector<L2Reply> replies_;     // These arrive in later windows.
-  std::vector<L2Request> outgoing_;
+  size_t lookUps_ = 0;   // This window's count of loads only tunes the host.
+  size_t inFlight_ = 0;  // So many MSHRs do not yet know their replies.
+  size_t tmaMshrs_ = 0;  // So many are the TMA's, which `l1.miss_queue` does not limit.
+  std::vector<Finishing> finishing_;  // The earliest comes first.
   IndexHash tagBankOf_;
   CacheTags l1_;
   ConstantCache constants_;

@@ -412,7 +412,6 @@ void Sm::run(Cycle start, Cycle end) {
     }
   }
   now = end;
-  loadStore_.postRequests();
 }
 
 }  // namespace heddle::sim

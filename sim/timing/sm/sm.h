@@ -36,6 +36,13 @@ class Sm final : public Processor {
     return warpCount_ != 0 || !arrivals_.empty() || loadStore_.isBusy() || !timedSignals_.empty();
   }
 
+  // Returns the first cycle in which it may have something to do, unless a block or a reply comes.
+  Cycle nextEvent() const {
+    return std::min({std::ranges::min(nextStep_), nextSignal_,
+                     lastStarvationCheck_ + config_.sm.starvationLimit});
+  }
+  bool hasClusters() const { return hasClusters_; }
+
   // Returns whether an asynchronous copy has yet to signal its mbarrier.
   bool awaitsSignals() const { return !awaitedSignals_.empty() || !timedSignals_.empty(); }
 

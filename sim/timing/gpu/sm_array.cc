@@ -1,0 +1,88 @@
+#include "sim/timing/gpu/sm_array.h"
+
+#include "sim/model/gpc_layout.h"
+
+namespace heddle::sim {
+
+SmArray::SmArray(const DeviceResources& device, Interconnect& interconnect, StepSharing& sharing,
+                 Arena& arena, bool maySleep)
+    : interconnect_(interconnect),
+      sharing_(sharing),
+      maySleep_(maySleep),
+      gpcLinks_(device.config) {
+  for (const unsigned gpc : GpcLayout(device.config.sm).gpcOfEachSm()) {
+    const unsigned index = sms_.size();
+    const SmPlace place{index, gpc, interconnect.threadOfSm(index)};
+    sms_.push_back(std::make_unique<Sm>(device, place, interconnect, arena));
+    states_.push_back({.gpc = static_cast<uint16_t>(gpc)});
+  }
+}
+
+void SmArray::wakeAll(Cycle now) {
+  working_.forEach([&](unsigned sm) {
+    states_[sm].wakeAt = 0;
+    sms_[sm]->now = now;
+  });
+}
+
+void SmArray::runOne(Sm& sm, Cycle start, Cycle end) {
+  State& state = states_[sm.index()];
+  LoadStoreUnit& loadStore = sm.loadStore();
+  state.hasRun = true;
+  state.hasOutput = true;
+  state.replies = {};
+  // Sampling may have ended its last warps.
+  if (sm.hasWork()) {
+    if (!interconnect_.peekAtReplies(sm.index()).empty())
+      loadStore.slowReplies(gpcLinks_.sectorTime(state.gpc, start, end));
+    sm.run(start, end);
+    state.replies = loadStore.replyPortUse();
+  }
+  state.hasWork = sm.hasWork();
+  // The other SMs of a cluster can change this one's warps after it has run.
+  const bool isAlone = maySleep_ && !sm.hasClusters();
+  state.wakeAt = isAlone && !loadStore.needsNextWindow() ? sm.nextEvent() : 0;
+  state.hasOutput = !isAlone || !sm.finished.empty() || !sm.printed.empty() || sm.log.hasUnsent();
+}
+
+void SmArray::runOwn(ThreadRange threads, Cycle start, Cycle end) {
+  for (const unsigned thread : threads.each()) interconnect_.deliverReplies(thread, ticksOf(end));
+  std::array<Sm*, IndexSet::kCapacity> due;
+  size_t count = 0;
+  working_.forEach([&](unsigned sm) {
+    if (!threads.contains(interconnect_.threadOfSm(sm))) return;
+    due[count] = sms_[sm].get();
+    count += (states_[sm].wakeAt < end) | !interconnect_.peekAtReplies(sm).empty();
+  });
+  for (size_t i = 0; i < count; ++i) {
+    // The host fetches the state of the next SMs while it runs this one. Each stage follows the
+    // pointers that the one before has brought.
+    if (i + 3 < count) prefetchObject(due[i + 3]->loadStore());
+    if (i + 2 < count) due[i + 2]->loadStore().prefetchMshrs();
+    if (i + 1 < count) due[i + 1]->loadStore().prefetchWaiters();
+    sharing_.attempt(threads, due[i]->index(), [&] { runOne(*due[i], start, end); });
+  }
+  for (const unsigned thread : threads.each()) interconnect_.route(thread);
+}
+
+void SmArray::run(Cycle start, Cycle end, bool mayUseThreads, std::vector<Placement*>& finished,
+                  std::string& printed) {
+  if (working_.empty()) return;
+  sharing_.run(mayUseThreads ? working_.size() : 1,
+               [&](ThreadRange threads) { runOwn(threads, start, end); });
+  working_.forEach([&](unsigned index) {
+    State& state = states_[index];
+    if (!std::exchange(state.hasRun, false)) return;
+    if (!state.hasWork) working_.remove(index);
+    if (state.replies.fraction != 0) gpcLinks_.add(state.gpc, state.replies, start, end);
+    if (!state.hasOutput) return;
+    Sm& sm = *sms_[index];
+    if (sm.log.hasUnsent()) sm.log.commitUnsent();
+    if (!sm.printed.empty()) printed += std::exchange(sm.printed, {});
+    finished.insert(finished.end(), sm.finished.begin(), sm.finished.end());
+    sm.finished.clear();
+  });
+  sharing_.throwFirstFault();
+}
+
+}  // namespace heddle::sim

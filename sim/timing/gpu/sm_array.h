@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/timing/gpu/gpc_links.h"
+#include "sim/timing/host/step_sharing.h"
+#include "sim/timing/sm/sm.h"
+
+namespace heddle::sim {
+
+// All the SMs of the GPU, with the links of their GPCs. In each window it runs only those that can
+// do something. An SM whose warps all wait sleeps until its next event, or until a reply comes.
+class SmArray {
+ public:
+  // No SM sleeps if its warps may be changed from outside at any time, as sampling does.
+  SmArray(const DeviceResources& device, Interconnect& interconnect, StepSharing& sharing,
+          Arena& arena, bool maySleep);
+
+  std::span<const std::unique_ptr<Sm>> all() const { return sms_; }
+
+  // Call this for an SM that has been given a block.
+  void wake(unsigned sm) {
+    working_.add(sm);
+    states_[sm].wakeAt = 0;
+  }
+  // Call this before anything but an SM changes warps between two windows.
+  void wakeAll(Cycle now);
+
+  // Simulates one window. Appends the clusters whose last warps end in it, and what kernels print,
+  // even if it then throws what an SM threw.
+  void run(Cycle start, Cycle end, bool mayUseThreads, std::vector<Placement*>& finished,
+           std::string& printed);
+
+ private:
+  // What is asked of an SM between windows. It is kept apart so that asking reads little of the
+  // host's memory.
+  struct alignas(kHostLineBytes) State {
+    Cycle wakeAt = 0;  // It runs in each window that ends after this.
+    ReplyPortUse replies;
+    uint16_t gpc = 0;
+    bool hasRun = false;
+    bool hasWork = false;
+    bool hasOutput = false;  // It may have finished a block, printed, or left writes unsent.
+  };
+
+  void runOwn(ThreadRange threads, Cycle start, Cycle end);
+  void runOne(Sm& sm, Cycle start, Cycle end);
+
+  Interconnect& interconnect_;
+  StepSharing& sharing_;
+  const bool maySleep_;
+  std::vector<std::unique_ptr<Sm>> sms_;
+  std::vector<State> states_;
+  IndexSet working_;  // These have blocks, or requests on their way.
+  GpcLinks gpcLinks_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <exception>
+#include <ranges>
+#include <vector>
+
+#include "sim/execute/host/thread_team.h"
+
+namespace heddle::sim {
+
+// The host threads whose work a call must do: either its own, or that of them all.
+struct ThreadRange {
+  unsigned first = 0;
+  unsigned end = 0;
+
+  bool contains(unsigned thread) const { return thread - first < end - first; }
+  auto each() const { return std::views::iota(first, end); }
+};
+
+// Shares one step of a window among the host's threads. Each SM and each memory partition belongs
+// to one thread, which keeps it in that core's cache.
+class StepSharing {
+ public:
+  explicit StepSharing(unsigned threads) : team_(threads), faults_(threads) {}
+
+  unsigned threads() const { return team_.size(); }
+
+  // Calls job(ThreadRange) on each thread, or only on the caller's if `parts` are too few to be
+  // worth sharing.
+  template <class Job>
+  void run(size_t parts, Job job) {
+    if (threads() == 1 || parts < kLeastParts) return job(ThreadRange{0, threads()});
+    team_.run([&](unsigned thread) { job(ThreadRange{thread, thread + 1}); });
+  }
+
+  // A job does the work of each SM or partition through this, in order of their numbers. What the
+  // first of them throws is kept.
+  template <class Work>
+  void attempt(ThreadRange threads, unsigned part, Work work) {
+    try {
+      work();
+    } catch (...) {
+      if (!faults_[threads.first].thrown) faults_[threads.first] = {std::current_exception(), part};
+    }
+  }
+  // Throws what the part with the lowest number threw, if any did.
+  void throwFirstFault() const {
+    const Fault* first = nullptr;
+    for (const Fault& fault : faults_) {
+      if (fault.thrown && (first == nullptr || fault.part < first->part)) first = &fault;
+    }
+    if (first != nullptr) std::rethrow_exception(first->thrown);
+  }
+
+ private:
+  // With fewer SMs or partitions at work, threads cost more than they save.
+  static constexpr size_t kLeastParts = 8;
+
+  struct Fault {
+    std::exception_ptr thrown;
+    unsigned part = 0;
+  };
+
+  ThreadTeam team_;
+  std::vector<Fault> faults_;  // There is one for each thread.
+};
+
+}  // namespace heddle::sim
