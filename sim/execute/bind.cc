@@ -26,7 +26,7 @@ MaybeBinding onWholeWarp(const MaybeBinding& binding) {
   return withEffect(binding, touchesMemory ? Effect::WholeWarpMemory : Effect::WholeWarp);
 }
 
-Binding handlerOf(Intrinsic intrinsic) {
+Binding handlerOf(Intrinsic intrinsic, VectorLevel level) {
   switch (intrinsic) {
     case Intrinsic::SpillLoad:
     case Intrinsic::SpillStore:
@@ -39,7 +39,7 @@ Binding handlerOf(Intrinsic intrinsic) {
     case Intrinsic::AssertFail:
       return bindSystemCall(intrinsic);
     default:
-      return bindControlFlow(intrinsic);
+      return bindControlFlow(intrinsic, level);
   }
 }
 
@@ -83,8 +83,8 @@ MaybeBinding bindInstruction(const BindRequest& request) {
   return {};
 }
 
-Binding bindIntrinsic(Intrinsic intrinsic) {
-  Binding binding = handlerOf(intrinsic);
+Binding bindIntrinsic(Intrinsic intrinsic, VectorLevel level) {
+  Binding binding = handlerOf(intrinsic, level);
   binding.intrinsic = intrinsic;
   return binding;
 }

@@ -9,7 +9,7 @@ namespace heddle::sim {
 // Empty if the instruction cannot be executed, or is of Family::Lowered.
 MaybeBinding bindInstruction(const BindRequest& request);
 
-Binding bindIntrinsic(Intrinsic intrinsic);
+Binding bindIntrinsic(Intrinsic intrinsic, VectorLevel level);
 Binding bindOperandTest(RareOperands kind);
 
 // Reads a special register into one destination row or predicate, or two rows if it has 64 bits.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "isa/opcode.h"
 
@@ -60,11 +61,20 @@ class Operand {
 struct WarpRegisters {
   std::array<Row*, 2> banks{};  // the warp's rows, then the launch's constants
   LaneMask* predicates = nullptr;
+  LaneMask active = 0;  // These lanes are on the path that is running.
 
-  // Bit 0 of the operand picks the bank, and the rest is the byte offset in it.
+  // Bit 0 of the operand picks the bank, and the rest is the byte offset in it. The choice is
+  // arithmetic, so that a loop over several warps can work out most of it once.
   Row& row(Operand operand) const {
-    auto* bank = reinterpret_cast<std::byte*>(banks[operand.bits_ & Operand::kAlt]);
-    return *reinterpret_cast<Row*>(bank + (operand.bits_ & ~Operand::kAlt));
+    const auto own = reinterpret_cast<uintptr_t>(banks[0]);
+    const auto constants = reinterpret_cast<uintptr_t>(banks[1]);
+    const uintptr_t isOwn = uintptr_t{operand.bits_ & Operand::kAlt} - 1;
+    return *reinterpret_cast<Row*>(constants + (operand.bits_ & ~Operand::kAlt) +
+                                   ((own - constants) & isOwn));
+  }
+  // Does the same for an operand that is known to be no constant, such as a destination.
+  Row& ownRow(Operand operand) const {
+    return *reinterpret_cast<Row*>(reinterpret_cast<std::byte*>(banks[0]) + operand.bits_);
   }
   // Subtracting the negation bit from 0 gives all ones or all zeros, which avoids a branch.
   LaneMask predicate(Operand operand) const {
@@ -82,6 +92,11 @@ struct Uop;
 // Executes a micro-op for `lanes`: the active lanes that pass its guard, of which there is at least
 // one. Destinations may be the same rows as sources. Other lanes keep their values.
 using Handler = void (*)(WarpRegisters& registers, const Uop& uop, LaneMask lanes);
+
+// Warps of one block that have reached the same micro-op.
+using WarpGroup = std::span<WarpRegisters* const>;
+// Does what the Handler would for each warp of the group in turn, and applies the guard itself.
+using GroupHandler = void (*)(WarpGroup group, const Uop& uop);
 
 // What the executor and the timing model must know about a micro-op.
 enum class Effect : uint8_t {
@@ -144,6 +159,7 @@ enum class Intrinsic : uint8_t {
 // - A cache policy operand is dropped.
 struct Uop {
   Handler handler = nullptr;
+  GroupHandler groupHandler = nullptr;  // Only common micro-ops have one.
   const Operand* operands = nullptr;
   Operand guard;
   std::array<int32_t, 2> offsets{};

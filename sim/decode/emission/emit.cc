@@ -111,7 +111,7 @@ class Emitter {
         uop.offsets[1] = 0;
         return bind(uop, intrinsic == Intrinsic::TestOperands
                              ? bindOperandTest(static_cast<RareOperands>(node.offsets[0]))
-                             : bindIntrinsic(intrinsic));
+                             : bindIntrinsic(intrinsic, level_));
       }
       case NodeKind::Call: {
         const bool indirect = node.offsets[CallLayout::kCallee] == CallLayout::kIndirect;
@@ -206,6 +206,7 @@ class Emitter {
 
   static void bind(Uop& uop, const Binding& binding) {
     uop.handler = binding.handler;
+    uop.groupHandler = binding.groupHandler;
     uop.effect = binding.effect;
     uop.detail = binding.detail;
     uop.intrinsic = binding.intrinsic;
@@ -213,7 +214,7 @@ class Emitter {
 
   Uop& add(const Node& node, Intrinsic intrinsic) {
     Uop& uop = add(node);
-    bind(uop, bindIntrinsic(intrinsic));
+    bind(uop, bindIntrinsic(intrinsic, level_));
     return uop;
   }
 

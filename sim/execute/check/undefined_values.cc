@@ -53,6 +53,7 @@ std::vector<Uop> UndefinedValues::instrument(const Program& program) {
   for (Uop& uop : uops) {
     if (uop.handler == nullptr) continue;
     uop.handler = step;
+    uop.groupHandler = nullptr;
     // `step` applies the guard, since it must also see one that is false in every lane.
     if (uop.effect < Effect::WholeWarp) uop.guard = Operand::always();
   }

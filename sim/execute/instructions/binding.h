@@ -4,6 +4,7 @@
 #include <span>
 
 #include "isa/ir.h"
+#include "sim/execute/warps/lanes.h"
 #include "sim/model/program.h"
 #include "sim/model/uop.h"
 #include "sim/model/vector_level.h"
@@ -16,7 +17,12 @@ struct Binding {
   Effect effect = Effect::Compute;
   uint32_t detail = 0;
   Intrinsic intrinsic = Intrinsic::None;
+  GroupHandler groupHandler = nullptr;
 };
+
+inline Binding bindPair(HandlerPair handlers, Effect effect, uint32_t detail = 0) {
+  return {handlers.single, effect, detail, Intrinsic::None, handlers.group};
+}
 
 using MaybeBinding = std::optional<Binding>;
 

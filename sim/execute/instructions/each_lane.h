@@ -125,8 +125,8 @@ struct Results {
   }
   template <class Lanes>
   void write(WarpRegisters& registers, const Operand* operands, LaneMask lanes) const {
-    Row& low = registers.row(operands[0]);
-    Row& high = registers.row(operands[kOperandsOf<T> - 1]);
+    Row& low = registers.ownRow(operands[0]);
+    Row& high = registers.ownRow(operands[kOperandsOf<T> - 1]);
     writeLanes<Lanes>(low, rows[0], lanes);
     if constexpr (kOperandsOf<T> == 2) writeLanes<Lanes>(high, rows[1], lanes);
   }
@@ -229,15 +229,15 @@ struct CopyRows {
 
 // The handler, provided that the request has the operands which it reads and writes.
 inline MaybeBinding bindIfShaped(const BindRequest& request, size_t destinations, size_t sources,
-                                 Handler handler, uint32_t detail = 0) {
+                                 HandlerPair handlers, uint32_t detail = 0) {
   if (request.destinations.size() != destinations || request.sources.size() != sources) return {};
-  return Binding{handler, Effect::Compute, detail};
+  return bindPair(handlers, Effect::Compute, detail);
 }
 
 template <class Semantic>
 MaybeBinding perLevel(const BindRequest& request, uint32_t detail = 0) {
   return bindIfShaped(request, Semantic::kDestinations, Semantic::kSources,
-                      handlerFor<Semantic>(request.level), detail);
+                      handlersFor<Semantic>(request.level), detail);
 }
 
 // For common instructions: a loop over all lanes, compiled for each vector level.

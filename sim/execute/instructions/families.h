@@ -37,7 +37,7 @@ MaybeBinding bindBarrier(const BindRequest& request);
 MaybeBinding bindWait(const BindRequest& request);
 
 // control/
-Binding bindControlFlow(Intrinsic intrinsic);
+Binding bindControlFlow(Intrinsic intrinsic, VectorLevel level);
 Binding bindSystemCall(Intrinsic intrinsic);
 Binding bindSpecialRead(isa::SpecialRegister which, unsigned index, VectorLevel level);
 Binding bindTrap();

@@ -116,6 +116,18 @@ class WordTable<Avx512Lanes> {
   __m512i low_;
   __m512i high_;
 };
+
+// These give each lane of one host vector a word from one vector's worth of memory.
+[[HEDDLE_AVX2]] inline void pickWords(Avx2Lanes::Part& values, const std::byte* words,
+                                      const Avx2Lanes::Part& indices) {
+  const __m256i table = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(words));
+  values = Avx2Lanes::Part(_mm256_permutevar8x32_epi32(table, __m256i(indices)));
+}
+[[HEDDLE_AVX512]] inline void pickWords(Avx512Lanes::Part& values, const std::byte* words,
+                                        const Avx512Lanes::Part& indices) {
+  values = Avx512Lanes::Part(
+      _mm512_maskz_permutexvar_epi32(0xffff, __m512i(indices), _mm512_loadu_si512(words)));
+}
 // NOLINTEND(portability-simd-intrinsics)
 #endif
 

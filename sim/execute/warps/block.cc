@@ -87,13 +87,15 @@ void Block::start(Cluster& owner, unsigned rankInCluster, Processor& processor,
   copies.reset();
 
   const Program& program = grid->program();
-  rows_.resize(size_t{liveWarps} * program.rowCount);
+  // An odd distance between warps spreads a register of theirs over the sets of the host's cache.
+  const size_t rowsPerWarp = program.rowCount | 1;
+  rows_.resize(liveWarps * rowsPerWarp);
   predicates_.resize(size_t{liveWarps} * program.predicateCount);
   warps.resize(liveWarps);
   uint64_t threadsLeft = grid->launch().block.volume();
   for (unsigned i = 0; i < liveWarps; ++i, threadsLeft -= kWarpSize) {
     Warp& warp = warps[i];
-    warp.banks = {rows_.data() + size_t{i} * program.rowCount, grid->constants.data()};
+    warp.banks = {rows_.data() + i * rowsPerWarp, grid->constants.data()};
     warp.predicates = predicates_.data() + size_t{i} * program.predicateCount;
     warp.processor = &processor;
     warp.blockCounts = counts;

@@ -10,6 +10,12 @@ inline void executeLanes(Warp& warp, const Uop& uop, LaneMask active) {
   if (lanes != 0 && uop.handler != nullptr) uop.handler(warp, uop, lanes);
 }
 
+// Does the same for the active lanes of each warp in a group.
+inline void executeGroup(WarpGroup group, const Uop& uop) {
+  if (uop.groupHandler != nullptr) return uop.groupHandler(group, uop);
+  for (WarpRegisters* warp : group) executeLanes(Warp::of(*warp), uop, warp->active);
+}
+
 // Executes from the warp's pc up to `end`. All of those micro-ops must be Effect::Compute.
 inline void computeUntil(Warp& warp, uint32_t end) {
   const LaneMask active = warp.active;

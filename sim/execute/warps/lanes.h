@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -92,6 +93,7 @@ struct Avx2Lanes {
 
 struct Avx512Lanes {
   using Part = int32_t __attribute__((vector_size(64), may_alias));
+  static constexpr unsigned kParts = 2;
   static Part* parts(Row& row) { return reinterpret_cast<Part*>(&row); }
   static const Part* parts(const Row& row) { return reinterpret_cast<const Part*>(&row); }
 
@@ -114,7 +116,7 @@ struct Avx512Lanes {
     Row chosen;
     expand(chosen, lanes);
 #pragma GCC unroll 2
-    for (unsigned part = 0; part < 2; ++part) {
+    for (unsigned part = 0; part < kParts; ++part) {
       const Part mask = parts(chosen)[part];
       parts(to)[part] = (parts(from)[part] & mask) | (parts(to)[part] & ~mask);
     }
@@ -129,6 +131,42 @@ void writeLanes(Row& to, const Row& from, LaneMask lanes) {
     Lanes::copy(to, from);
   } else {
     Lanes::blend(to, from, lanes);
+  }
+}
+
+// Calls visit(registers, lanes) for each warp of the group with lanes that pass the guard.
+template <class Visit>
+void forEachWarp(WarpGroup group, Operand guard, Visit visit) {
+  for (WarpRegisters* registers : group) {
+    const LaneMask lanes = registers->active & registers->predicate(guard);
+    if (lanes != 0) visit(*registers, lanes);
+  }
+}
+
+// Runs a semantic for a group. It may have a `runGroup` of its own for that.
+template <class Semantic, class Lanes>
+void runForGroup(WarpGroup group, const Uop& uop) {
+  if constexpr (requires { Semantic::template runGroup<Lanes>(group, uop); }) {
+    Semantic::template runGroup<Lanes>(group, uop);
+  } else if constexpr (requires { Semantic::kSources; }) {
+    // One that counts its operands sees only registers. It gets copies of them and of the micro-op,
+    // which no result can overwrite, so the compiler decodes the operands before the loop.
+    std::array<Operand, Semantic::kDestinations + Semantic::kSources> operands;
+    for (size_t i = 0; i < operands.size(); ++i) operands[i] = uop.operands[i];
+    const Uop copy{.operands = operands.data(),
+                   .offsets = uop.offsets,
+                   .detail = uop.detail,
+                   .destinationCount = Semantic::kDestinations,
+                   .sourceCount = Semantic::kSources};
+    Row* const constants = group.front()->banks[1];
+    forEachWarp(group, uop.guard, [&](const WarpRegisters& own, LaneMask lanes) {
+      WarpRegisters registers{{own.banks[0], constants}, own.predicates};
+      Semantic::template run<Lanes>(registers, copy, lanes);
+    });
+  } else {
+    forEachWarp(group, uop.guard, [&](WarpRegisters& registers, LaneMask lanes) {
+      Semantic::template run<Lanes>(registers, uop, lanes);
+    });
   }
 }
 
@@ -150,8 +188,18 @@ struct Handlers {
                                                                     LaneMask lanes) {
     Semantic::template run<Avx512Lanes>(registers, uop, lanes);
   }
+  [[HEDDLE_AVX2, gnu::flatten, gnu::noinline]] static void avx2Group(WarpGroup group,
+                                                                     const Uop& uop) {
+    runForGroup<Semantic, Avx2Lanes>(group, uop);
+  }
+  [[HEDDLE_AVX512, gnu::flatten, gnu::noinline]] static void avx512Group(WarpGroup group,
+                                                                         const Uop& uop) {
+    runForGroup<Semantic, Avx512Lanes>(group, uop);
+  }
   static constexpr Handler at(Avx2Lanes /*level*/) { return avx2; }
   static constexpr Handler at(Avx512Lanes /*level*/) { return avx512; }
+  static constexpr GroupHandler groupAt(Avx2Lanes /*level*/) { return avx2Group; }
+  static constexpr GroupHandler groupAt(Avx512Lanes /*level*/) { return avx512Group; }
 #endif
   static constexpr Handler at(PortableLanes /*level*/) { return portable; }
 };
@@ -170,6 +218,29 @@ template <class Semantic>
 Handler handlerFor(VectorLevel level) {
   return level == VectorLevel::Portable ? Handlers<Semantic>::portable
                                         : vectorHandlerFor<Semantic>(level);
+}
+
+// Only the vector levels have these.
+template <class Semantic>
+GroupHandler groupHandlerFor([[maybe_unused]] VectorLevel level) {
+#ifdef __x86_64__
+  if (level == VectorLevel::Avx512) return Handlers<Semantic>::avx512Group;
+  if (level == VectorLevel::Avx2) return Handlers<Semantic>::avx2Group;
+#endif
+  return nullptr;
+}
+
+// A micro-op's handler, and the one for a group if it has that too.
+struct HandlerPair {
+  // NOLINTNEXTLINE(google-explicit-constructor): most handlers come alone.
+  HandlerPair(Handler single, GroupHandler group = nullptr) : single(single), group(group) {}
+  Handler single;
+  GroupHandler group;
+};
+
+template <class Semantic>
+HandlerPair handlersFor(VectorLevel level) {
+  return {handlerFor<Semantic>(level), groupHandlerFor<Semantic>(level)};
 }
 
 }  // namespace heddle::sim

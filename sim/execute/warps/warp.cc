@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <utility>
 
 #include "sim/execute/warps/block.h"
@@ -38,6 +39,7 @@ void Warp::start(Block& owner, unsigned indexInBlock, LaneMask lanes) {
   clusterPhase = 0;
   predicates[0] = kAllLanes;
   paths.clear();
+  pathsAreStack_ = true;
   barrierArrivals.clear();
   local.clear();
   patience_ = kPatience;
@@ -56,6 +58,7 @@ LaneMask Warp::waiting(Path::Wait wait) const {
 
 void Warp::park(const Path& path) {
   active &= ~path.lanes;
+  pathsAreStack_ = false;
   for (Path& other : paths) {
     if (other.pc == path.pc && other.wait == path.wait) {
       other.lanes |= path.lanes;
@@ -82,6 +85,35 @@ void Warp::resume(uint32_t from) {
     paths[kept++] = path;
   }
   paths.resize(kept);
+  pathsAreStack_ = std::ranges::all_of(
+      paths, [&](const Path& path) { return path.wait == Path::Wait::None && path.pc > pc; });
+  if (!pathsAreStack_) return;
+  std::ranges::sort(paths, std::greater(), &Path::pc);
+  pathsAreStack_ = std::ranges::adjacent_find(paths, {}, &Path::pc) == paths.end();
+}
+
+inline void Warp::pushPath(uint32_t at, LaneMask lanes) {
+  size_t above = paths.size();
+  while (above > 0 && paths[above - 1].pc < at) --above;
+  if (above > 0 && paths[above - 1].pc == at) {
+    paths[above - 1].lanes |= lanes;
+    return;
+  }
+  paths.emplace_back();
+  for (size_t i = paths.size() - 1; i > above; --i) {
+    paths[i].pc = paths[i - 1].pc;
+    paths[i].lanes = paths[i - 1].lanes;
+  }
+  paths[above].pc = at;
+  paths[above].lanes = lanes;
+  joinPc = std::min(joinPc, at);
+}
+
+inline void Warp::popPath() {
+  pc = paths.back().pc;
+  active |= paths.back().lanes;
+  paths.pop_back();
+  joinPc = paths.empty() ? kNoJoin : paths.back().pc;
 }
 
 void Warp::reschedule() {
@@ -94,6 +126,7 @@ void Warp::reschedule() {
 }
 
 void Warp::join() {
+  if (pathsAreStack_) return popPath();
   pc = joinPc;
   resume(pc);
 }
@@ -110,6 +143,18 @@ void Warp::releaseIfWhole() {
 }
 
 void Warp::branchApart(LaneMask lanes, uint32_t target) {
+  if (pathsAreStack_ && turnBranches_ == 0) [[likely]] {
+    if (lanes == active) {
+      pc = target;
+      if (pc > joinPc) pushPath(pc, std::exchange(active, 0));
+    } else if (pc != target) {
+      const LaneMask behind = target < pc ? lanes : active & ~lanes;
+      pushPath(std::max(pc, target), std::exchange(active, behind) & ~behind);
+      pc = std::min(pc, target);
+    }
+    if (pc >= joinPc) popPath();
+    return;
+  }
   if (turnBranches_ != 0) --turnBranches_;
   const uint32_t lowest = lanes == active ? target : std::min(pc, target);
   if (lanes == active) {
@@ -121,7 +166,7 @@ void Warp::branchApart(LaneMask lanes, uint32_t target) {
 }
 
 void Warp::chargeTrip(bool polls) {
-  const LaneMask others = waiting(Path::Wait::None);
+  const LaneMask others = pathsAreStack_ ? live & ~active : waiting(Path::Wait::None);
   if (others == 0 || turnBranches_ != 0) return;
   // A loop that lanes keep leaving, such as a retried compare-and-swap, is making progress.
   if (const auto count = static_cast<uint8_t>(std::popcount(active)); count < fewestLanes_) {

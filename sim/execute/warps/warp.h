@@ -89,7 +89,6 @@ class Warp : public WarpRegisters {
   const Uop* uops = nullptr;
   uint32_t pc = 0;
   uint32_t joinPc = kNoJoin;  // where the next path waits
-  LaneMask active = 0;
   LaneMask live = 0;
   State state = State::Exited;
   bool waitedOnce = false;     // the micro-op at `pc` has had the wait that it asked for
@@ -112,7 +111,13 @@ class Warp : public WarpRegisters {
   void branchApart(LaneMask lanes, uint32_t target);
   // Runs the lowest path at or after `from`.
   void resume(uint32_t from);
+  // These two need the paths to be a stack. The first adds one, and the second runs the top one.
+  void pushPath(uint32_t at, LaneMask lanes);
+  void popPath();
 
+  // As a rule all the paths can run and lie ahead of the running one. They are then kept sorted,
+  // with the lowest last, which spares the host a search at each branch.
+  bool pathsAreStack_ = true;
   uint32_t patience_ = 0;
   LaneMask lastPollers_ = 0;
   uint8_t turnLength_ = 0;

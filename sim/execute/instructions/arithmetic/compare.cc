@@ -96,6 +96,20 @@ struct Compare {
       writeOutcomes(registers, uop, lanes, outcome, ~outcome, false);
     }
   }
+
+  struct Simple {
+    static constexpr unsigned kDestinations = 1;
+    static constexpr unsigned kSources = 2 * kOperandsOf<T>;
+
+    template <class Lanes>
+    static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+      registers.setPredicate(uop.operands[0], outcomeOf<Lanes, kTest, T>(registers, uop), lanes);
+    }
+  };
+
+  static HandlerPair handlers(Comparison form, VectorLevel level) {
+    return {handlerFor<Compare>(level), form.isSimple ? groupHandlerFor<Simple>(level) : nullptr};
+  }
 };
 
 template <class T>
@@ -159,56 +173,56 @@ bool reduce(Comparison& form, uint8_t possible, bool orEqual) {
   return false;
 }
 
-Handler integerHandler(Comparison& form, Type type, bool isSigned, VectorLevel level) {
-  if (!reduce(form, kLess | kEqual | kGreater, false)) return nullptr;
+HandlerPair integerHandlers(Comparison& form, Type type, bool isSigned, VectorLevel level) {
+  if (!reduce(form, kLess | kEqual | kGreater, false)) return {nullptr};
   const bool equality = form.relations == kEqual;
   switch (bitsOf(type)) {
     case 16:
-      if (equality) return handlerFor<Compare<uint32_t, equal16>>(level);
-      return isSigned ? handlerFor<Compare<uint32_t, less16<int32_t>>>(level)
-                      : handlerFor<Compare<uint32_t, less16<uint32_t>>>(level);
+      if (equality) return Compare<uint32_t, equal16>::handlers(form, level);
+      return isSigned ? Compare<uint32_t, less16<int32_t>>::handlers(form, level)
+                      : Compare<uint32_t, less16<uint32_t>>::handlers(form, level);
     case 32:
-      if (equality) return handlerFor<Compare<uint32_t, equal<uint32_t>>>(level);
-      return isSigned ? handlerFor<Compare<int32_t, less<int32_t>>>(level)
-                      : handlerFor<Compare<uint32_t, less<uint32_t>>>(level);
+      if (equality) return Compare<uint32_t, equal<uint32_t>>::handlers(form, level);
+      return isSigned ? Compare<int32_t, less<int32_t>>::handlers(form, level)
+                      : Compare<uint32_t, less<uint32_t>>::handlers(form, level);
     case 64:
-      if (equality) return handlerFor<Compare<Words, equalWords>>(level);
-      return isSigned ? handlerFor<Compare<Words, lessWords<int32_t>>>(level)
-                      : handlerFor<Compare<Words, lessWords<uint32_t>>>(level);
+      if (equality) return Compare<Words, equalWords>::handlers(form, level);
+      return isSigned ? Compare<Words, lessWords<int32_t>>::handlers(form, level)
+                      : Compare<Words, lessWords<uint32_t>>::handlers(form, level);
     default:
-      return nullptr;
+      return {nullptr};
   }
 }
 
 template <class T>
-Handler orderedHandler(Comparison form, VectorLevel level) {
-  if (form.relations == kEqual) return handlerFor<Compare<T, equal<T>>>(level);
-  return form.relations == kLess ? handlerFor<Compare<T, less<T>>>(level)
-                                 : handlerFor<Compare<T, lessOrEqual<T>>>(level);
+HandlerPair orderedHandlers(Comparison form, VectorLevel level) {
+  if (form.relations == kEqual) return Compare<T, equal<T>>::handlers(form, level);
+  return form.relations == kLess ? Compare<T, less<T>>::handlers(form, level)
+                                 : Compare<T, lessOrEqual<T>>::handlers(form, level);
 }
 
-Handler floatHandler(Comparison& form, Type type, VectorLevel level) {
+HandlerPair floatHandlers(Comparison& form, Type type, VectorLevel level) {
   switch (type) {
     case Type::F32:
       if (form.ftz || !reduce(form, kLess | kEqual | kGreater | kUnordered, true)) {
-        return handlerFor<Compare<float, areFloatsRelated<kLeastNormalFloat>>>(level);
+        return Compare<float, areFloatsRelated<kLeastNormalFloat>>::handlers(form, level);
       }
-      return orderedHandler<float>(form, level);
+      return orderedHandlers<float>(form, level);
     case Type::F64:
       if (!reduce(form, kLess | kEqual | kGreater | kUnordered, true)) {
-        return handlerFor<Compare<double, isRelated<double>>>(level);
+        return Compare<double, isRelated<double>>::handlers(form, level);
       }
-      return orderedHandler<double>(form, level);
+      return orderedHandlers<double>(form, level);
     case Type::F16:
-      return handlerFor<Compare<uint32_t, areHalvesRelated<Half, 0>>>(level);
+      return Compare<uint32_t, areHalvesRelated<Half, 0>>::handlers(form, level);
     case Type::BF16:
-      return handlerFor<Compare<uint32_t, areHalvesRelated<Bfloat, 0>>>(level);
+      return Compare<uint32_t, areHalvesRelated<Bfloat, 0>>::handlers(form, level);
     case Type::F16x2:
       return comparePairs<Half>;
     case Type::BF16x2:
       return comparePairs<Bfloat>;
     default:
-      return nullptr;
+      return {nullptr};
   }
 }
 
@@ -263,12 +277,12 @@ MaybeBinding bindComparison(const BindRequest& request) {
                   .result = isSet ? operation.type() : Type::Pred};
   const bool namesUnsigned =
       operation.modifiers.hasAny({Modifier::Lo, Modifier::Ls, Modifier::Hi, Modifier::Hs});
-  const Handler handler =
-      isFloat(type) ? floatHandler(form, type, request.level)
-                    : integerHandler(form, type, isSigned(type) && !namesUnsigned, request.level);
-  if (handler == nullptr) return {};
+  const HandlerPair handlers =
+      isFloat(type) ? floatHandlers(form, type, request.level)
+                    : integerHandlers(form, type, isSigned(type) && !namesUnsigned, request.level);
+  if (handlers.single == nullptr) return {};
   const size_t sources = (bitsOf(type) == 64 ? 4 : 2) + (how == Combine::None ? 0 : 1);
-  return bindIfShaped(request, destinations, sources, handler, toDetail(form));
+  return bindIfShaped(request, destinations, sources, handlers, toDetail(form));
 }
 
 }  // namespace heddle::sim

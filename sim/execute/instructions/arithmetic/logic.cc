@@ -14,11 +14,17 @@ uint32_t bitOr(uint32_t a, uint32_t b) { return a | b; }
 uint32_t bitXor(uint32_t a, uint32_t b) { return a ^ b; }
 
 template <auto kFunction>
-void onPredicates(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  const LaneMask a = registers.predicate(uop.operands[1]);
-  const LaneMask b = registers.predicate(uop.operands[2]);
-  registers.setPredicate(uop.operands[0], kFunction(a, b), lanes);
-}
+struct OnPredicates {
+  static constexpr unsigned kDestinations = 1;
+  static constexpr unsigned kSources = 2;
+
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    const LaneMask a = registers.predicate(uop.operands[1]);
+    const LaneMask b = registers.predicate(uop.operands[2]);
+    registers.setPredicate(uop.operands[0], kFunction(a, b), lanes);
+  }
+};
 
 template <class T>
 T isZero(T a) {
@@ -73,8 +79,7 @@ MaybeBinding bindLookUp(const BindRequest& request) {
 template <auto kFunction>
 MaybeBinding bindBinary(const BindRequest& request) {
   const bool isPredicate = request.operation.type() == Type::Pred;
-  return isPredicate ? bindIfShaped(request, 1, 2, onPredicates<kFunction>)
-                     : vectorized<kFunction>(request);
+  return isPredicate ? perLevel<OnPredicates<kFunction>>(request) : vectorized<kFunction>(request);
 }
 
 // A difference of counts that wraps around is past the width, so its term vanishes.

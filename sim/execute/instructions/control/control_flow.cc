@@ -9,11 +9,28 @@
 namespace heddle::sim {
 namespace {
 
-void countBlock(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  ExecutionCount& count = Warp::of(registers).blockCounts[uop.offsets[0]];
-  ++count.warps;
-  count.threads += lanes == kAllLanes ? kWarpSize : std::popcount(lanes);
-}
+struct CountBlock {
+  static void add(WarpRegisters& registers, const Uop& uop, unsigned warps, unsigned threads) {
+    ExecutionCount& count = Warp::of(registers).blockCounts[uop.offsets[0]];
+    count.warps += warps;
+    count.threads += threads;
+  }
+
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    add(registers, uop, 1, std::popcount(lanes));
+  }
+  template <class Lanes>
+  static void runGroup(WarpGroup group, const Uop& uop) {
+    unsigned warps = 0;
+    unsigned threads = 0;
+    forEachWarp(group, uop.guard, [&](WarpRegisters& /*registers*/, LaneMask lanes) {
+      ++warps;
+      threads += std::popcount(lanes);
+    });
+    add(*group.front(), uop, warps, threads);
+  }
+};
 
 void branch(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
@@ -125,10 +142,10 @@ void trap(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 
 Binding bindTrap() { return {trap, Effect::Control}; }
 
-Binding bindControlFlow(Intrinsic intrinsic) {
+Binding bindControlFlow(Intrinsic intrinsic, VectorLevel level) {
   switch (intrinsic) {
     case Intrinsic::CountBlock:
-      return {countBlock, Effect::Compute};
+      return bindPair(handlersFor<CountBlock>(level), Effect::Compute);
     case Intrinsic::Branch:
       return {branch, Effect::Control};
     case Intrinsic::BranchTable:

@@ -113,6 +113,18 @@ struct ReadUniform {
       writeLanes<Lanes>(warp.row(uop.destination(word)), row, lanes);
     }
   }
+
+  // This is only for a word that all the warps of a block share.
+  template <class Lanes>
+  static void runGroup(WarpGroup group, const Uop& uop) {
+    const auto detail = detailOf<SpecialDetail>(uop);
+    const uint64_t value = uniformValue(Warp::of(*group.front()), detail.which, detail.index);
+    Row row;
+    std::ranges::fill(row.lane, static_cast<uint32_t>(value));
+    forEachWarp(group, uop.guard, [&](WarpRegisters& registers, LaneMask lanes) {
+      writeLanes<Lanes>(registers.ownRow(uop.destination(0)), row, lanes);
+    });
+  }
 };
 
 struct ReadThreadIndex {
@@ -160,8 +172,10 @@ bool readsTime(SpecialRegister which) {
 Binding bindSpecialRead(SpecialRegister which, unsigned index, VectorLevel level) {
   const uint32_t detail = packDetail(SpecialDetail{which, static_cast<uint8_t>(index)});
   if (which == SpecialRegister::Tid && index < 3) {
-    return Binding{handlerFor<ReadThreadIndex>(level), Effect::Compute, detail};
+    return bindPair(handlersFor<ReadThreadIndex>(level), Effect::Compute, detail);
   }
+  if (which == SpecialRegister::Ctaid)
+    return bindPair(handlersFor<ReadUniform>(level), Effect::Compute, detail);
   if (which == SpecialRegister::Laneid)
     return Binding{handlerFor<ReadLaneRow>(level), Effect::Compute, 0};
   if (which >= SpecialRegister::LanemaskEq && which <= SpecialRegister::LanemaskGt) {

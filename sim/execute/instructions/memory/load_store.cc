@@ -47,8 +47,8 @@ MaybeBinding bindLoadStore(const BindRequest& request) {
       detail.space == StateSpace::Tex) {
     return std::nullopt;
   }
-  const Handler handler = (stores ? storeHandler : loadHandler)(detail, request.level);
-  return Binding{handler, Effect::Memory, packDetail(detail)};
+  return bindPair((stores ? storeHandlers : loadHandlers)(detail, request.level), Effect::Memory,
+                  packDetail(detail));
 }
 
 }  // namespace heddle::sim

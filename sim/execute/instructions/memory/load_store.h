@@ -1,6 +1,9 @@
 #pragma once
 
+#include <type_traits>
+
 #include "sim/execute/instructions/memory/coalescing.h"
+#include "sim/execute/instructions/memory/region.h"
 
 // What ld and st have in common.
 namespace heddle::sim {
@@ -30,22 +33,26 @@ inline std::byte* localByte(Warp& warp, const Spread& spread, unsigned lane, uns
 }
 
 template <template <class> class Access>
-Handler handlerForShape(const AccessDetail& detail, VectorLevel level) {
+HandlerPair handlersForShape(const AccessDetail& detail, VectorLevel level) {
   const auto is = [&](unsigned pieceBytes, unsigned pieces) {
     return detail.pieceBytes == pieceBytes && detail.pieces == pieces;
   };
+  const auto vectorHandlers = [&]<class Shape>(std::type_identity<Shape> /*shape*/) {
+    return HandlerPair(vectorHandlerFor<Straight<Access<Shape>>>(level),
+                       groupHandlerFor<Straight<Access<Shape>>>(level));
+  };
   if (level != VectorLevel::Portable) {
-    if (is(4, 1)) return vectorHandlerFor<Access<FixedShape<4, 1>>>(level);
-    if (is(4, 2)) return vectorHandlerFor<Access<FixedShape<4, 2>>>(level);
-    if (is(4, 4)) return vectorHandlerFor<Access<FixedShape<4, 4>>>(level);
-    if (is(2, 1)) return vectorHandlerFor<Access<FixedShape<2, 1>>>(level);
-    if (is(1, 1)) return vectorHandlerFor<Access<FixedShape<1, 1>>>(level);
+    if (is(4, 1)) return vectorHandlers(std::type_identity<FixedShape<4, 1>>());
+    if (is(4, 2)) return vectorHandlers(std::type_identity<FixedShape<4, 2>>());
+    if (is(4, 4)) return vectorHandlers(std::type_identity<FixedShape<4, 4>>());
+    if (is(2, 1)) return vectorHandlers(std::type_identity<FixedShape<2, 1>>());
+    if (is(1, 1)) return vectorHandlers(std::type_identity<FixedShape<1, 1>>());
   }
   return is(4, 1) ? Handlers<Access<FixedShape<4, 1>>>::portable
                   : Handlers<Access<AnyShape>>::portable;
 }
 
-Handler loadHandler(const AccessDetail& detail, VectorLevel level);
-Handler storeHandler(const AccessDetail& detail, VectorLevel level);
+HandlerPair loadHandlers(const AccessDetail& detail, VectorLevel level);
+HandlerPair storeHandlers(const AccessDetail& detail, VectorLevel level);
 
 }  // namespace heddle::sim

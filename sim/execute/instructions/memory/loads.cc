@@ -28,7 +28,7 @@ uint32_t readPiece(const std::byte* from, unsigned bytes) {
 
 // Sets the destinations from pieceOf(lane, offset within the access).
 template <class Lanes, class Shape, class PieceOf>
-void deliver(Warp& warp, const Uop& uop, Shape shape, LaneMask lanes, PieceOf pieceOf) {
+void deliver(WarpRegisters& warp, const Uop& uop, Shape shape, LaneMask lanes, PieceOf pieceOf) {
   for (unsigned piece = 0; piece < shape.pieces; ++piece) {
     Row row;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
@@ -37,12 +37,12 @@ void deliver(Warp& warp, const Uop& uop, Shape shape, LaneMask lanes, PieceOf pi
       const uint32_t sign = 1U << (8 * shape.pieceBytes - 1);
       for (uint32_t& value : row.lane) value = (value ^ sign) - sign;
     }
-    writeLanes<Lanes>(warp.row(uop.destination(piece)), row, lanes);
+    writeLanes<Lanes>(warp.ownRow(uop.destination(piece)), row, lanes);
   }
 }
 
 template <class Lanes, class Shape>
-void deliverConsecutive(Warp& warp, const Uop& uop, Shape shape, LaneMask lanes,
+void deliverConsecutive(WarpRegisters& warp, const Uop& uop, Shape shape, LaneMask lanes,
                         const std::byte* from) {
   const size_t stride = shape.pieces * shape.pieceBytes;
   deliver<Lanes>(warp, uop, shape, lanes, [&](size_t lane, size_t offset) {
@@ -50,17 +50,71 @@ void deliverConsecutive(Warp& warp, const Uop& uop, Shape shape, LaneMask lanes,
   });
 }
 
-// For words that all lie within a row's size, as when lanes share a tile's row or column.
+// Most often the lanes of each host vector read words within one such vector of memory, as when
+// they follow each other or share a tile's row or column. One permutation then serves them all.
+// Returns false, and does nothing, if they do not. Addresses count from the region's.
+template <class Lanes, unsigned kWords>
+bool deliverNearby(WarpRegisters& warp, const Uop& uop, const Row& addresses, const Region& region,
+                   LaneMask lanes) {
+  if constexpr (kWords == 0 || std::is_same_v<Lanes, PortableLanes>) {
+    return false;
+  } else {
+    using Part = typename Lanes::Part;
+    constexpr unsigned kPartLanes = kWarpSize / Lanes::kParts;
+    constexpr uint32_t kBytes = 4 * kWords;
+    std::array<const std::byte*, Lanes::kParts> tables;
+    Row distances;
+    bool strays = false;
+#pragma GCC unroll 4
+    for (unsigned part = 0; part < Lanes::kParts; ++part) {
+      const LaneMask fromPart = std::rotr(lanes, static_cast<int>(part * kPartLanes));
+      const uint32_t first = addresses[(firstLane(fromPart) + part * kPartLanes) % kWarpSize];
+      const uint32_t offset = first - region.low;
+      strays |= uint64_t{offset} + sizeof(Part) > region.bytes || offset % kBytes != 0;
+      tables[part] = region.host + (strays ? 0 : offset);
+      for (unsigned lane = part * kPartLanes; lane < (part + 1) * kPartLanes; ++lane)
+        distances[lane] = addresses[lane] - first;
+    }
+    const auto stray = [&](unsigned lane) {
+      return distances[lane] & ~uint32_t{sizeof(Part) - kBytes};
+    };
+    if (strays || !noLaneOf<Lanes>(lanes, stray)) return false;
+#pragma GCC unroll 4
+    for (int word = 0; word < int{kWords}; ++word) {
+      Row row;
+#pragma GCC unroll 4
+      for (unsigned part = 0; part < Lanes::kParts; ++part)
+        pickWords(Lanes::parts(row)[part], tables[part],
+                  (Lanes::parts(distances)[part] >> 2) + word);
+      writeLanes<Lanes>(warp.ownRow(uop.destination(word)), row, lanes);
+    }
+    return true;
+  }
+}
+
+// Lanes that are not among `lanes` must have the offset 0.
 template <class Lanes, class Shape>
-void deliverNear(Warp& warp, const Uop& uop, Shape shape, const Spread& spread) {
-  const WordTable<Lanes> table(spread.place.host, spread.highest / 4 + shape.pieces);
-  for (unsigned piece = 0; piece < shape.pieces; ++piece) {
-    Row indices;
+void deliverScattered(WarpRegisters& warp, const Uop& uop, Shape shape, LaneMask lanes,
+                      const std::byte* host, const Row& offsets) {
+  constexpr int kFewLanes = 10;
+  const bool isSigned = shape.pieceBytes < 4 && detailOf<AccessDetail>(uop).isSigned;
+  if (std::popcount(lanes) <= kFewLanes && !isSigned) {
+    for (unsigned piece = 0; piece < shape.pieces; ++piece) {
+      Row& row = warp.ownRow(uop.destination(piece));
+      forEachLane(lanes, [&](unsigned lane) {
+        row[lane] = readPiece(host + offsets[lane] + piece * shape.pieceBytes, shape.pieceBytes);
+      });
+    }
+  } else if (shape.pieces == 1) {
+    deliver<Lanes>(warp, uop, shape, lanes, [&](unsigned lane, unsigned /*offset*/) {
+      return readPiece(host + offsets[lane], shape.pieceBytes);
+    });
+  } else {
+    const unsigned bytes = shape.pieces * shape.pieceBytes;
+    alignas(64) LaneBytes gathered;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      indices[lane] = spread.offsets[lane] / 4 + piece;
-    Row row;
-    table.lookUp(row, indices);
-    writeLanes<Lanes>(warp.row(uop.destination(piece)), row, spread.lanes);
+      std::memcpy(&gathered[lane * bytes], host + offsets[lane], bytes);
+    deliverConsecutive<Lanes>(warp, uop, shape, lanes, gathered.data());
   }
 }
 
@@ -179,29 +233,79 @@ struct Load {
       });
     } else if (spread.pattern == Pattern::Consecutive) {
       deliverConsecutive<Lanes>(warp, uop, shape, spread.lanes, host);
-    } else if (shape.pieceBytes == 4 && spread.highest + spread.bytes <= sizeof(Row)) {
-      deliverNear<Lanes>(warp, uop, shape, spread);
-    } else if (shape.pieces == 1) {
-      from([&](unsigned lane, unsigned /*offset*/) {
-        return readPiece(host + spread.offsets[lane], shape.pieceBytes);
-      });
     } else {
-      const unsigned bytes = shape.pieces * shape.pieceBytes;
-      alignas(64) LaneBytes gathered;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        std::memcpy(&gathered[lane * bytes], host + spread.offsets[lane], bytes);
-      deliverConsecutive<Lanes>(warp, uop, shape, spread.lanes, gathered.data());
+      const Region region{.host = spread.place.host, .bytes = spread.highest + spread.bytes};
+      if (!deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, spread.offsets, region, spread.lanes))
+        deliverScattered<Lanes>(warp, uop, shape, spread.lanes, host, spread.offsets);
     }
+  }
+
+  static AddressUse useOf(const Uop& uop) {
+    const auto detail = detailOf<AccessDetail>(uop);
+    const Shape shape(detail);
+    return {detail.space, shape.pieces * shape.pieceBytes, Verb::Reads, 0, uop.offsets[0]};
+  }
+
+  template <class Lanes>
+  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Region& region,
+                         LaneMask lanes) {
+    const Shape shape(detailOf<AccessDetail>(uop));
+    const unsigned bytes = shape.pieces * shape.pieceBytes;
+    const Operand* sources = uop.operands + shape.pieces;
+    if (region.isWide && !sharesHighWord<Lanes>(warp, sources[1], region, lanes)) return false;
+    const Row& addresses = warp.row(sources[0]);
+    // The constant lets the compiler drop the masks.
+    if (lanes == kAllLanes
+            ? deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, kAllLanes)
+            : deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, lanes)) {
+      return true;
+    }
+    if (const std::byte* from = findConsecutive<Lanes>(addresses, region, bytes, lanes)) {
+      deliverConsecutive<Lanes>(warp, uop, shape, kAllLanes, from);
+      return true;
+    }
+    Row offsets;
+    if (!findOffsets<Lanes>(offsets, addresses, region, bytes, lanes)) return false;
+    deliverScattered<Lanes>(warp, uop, shape, lanes, region.host, offsets);
+    return true;
+  }
+
+  // A short cut for the commonest load from shared memory, in which a whole warp reads words of one
+  // row of the banks. That takes one pass.
+  template <class Lanes>
+  static bool loadOneRow(Warp& warp, const Uop& uop, LaneMask lanes) {
+    Processor& processor = *warp.processor;
+    const auto detail = detailOf<AccessDetail>(uop);
+    if (kWordsOf<Shape> != 1 || detail.space != StateSpace::Shared || lanes != kAllLanes ||
+        !processor.timed || processor.banks != kWarpSize || isWatched(warp)) {
+      return false;
+    }
+    const Row& addresses = warp.row(uop.operands[1]);
+    const uint32_t first = addresses[0];
+    const uint32_t address = first + uop.offsets[0];
+    const auto stray = [&](unsigned lane) {
+      return (addresses[lane] - first) & ~uint32_t{sizeof(Row) - 4};
+    };
+    if (!noLane<Lanes>(stray) || address % 4 != 0 ||
+        uint64_t{address} + sizeof(Row) > warp.block->sharedBytes) {
+      return false;
+    }
+    ++processor.request.sharedPasses;
+    ++processor.request.idealSharedPasses;
+    Row indices;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) indices[lane] = (addresses[lane] - first) / 4;
+    WordTable<Lanes>(warp.block->sharedMemory() + address, kWarpSize)
+        .lookUp(warp.ownRow(uop.destination(0)), indices);
+    return true;
   }
 
   template <class Lanes>
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     Warp& warp = Warp::of(registers);
+    if (loadOneRow<Lanes>(warp, uop, lanes)) return;
     const auto detail = detailOf<AccessDetail>(uop);
     const Shape shape(detail);
-    const AddressUse use{detail.space, shape.pieces * shape.pieceBytes, Verb::Reads, 0,
-                         uop.offsets[0]};
-    forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
+    forEachSpread<Lanes>(warp, uop, useOf(uop), lanes, [&](const Spread& spread) {
       if (isWatched(warp)) [[unlikely]] {
         watchAccess(warp, uop, spread, {.use = detail.isStrong ? Use::StrongRead : Use::Read});
       }
@@ -211,85 +315,10 @@ struct Load {
   }
 };
 
-// A short cut for the commonest load, in which every lane reads words near the first lane's.
-template <class Lanes, unsigned kWords>
-bool loadNearWords(Warp& warp, const Uop& uop, StateSpace space) {
-  Processor& processor = *warp.processor;
-  const Row& low = warp.row(uop.source(0));
-  Row offsets;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) offsets[lane] = low[lane] - low[0];
-  constexpr uint32_t kStrayBits = ~uint32_t{sizeof(Row) - 4 * kWords};
-  const std::byte* words = nullptr;
-  if (space == StateSpace::Shared) {
-    const uint32_t address = low[0] + uop.offsets[0];
-    if (!noLane<Lanes>([&](unsigned lane) { return offsets[lane] & kStrayBits; }) ||
-        address % (4 * kWords) != 0 || uint64_t{address} + sizeof(Row) > warp.block->sharedBytes) {
-      return false;
-    }
-    if (processor.timed) {
-      if (kWords != 1 || processor.banks != kWarpSize) return false;
-      ++processor.request.sharedPasses;
-      ++processor.request.idealSharedPasses;
-    } else if (processor.listsLines) {
-      processor.request.sharedPasses += (kWords + 1) / 2;
-    }
-    words = warp.block->sharedMemory() + address;
-  } else if (space == StateSpace::Global && !processor.timed) {
-    const Row& high = warp.row(uop.source(1));
-    const uint64_t address = sourcePair(warp, uop, 0, 0) + uop.offsets[0];
-    const auto stray = [&](unsigned lane) {
-      return (offsets[lane] & kStrayBits) | (high[lane] ^ high[0]);
-    };
-    if (!noLane<Lanes>(stray) || address % (4 * kWords) != 0 || low[0] > ~uint32_t{sizeof(Row)})
-      return false;
-    const Allocation* allocation = processor.allocationAt(address, warp.indexOf(uop));
-    if (allocation == nullptr || !allocation->contains(address, sizeof(Row))) return false;
-    words = allocation->hostAt(address);
-    if (processor.tracker != nullptr)
-      processor.noteRead(words, std::ranges::max(offsets.lane) + 4 * kWords);
-    if (processor.listsLines) {
-      ++processor.request.l1Passes;
-      chargeRange(processor.request, allocation->physical + (address - allocation->address),
-                  std::ranges::max(offsets.lane) + 4 * kWords, {});
-    }
-  } else {
-    return false;
-  }
-  if (Lanes::isZero(offsets)) {
-    for (unsigned word = 0; word < kWords; ++word)
-      std::ranges::fill(warp.row(uop.destination(word)).lane, readAs<uint32_t>(words + 4 * word));
-    return true;
-  }
-  const WordTable<Lanes> table(words, kWarpSize);
-  for (unsigned word = 0; word < kWords; ++word) {
-    Row indices;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) indices[lane] = offsets[lane] / 4 + word;
-    table.lookUp(warp.row(uop.destination(word)), indices);
-  }
-  return true;
-}
-
-template <class Shape>
-struct QuickLoad {
-  template <class Lanes>
-  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-    Warp& warp = Warp::of(registers);
-    const auto detail = detailOf<AccessDetail>(uop);
-    if constexpr (kWordsOf<Shape> != 0) {
-      if (lanes == kAllLanes && !detail.isStrong && !warp.processor->checks &&
-          !warp.processor->recordsLanes && !warp.spin.wantsAccesses() &&
-          loadNearWords<Lanes, kWordsOf<Shape>>(warp, uop, detail.space)) {
-        return;
-      }
-    }
-    Handlers<Load<Shape>>::at(Lanes{})(registers, uop, lanes);
-  }
-};
-
 }  // namespace
 
-Handler loadHandler(const AccessDetail& detail, VectorLevel level) {
-  return handlerForShape<QuickLoad>(detail, level);
+HandlerPair loadHandlers(const AccessDetail& detail, VectorLevel level) {
+  return handlersForShape<Load>(detail, level);
 }
 
 }  // namespace heddle::sim

@@ -26,6 +26,33 @@ void writePiece(std::byte* to, uint32_t value, unsigned bytes) {
   }
 }
 
+// Copies in whole host vectors, where a plain memcpy would be inlined in narrow pieces.
+template <class Lanes>
+void copyAll(std::byte* to, const LaneBytes& data, size_t laneBytes) {
+  const size_t bytes = kWarpSize * laneBytes;
+  if constexpr (!std::is_same_v<Lanes, PortableLanes>) {
+    typename Lanes::Part part;
+    if (bytes % sizeof part == 0) {
+      for (size_t at = 0; at < bytes; at += sizeof part) {
+        std::memcpy(&part, &data[at], sizeof part);
+        std::memcpy(to + at, &part, sizeof part);
+      }
+      return;
+    }
+  }
+  std::memcpy(to, data.data(), bytes);
+}
+
+void scatter(std::byte* host, const Row& offsets, const LaneBytes& data, size_t laneBytes,
+             LaneMask lanes) {
+  const auto write = [&](unsigned lane) {
+    std::memcpy(host + offsets[lane], &data[lane * laneBytes], laneBytes);
+  };
+  if (lanes != kAllLanes) return forEachLane(lanes, write);
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) write(lane);
+}
+
 [[gnu::noinline]] void logStore(Processor& processor, const Spread& spread, const LaneBytes& data) {
   LineIndices indices;
   const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Store, indices);
@@ -49,7 +76,7 @@ void writePiece(std::byte* to, uint32_t value, unsigned bytes) {
 
 template <class Shape>
 struct Store {
-  static const Row& value(const Warp& warp, const Uop& uop, Shape shape, unsigned piece) {
+  static const Row& value(const WarpRegisters& warp, const Uop& uop, Shape shape, unsigned piece) {
     return warp.row(uop.source(uop.sourceCount - shape.pieces + piece));
   }
 
@@ -69,7 +96,8 @@ struct Store {
     }
   }
 
-  static void gather(const Warp& warp, const Uop& uop, Shape shape, LaneBytes& data) {
+  // Lays the lanes' values out one after another.
+  static void gather(const WarpRegisters& warp, const Uop& uop, Shape shape, LaneBytes& data) {
     const size_t bytes = shape.pieces * shape.pieceBytes;
     std::array<const Row*, kMaxAccessBytes / 4> rows;
     for (unsigned piece = 0; piece < shape.pieces; ++piece)
@@ -90,6 +118,7 @@ struct Store {
     watchAccess(warp, uop, spread, {.use = use, .values = data.data()});
   }
 
+  template <class Lanes>
   static void transfer(Warp& warp, const Uop& uop, Shape shape, const Spread& spread) {
     const size_t bytes = shape.pieces * shape.pieceBytes;
     alignas(64) LaneBytes data;
@@ -100,14 +129,37 @@ struct Store {
       return;
     }
     if (processor.timed) chargeShared(warp, spread, bankPasses(spread, processor.banks));
-    std::byte* host = spread.place.host;
     if (spread.pattern == Pattern::Consecutive) {
-      std::memcpy(host, data.data(), kWarpSize * bytes);
-      return;
+      copyAll<Lanes>(spread.place.host, data, bytes);
+    } else {
+      scatter(spread.place.host, spread.offsets, data, bytes, spread.lanes);
     }
-    forEachLane(spread.lanes, [&](unsigned lane) {
-      std::memcpy(host + spread.offsets[lane], &data[lane * bytes], bytes);
-    });
+  }
+
+  static AddressUse useOf(const Uop& uop) {
+    const auto detail = detailOf<AccessDetail>(uop);
+    const Shape shape(detail);
+    return {detail.space, shape.pieces * shape.pieceBytes, Verb::Writes, 0, uop.offsets[0]};
+  }
+
+  template <class Lanes>
+  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Region& region,
+                         LaneMask lanes) {
+    const Shape shape(detailOf<AccessDetail>(uop));
+    const unsigned bytes = shape.pieces * shape.pieceBytes;
+    if (!sharesHighWord<Lanes>(warp, uop.operands[1], region, lanes)) return false;
+    const Row& addresses = warp.row(uop.operands[0]);
+    alignas(64) LaneBytes data;
+    if (std::byte* to = findConsecutive<Lanes>(addresses, region, bytes, lanes)) {
+      gather(warp, uop, shape, data);
+      copyAll<Lanes>(to, data, bytes);
+      return true;
+    }
+    Row offsets;
+    if (!findOffsets<Lanes>(offsets, addresses, region, bytes, lanes)) return false;
+    gather(warp, uop, shape, data);
+    scatter(region.host, offsets, data, bytes, lanes);
+    return true;
   }
 
   template <class Lanes>
@@ -116,16 +168,14 @@ struct Store {
     const auto detail = detailOf<AccessDetail>(uop);
     const Shape shape(detail);
     if (detail.releases && fencesFirst(warp)) return;
-    const AddressUse use{detail.space, shape.pieces * shape.pieceBytes, Verb::Writes, 0,
-                         uop.offsets[0]};
-    forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
+    forEachSpread<Lanes>(warp, uop, useOf(uop), lanes, [&](const Spread& spread) {
       if (warp.processor->watchesAccesses) [[unlikely]] {
         watch(warp, uop, spread);
       }
       if (spread.place.space == StateSpace::Local) {
         toLocal<Lanes>(warp, uop, shape, spread);
       } else {
-        transfer(warp, uop, shape, spread);
+        transfer<Lanes>(warp, uop, shape, spread);
       }
     });
   }
@@ -133,8 +183,8 @@ struct Store {
 
 }  // namespace
 
-Handler storeHandler(const AccessDetail& detail, VectorLevel level) {
-  return handlerForShape<Store>(detail, level);
+HandlerPair storeHandlers(const AccessDetail& detail, VectorLevel level) {
+  return handlersForShape<Store>(detail, level);
 }
 
 }  // namespace heddle::sim

@@ -1,3 +1,5 @@
+#include "sim/execute/instructions/sync/barriers.h"
+
 #include <fmt/core.h>
 
 #include "sim/execute/check/checker.h"
@@ -193,6 +195,14 @@ void barrier(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 }
 
 }  // namespace
+
+bool isPlainBlockBarrier(const Warp& warp, const Uop& uop) {
+  if (uop.handler != barrier || uop.guard != Operand::always()) return false;
+  const auto detail = detailOf<BarrierDetail>(uop);
+  if (detail.action != Action::Sync || detail.hasCount || !uop.source(0).isConstant()) return false;
+  const uint32_t id = sourceWord(warp, uop, 0, 0);
+  return id < kBarriersPerBlock && warp.block->barriers[id].arrivals == 0;
+}
 
 void arriveIfGathered(Warp& warp) {
   if (warp.waiting(Path::Wait::Barrier) != warp.live) {

@@ -267,8 +267,8 @@ void finishTogether(Warp& warp, CollectiveStep kind, LaneMask ready) {
 }
 
 template <class Step>
-Handler vectorised(const BindRequest& request) {
-  return handlerFor<Collective<Step>>(request.level);
+HandlerPair vectorised(const BindRequest& request) {
+  return handlersFor<Collective<Step>>(request.level);
 }
 
 template <class Step>
@@ -291,7 +291,7 @@ Handler reduceHandler(const isa::Operation& operation) {
                   : plain<Reduce<Modifier::Max, uint32_t>>();
 }
 
-Handler collectiveHandler(const BindRequest& request) {
+HandlerPair collectiveHandlers(const BindRequest& request) {
   const isa::Operation& operation = request.operation;
   switch (operation.opcode) {
     case Opcode::Shfl:
@@ -333,8 +333,8 @@ void finishCollectives(Warp& warp) {
 
 MaybeBinding bindCollective(const BindRequest& request) {
   const isa::Operation& operation = request.operation;
-  const Handler handler = collectiveHandler(request);
-  if (handler == nullptr) return std::nullopt;
+  const HandlerPair handlers = collectiveHandlers(request);
+  if (handlers.single == nullptr) return std::nullopt;
   const Opcode opcode = operation.opcode;
   CollectiveDetail detail;
   detail.votes = opcode == Opcode::Vote;
@@ -343,7 +343,7 @@ MaybeBinding bindCollective(const BindRequest& request) {
   if (opcode == Opcode::Shfl || opcode == Opcode::Match || opcode == Opcode::Redux) {
     detail.valueRows = isa::bitsOf(operation.type()) / 32;
   }
-  return Binding{handler, Effect::Collective, packDetail(detail)};
+  return bindPair(handlers, Effect::Collective, packDetail(detail));
 }
 
 }  // namespace heddle::sim

@@ -1,0 +1,187 @@
+#pragma once
+
+#include "sim/execute/instructions/memory/addressing.h"
+
+// The short way from addresses to bytes, for loads and stores that nothing times or watches. It
+// finds one lane's memory and then only checks that the others, and other warps, lie in it too.
+namespace heddle::sim {
+
+// A stretch of shared memory or of one allocation, as a micro-op's address registers see it.
+struct Region {
+  std::byte* host = nullptr;
+  uint32_t low = 0;   // An address register with this low word leads to `host`,
+  uint32_t high = 0;  // if it has this high word or none.
+  uint32_t bytes = 0;
+  bool isWide = false;
+  bool isGlobal = false;
+};
+
+inline bool mayGoStraight(const Processor& processor, const AccessDetail& detail) {
+  return !processor.timed && !processor.watchesAccesses && !detail.isStrong;
+}
+
+// Finds the region around the first lane's address. It has no bytes if the lane would fault, or if
+// its memory is of another kind.
+inline Region regionAround(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lanes) {
+  const unsigned lane = firstLane(lanes);
+  Region region{.isWide = MemoryAccess::addressWidth(use.space) == 2};
+  const uint32_t low = sourceWord(warp, uop, use.source, lane);
+  uint64_t address = addressOf(warp, uop, lane, use.space, use.source, use.offset);
+  StateSpace space = use.space;
+  narrow(space, address);
+  if (address % use.bytes != 0) return region;
+  uint64_t before = address;
+  uint64_t size = warp.block->sharedBytes;
+  std::byte* start = warp.block->sharedMemory();
+  if (space == StateSpace::Global) {
+    const Allocation* allocation = warp.processor->allocationAt(address, warp.indexOf(uop));
+    if (allocation == nullptr || (use.verb != Verb::Reads && !allocation->isWritable))
+      return region;
+    before = address - allocation->address;
+    size = allocation->size;
+    start = allocation->host;
+    region.isGlobal = true;
+  } else if (space != StateSpace::Shared || address >= size) {
+    return region;
+  }
+  // Offsets must fit in 31 bits, and a wide address must keep its high word.
+  constexpr uint64_t kReach = 1 << 30;
+  uint64_t below = std::min(before, kReach);
+  uint64_t above = std::min(size - before, kReach);
+  if (region.isWide) {
+    below = std::min<uint64_t>(below, low);
+    above = std::min(above, (uint64_t{1} << 32) - low);
+    region.high = sourceWord(warp, uop, use.source + 1, lane);
+  }
+  below -= below % use.bytes;
+  region.host = start + (before - below);
+  region.low = low - below;
+  region.bytes = above < use.bytes ? 0 : below + above;
+  return region;
+}
+
+// Whether the word is zero in all of `lanes`.
+template <class Lanes, class WordOf>
+bool noLaneOf(LaneMask lanes, WordOf wordOf) {
+  if (lanes == kAllLanes) return noLane<Lanes>(wordOf);
+  Row chosen;
+  Lanes::expand(chosen, lanes);
+  return noLane<Lanes>([&](unsigned lane) { return wordOf(lane) & chosen[lane]; });
+}
+
+template <class Lanes>
+bool sharesHighWord(const WarpRegisters& registers, Operand high, const Region& region,
+                    LaneMask lanes) {
+  if (!region.isWide) return true;
+  const Row& words = registers.row(high);
+  return noLaneOf<Lanes>(lanes, [&](unsigned lane) { return words[lane] ^ region.high; });
+}
+
+// Returns the bytes that a whole warp accesses, if its lanes follow each other inside the region.
+template <class Lanes>
+std::byte* findConsecutive(const Row& addresses, const Region& region, uint32_t bytes,
+                           LaneMask lanes) {
+  const uint32_t first = addresses[0];
+  const uint32_t offset = first - region.low;
+  const bool follow =
+      lanes == kAllLanes && uint64_t{offset} + kWarpSize * bytes <= region.bytes &&
+      offset % bytes == 0 &&
+      noLane<Lanes>([&](unsigned lane) { return (addresses[lane] - lane * bytes) ^ first; });
+  return follow ? region.host + offset : nullptr;
+}
+
+// Gives each of `lanes` its offset in the region, and the others 0. Returns false unless all are
+// inside and aligned.
+template <class Lanes>
+bool findOffsets(Row& offsets, const Row& addresses, const Region& region, uint32_t bytes,
+                 LaneMask lanes) {
+  if (region.bytes == 0) return false;
+  const uint32_t last = region.bytes - bytes;
+  Row chosen;
+  Lanes::expand(chosen, lanes);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    offsets[lane] = (addresses[lane] - region.low) & chosen[lane];
+  return noLane<Lanes>([&](unsigned lane) {
+    return (std::max(offsets[lane], last) ^ last) | (offsets[lane] & (bytes - 1));
+  });
+}
+
+// Tells the tracker of a group's accesses. Warps that follow each other in memory make one range.
+template <class Lanes>
+void trackGroup(WarpGroup group, const Uop& uop, const AddressUse& use, const Region& region) {
+  AccessTracker& tracker = *Warp::of(*group.front()).processor->tracker;
+  std::byte* begin = nullptr;
+  std::byte* end = nullptr;
+  const auto noteRange = [&] {
+    if (begin == end) return;
+    use.verb == Verb::Reads ? tracker.noteRead(begin, end - begin)
+                            : tracker.noteWrite(begin, end - begin);
+  };
+  forEachWarp(group, uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
+    std::byte* const first =
+        findConsecutive<Lanes>(warp.row(uop.source(0)), region, use.bytes, lanes);
+    if (first == nullptr || !sharesHighWord<Lanes>(warp, uop.source(1), region, lanes)) {
+      forEachSpread<Lanes>(Warp::of(warp), uop, use, lanes, [](const Spread& /*spread*/) {});
+      return;
+    }
+    if (first != end) {
+      noteRange();
+      begin = first;
+    }
+    end = first + kWarpSize * use.bytes;
+  });
+  noteRange();
+}
+
+// Makes the two handlers of a load or store. `Access` is the general semantic, and also has
+// `useOf` and `goStraight`, which does a warp's access if it lies in the region.
+template <class Access>
+struct Straight {
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    Warp& warp = Warp::of(registers);
+    const Processor& processor = *warp.processor;
+    if (mayGoStraight(processor, detailOf<AccessDetail>(uop)) && processor.tracker == nullptr &&
+        !warp.spin.wantsAccesses()) {
+      const Region region = regionAround(warp, uop, Access::useOf(uop), lanes);
+      if (Access::template goStraight<Lanes>(warp, uop, region, lanes)) return;
+    }
+    Handlers<Access>::at(Lanes{})(registers, uop, lanes);
+  }
+
+  template <class Lanes>
+  static void runGroup(WarpGroup group, const Uop& uop) {
+    const AddressUse use = Access::useOf(uop);
+    Region region;
+    for (WarpGroup left = group; !left.empty(); left = left.subspan(1)) {
+      Warp& warp = Warp::of(*left.front());
+      const LaneMask lanes = warp.active & warp.predicate(uop.guard);
+      if (lanes == 0) continue;
+      if (mayGoStraight(*warp.processor, detailOf<AccessDetail>(uop)))
+        region = regionAround(warp, uop, use, lanes);
+      if (region.isGlobal && warp.processor->tracker != nullptr)
+        Handlers<Tracked>::groupAt(Lanes{})(left, uop);
+      break;
+    }
+    forEachWarp(group, uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
+      if (Warp::of(warp).spin.wantsAccesses() ||
+          !Access::template goStraight<Lanes>(warp, uop, region, lanes)) [[unlikely]] {
+        Handlers<Straight>::at(Lanes{})(warp, uop, lanes);
+      }
+    });
+  }
+
+ private:
+  // This keeps the tracker's code out of the common path. The group's first warp has lanes.
+  struct Tracked {
+    template <class Lanes>
+    static void runGroup(WarpGroup group, const Uop& uop) {
+      Warp& first = Warp::of(*group.front());
+      const AddressUse use = Access::useOf(uop);
+      const LaneMask lanes = first.active & first.predicate(uop.guard);
+      trackGroup<Lanes>(group, uop, use, regionAround(first, uop, use, lanes));
+    }
+  };
+};
+
+}  // namespace heddle::sim
