@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "sim/execute/batch_runner.h"
 #include "sim/execute/check/findings.h"
 #include "sim/execute/check/grid_checker.h"
 #include "sim/execute/deadlock_watch.h"
@@ -33,7 +34,10 @@ struct Device::State {
   State(GpuConfig gpuConfig, DeviceOptions deviceOptions)
       : config(std::move(gpuConfig)),
         options(std::move(deviceOptions)),
-        memory(config.dram.size, options.overrunBytes) {}
+        memory(config.dram.size, options.overrunBytes) {
+    if (options.functional && options.threads > 1 && !options.check)
+      functionalMode.batches = &batches.emplace(memory, options);
+  }
 
   // Made on first need, since a functional run has no use for its caches.
   TimedGpu& timedGpu() {
@@ -71,6 +75,9 @@ struct Device::State {
                                   options.observers};
   DeadlockWatch deadlockWatch;
   std::unique_ptr<TimedGpu> gpu;
+  std::optional<BatchRunner> batches;
+  FunctionalMode functionalMode;
+  bool onlyAwaitsLaunches = false;  // in this call of `advance`
   std::list<UntimedLaunch> untimed;
   std::map<uint64_t, BlockSampler> blockSamplers;  // by launch
   std::optional<LaunchSampler> launchSampler;      // with the timed GPU
@@ -118,6 +125,7 @@ void Device::State::beginUntimed(UntimedLaunch& launch) {
   untimedClock = std::max(untimedClock, clock.cyclesIn(grid.result.start));
   FunctionalRunner::Options whole{
       .endCluster = grid.clusterCount(), .firstCycle = untimedClock, .uopLimit = options.maxCycles};
+  if (options.functional) whole.mode = &functionalMode;
   // A timed launch must find in the caches what this one would have left there.
   if (!options.functional && !options.flushCaches) {
     timedGpu().warmCode(grid);
@@ -142,13 +150,16 @@ Picoseconds Device::State::runUntimed(std::vector<LaunchResult>& ended) {
       continue;
     }
     if (!launch->runner) beginUntimed(*launch);
-    const bool done = launch->runner->advance() == FunctionalRunner::Outcome::Finished;
+    const bool isAlone = onlyAwaitsLaunches && untimed.size() == 1 && finished.empty();
+    const bool done = launch->runner->advance(isAlone) == FunctionalRunner::Outcome::Finished;
     untimedClock = std::max(untimedClock, launch->runner->now());
     flushPrinted();
     if (done) {
       if (launch->warmer) launch->warmer->finish();
       finishUntimed(grid.takeResult());
       launch = untimed.erase(launch);
+      // How often it looked at this launch may depend on the number of threads.
+      if (options.functional && untimed.empty()) deadlockWatch = {};
       continue;
     }
     if (options.progress)
@@ -196,7 +207,7 @@ void Device::State::lookForDeadlock(Picoseconds until) {
   Residents residents;
   if (!finished.empty() || (isTiming() && !gpu->listResidents(residents))) return;
   for (const UntimedLaunch& launch : untimed) {
-    if (!launch.runner) return;
+    if (!launch.runner || launch.runner->isUnhindered()) return;
     launch.runner->listResidents(residents);
   }
   for (const auto& [id, sampler] : blockSamplers) sampler.listResidents(residents);
@@ -221,6 +232,7 @@ void Device::State::lookForDeadlock(Picoseconds until) {
 void Device::State::advance(Picoseconds until, const std::function<bool()>& shouldStop,
                             std::vector<LaunchResult>& ended) {
   deadlockWatch.noteOutsideWrite();
+  if (batches) batches->noteHostRan();
   runTrials();
   do {
     const Picoseconds nextUntimed = runUntimed(ended);
@@ -289,7 +301,9 @@ uint64_t Device::start(Launch launch) {
 }
 
 std::vector<LaunchResult> Device::advance(Picoseconds until,
-                                          const std::function<bool()>& shouldStop) {
+                                          const std::function<bool()>& shouldStop,
+                                          bool watchesMemory) {
+  state_->onlyAwaitsLaunches = until == kForever && !watchesMemory;
   const FloatingPointScope arithmetic;
   std::vector<LaunchResult> ended;
   try {

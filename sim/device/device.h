@@ -42,10 +42,12 @@ class Device {
   // Time moves in windows, so `now` may pass `until` a little. A launch that is not timed takes
   // only its overhead, and gets a bounded share of work in a call with a deadline.
   // It returns early if `shouldStop` says so after a window or a share, which changes no result.
+  // If that `watchesMemory`, the shares end at the same places for any number of threads.
   // Throws KernelFault, or InputError for a policy's mistake, after which no launch is left
   // running.
   std::vector<LaunchResult> advance(Picoseconds until = kForever,
-                                    const std::function<bool()>& shouldStop = {});
+                                    const std::function<bool()>& shouldStop = {},
+                                    bool watchesMemory = false);
 
   // Runs one launch to its end on an idle device.
   LaunchResult run(Launch launch);

@@ -297,7 +297,7 @@ void Scheduler::advance(Picoseconds deadline, const Goal& shouldStop) {
   if (!timers_.empty()) deadline = std::min(deadline, timers_.begin()->first);
   try {
     const RunRecorder::Simulating simulating(recorder_);
-    for (const LaunchResult& result : device_.advance(deadline, stops)) {
+    for (const LaunchResult& result : device_.advance(deadline, stops, !valueWaits_.empty())) {
       recorder_.addLaunch(result);
       finish(kernels_.extract(result.id).mapped().operation, result.start + result.duration);
       chooser_.noteEnded(result.timed);

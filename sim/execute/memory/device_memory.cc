@@ -79,6 +79,7 @@ bool DeviceMemory::allocateAt(Address address, uint64_t bytes) {
   }
   allocations_[address] = {
       .address = address, .size = bytes, .host = host, .physical = address, .isPadded = true};
+  ownersOfStorage_[reinterpret_cast<Address>(host)] = address;
   return true;
 }
 
@@ -132,6 +133,7 @@ void DeviceMemory::freeStorage(const Allocation& allocation) {
   freeZeroedStorage(allocation.written, allocation.size + padding_);
   if (isHostMapping(allocation)) return;
   used_ -= allocation.size;
+  ownersOfStorage_.erase(reinterpret_cast<Address>(allocation.host));
   freeZeroedStorage(allocation.host, allocation.size + padding_);
 }
 
@@ -165,6 +167,25 @@ std::optional<Allocation> DeviceMemory::findWithPadding(Address address) const {
 const Allocation* DeviceMemory::findBefore(Address address) const {
   auto after = allocations_.upper_bound(address);
   return after == allocations_.begin() ? nullptr : &(--after)->second;
+}
+
+const Allocation* DeviceMemory::findByHost(const std::byte* host) const {
+  const auto address = reinterpret_cast<Address>(host);
+  const auto holds = [&](const Allocation& allocation) {
+    return address - reinterpret_cast<Address>(allocation.host) < reachableBytes(allocation);
+  };
+  if (auto after = ownersOfStorage_.upper_bound(address); after != ownersOfStorage_.begin()) {
+    const Allocation& own = allocations_.at((--after)->second);
+    if (holds(own)) return &own;
+  }
+  const Allocation* hosts = findBefore(address);
+  const bool isHosts = hosts != nullptr && reinterpret_cast<Address>(hosts->host) == hosts->address;
+  return isHosts && holds(*hosts) ? hosts : nullptr;
+}
+
+uint64_t DeviceMemory::reachableBytes(const Allocation& allocation) const {
+  const uint64_t bytes = allocation.size + (allocation.isPadded ? padding_ : 0);
+  return bytes + -(allocation.address + bytes) % 4;
 }
 
 const Allocation* DeviceMemory::findReleased(Address address) const {

@@ -77,6 +77,10 @@ class DeviceMemory {
   std::optional<Allocation> findWithPadding(Address address) const;
   // The last allocation that starts at or before the address, or null.
   const Allocation* findBefore(Address address) const;
+  // The allocation whose storage holds the host's byte. Null also for one that `map` made.
+  const Allocation* findByHost(const std::byte* host) const;
+  // How much of the allocation's storage a kernel can touch, with its padding and last word.
+  uint64_t reachableBytes(const Allocation& allocation) const;
 
   // The latest of the recently released allocations that held the address, or null.
   const Allocation* findReleased(Address address) const;
@@ -100,7 +104,8 @@ class DeviceMemory {
   uint64_t generation_ = 0;
   Address next_ = kFirstAllocation;
   std::map<Address, Allocation> allocations_;
-  std::vector<Allocation> released_;  // the last few, for messages
+  std::map<Address, Address> ownersOfStorage_;  // by the host addresses of the device's own
+  std::vector<Allocation> released_;            // the last few, for messages
 };
 
 }  // namespace heddle::sim

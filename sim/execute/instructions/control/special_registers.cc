@@ -2,6 +2,7 @@
 
 #include "sim/execute/instructions/handlers.h"
 #include "sim/execute/warps/lanes.h"
+#include "sim/execute/warps/out_of_turn.h"
 
 namespace heddle::sim {
 namespace {
@@ -100,8 +101,12 @@ struct ReadUniform {
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     Warp& warp = Warp::of(registers);
     const auto detail = detailOf<SpecialDetail>(uop);
-    // A wait that watches the clock may give up.
-    if (uop.effect == Effect::Control) warp.spin.noteClock(warp.processor->now);
+    if (uop.effect == Effect::Control) {
+      // The clock counts the work of all the blocks before this one.
+      if (warp.processor->tracker != nullptr) throw OutOfTurn();
+      // A wait that watches the clock may give up.
+      warp.spin.noteClock(warp.processor->now);
+    }
     uint64_t value = uniformValue(warp, detail.which, detail.index);
     if (uop.destination(0).isPredicate()) {
       warp.setPredicate(uop.destination(0), value != 0 ? kAllLanes : 0, lanes);

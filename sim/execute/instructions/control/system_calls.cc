@@ -5,6 +5,7 @@
 
 #include "sim/execute/check/grid_checker.h"
 #include "sim/execute/instructions/memory/addressing.h"
+#include "sim/execute/warps/out_of_turn.h"
 
 // printf, malloc, free and assert, which a GPU's driver supplies to kernels.
 namespace heddle::sim {
@@ -131,12 +132,17 @@ void print(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   });
 }
 
+DeviceHeap& heapFor(const Warp& warp) {
+  if (warp.processor->tracker != nullptr) throw OutOfTurn();
+  return warp.block->grid->device.heap;
+}
+
 void allocate(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   forEachLane(lanes, [&](unsigned lane) {
     const Grid& grid = *warp.block->grid;
     const uint64_t bytes = sourcePair(warp, uop, 0, lane);
-    const Address address = grid.device.heap.allocate(bytes);
+    const Address address = heapFor(warp).allocate(bytes);
     if (address != 0 && grid.checker) grid.checker->forget(address, bytes);
     writeResult(warp, uop, lane, address);
   });
@@ -144,7 +150,7 @@ void allocate(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 
 void release(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
-  DeviceHeap& heap = warp.block->grid->device.heap;
+  DeviceHeap& heap = heapFor(warp);
   forEachLane(lanes, [&](unsigned lane) {
     const Address address = sourcePair(warp, uop, 0, lane);
     if (address == 0 || heap.release(address)) return;
