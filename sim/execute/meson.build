@@ -64,6 +64,7 @@ sim_parts += static_library(
     'instructions/arithmetic/compare.cc',
     'instructions/arithmetic/convert.cc',
     'instructions/arithmetic/convert_common.cc',
+    'instructions/arithmetic/convert_narrow.cc',
     'instructions/arithmetic/floating.cc',
     'instructions/arithmetic/half.cc',
     'instructions/arithmetic/integer.cc',

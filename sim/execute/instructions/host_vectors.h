@@ -117,13 +117,20 @@ struct HostOps : VectorsOfBytes<16> {
   }
   // These two may keep the payload of a NaN. So `narrow` must be given no NaN but kFloatNan.
   static void widen(Floats& to, const Halves& from) {
-    to = Floats{Half::widen(from[0]), Half::widen(from[1]), Half::widen(from[2]),
-                Half::widen(from[3])};
+    const auto words =
+        std::bit_cast<std::array<uint32_t, kWidth>>(__builtin_convertvector(from, Words));
+    std::array<float, kWidth> floats;
+    // Unless it is unrolled, this loop becomes one pass of vector instructions.
+#pragma GCC unroll 1
+    for (unsigned i = 0; i < kWidth; ++i) floats[i] = Half::widen(words[i]);
+    to = std::bit_cast<Floats>(floats);
   }
   static void narrow(Halves& to, const Floats& from) {
-    const Words words{Half::narrow(from[0]), Half::narrow(from[1]), Half::narrow(from[2]),
-                      Half::narrow(from[3])};
-    to = __builtin_convertvector(words, Halves);
+    const auto floats = std::bit_cast<std::array<float, kWidth>>(from);
+    std::array<uint32_t, kWidth> words;
+#pragma GCC unroll 1
+    for (unsigned i = 0; i < kWidth; ++i) words[i] = Half::narrow(floats[i]);
+    to = __builtin_convertvector(std::bit_cast<Words>(words), Halves);
   }
 };
 
@@ -214,15 +221,21 @@ template <class Ops>
   Ops::widen(upper, shuffled<kSame, kWidth>(sorted, sorted, kElements<kWidth>));
 }
 
+// Puts each half into the lower bits of a word.
+template <class Ops>
+[[gnu::always_inline]] inline typename Ops::Words extended(typename Ops::Halves halves) {
+  constexpr auto kInterleaved = [](int i) { return i / 2 + i % 2 * int{Ops::kWidth}; };
+  return typename Ops::Words(
+      shuffled<kInterleaved>(halves, typename Ops::Halves{}, kElements<2 * Ops::kWidth>));
+}
+
 template <class Ops>
 [[gnu::always_inline]] inline typename Ops::Words narrowPairs(typename Ops::Floats lower,
                                                               typename Ops::Floats upper) {
-  using Words = typename Ops::Words;
   typename Ops::Halves halves[2];
   Ops::narrow(halves[0], lower);
   Ops::narrow(halves[1], upper);
-  return __builtin_convertvector(halves[0], Words) | __builtin_convertvector(halves[1], Words)
-                                                         << 16;
+  return extended<Ops>(halves[0]) | extended<Ops>(halves[1]) << 16;
 }
 
 template <class Lanes>

@@ -9,21 +9,6 @@ namespace {
 
 using isa::Type;
 
-// From 8 or 16 bits to 32. The decoder makes any other change of width from this, masks and moves.
-struct Extension {
-  using IsDetail = void;
-  uint16_t mask;
-  uint16_t sign;  // 0 for an unsigned type
-};
-
-uint32_t extensionOf(Type from) {
-  const unsigned bits = bitsOf(from);
-  return toDetail(Extension{static_cast<uint16_t>((1U << bits) - 1),
-                            static_cast<uint16_t>(isSigned(from) ? 1U << (bits - 1) : 0)});
-}
-
-uint32_t extend(uint32_t a, Extension how) { return ((a & how.mask) ^ how.sign) - how.sign; }
-
 template <class To, class From>
 To cast(From a) {
   return static_cast<To>(a);
@@ -79,20 +64,6 @@ int32_t signedOfDouble(double a) {
   return static_cast<int32_t>(floored < 2147483647.0 ? floored : 2147483647.0);
 }
 
-template <class Format>
-uint32_t narrowTwo(float upper, float lower) {
-  return Format::narrow(upper) << 16 | Format::narrow(lower);
-}
-template <class Format>
-uint32_t narrowTwoToBytes(float upper, float lower) {
-  return Format::narrow(upper) << 8 | Format::narrow(lower);
-}
-template <class Format>
-uint32_t widenBytes(uint32_t pair) {
-  return narrowTwo<Half>(Format::widen(pair >> 8), Format::widen(pair));
-}
-float widenHalf(uint32_t a) { return canonical(Half::widen(a)); }
-
 // As in the code that ptxas emits. `satfinite` is all ones or zero.
 uint32_t roundAwayToTf32(uint32_t a, Immediate satfinite) {
   constexpr uint32_t kUnit = 1U << kUnusedTf32Bits;
@@ -125,24 +96,9 @@ MaybeBinding bindFromSingle(const BindRequest& request, Conversion form) {
     default:
       break;
   }
-  if (form.rounding != Rounding::NearestEven || form.ftz || form.sat || form.relu) return {};
-  if (form.to == Type::E4M3x2) return vectorized<narrowTwoToBytes<E4m3>>(request);
-  if (form.to == Type::E5M2x2) return vectorized<narrowTwoToBytes<E5m2>>(request);
-  if (form.satfinite) return {};
-  switch (form.to) {
-    case Type::F64:
-      return vectorized<cast<double, float>>(request);
-    case Type::F16:
-      return vectorized<Half::narrow>(request);
-    case Type::BF16:
-      return vectorized<Bfloat::narrow>(request);
-    case Type::F16x2:
-      return vectorized<narrowTwo<Half>>(request);
-    case Type::BF16x2:
-      return vectorized<narrowTwo<Bfloat>>(request);
-    default:
-      return {};
-  }
+  if (form.to != Type::F64 || form.rounding != Rounding::NearestEven || form.ftz || form.sat)
+    return {};
+  return vectorized<cast<double, float>>(request);
 }
 
 MaybeBinding bindToSingle(const BindRequest& request, Conversion form) {
@@ -159,10 +115,6 @@ MaybeBinding bindToSingle(const BindRequest& request, Conversion form) {
       return inRoundingMode<floatOfUnsigned>(request);
     case Type::F64:
       return inRoundingMode<cast<float, double>>(request);
-    case Type::F16:
-      return vectorized<widenHalf>(request);
-    case Type::BF16:
-      return vectorized<Bfloat::widen>(request);
     default:
       return {};
   }
@@ -193,13 +145,10 @@ MaybeBinding bindCommonConversion(const BindRequest& request, Conversion form) {
     const bool extends = !form.sat && bitsOf(form.to) == 32 && bitsOf(form.from) < 32;
     return extends ? vectorized<extend>(request, extensionOf(form.from)) : MaybeBinding{};
   }
+  if (MaybeBinding narrow = bindNarrowConversion(request, form)) return narrow;
   if (form.from == Type::F32) return bindFromSingle(request, form);
   if (form.to == Type::F32) return bindToSingle(request, form);
   if (form.to == Type::F64) return bindToDouble(request, form);
-  if (form.to == Type::F16x2 && !form.relu) {
-    if (form.from == Type::E4M3x2) return vectorized<widenBytes<E4m3>>(request);
-    if (form.from == Type::E5M2x2) return vectorized<widenBytes<E5m2>>(request);
-  }
   if (form.to == Type::S32 && form.from == Type::F64)
     return inRoundingMode<signedOfDouble>(request);
   return {};
