@@ -86,6 +86,7 @@ sim_parts += static_library(
     'instructions/textures/queries.cc',
     'instructions/textures/sampler.cc',
     'instructions/textures/surfaces.cc',
+    'instructions/textures/texel_reader.cc',
     'numerics/atomic_ops.cc',
     'numerics/float_formats.cc',
   ),

@@ -28,18 +28,9 @@ void forEachLinePart(const Place& place, size_t bytes, Visit visit) {
 // Adds part of a line to the micro-op's request for that line, if it made one recently.
 LineAccess& lineAccessFor(TimingRequest& request, uint64_t line, unsigned offset, size_t bytes,
                           Kind kind) {
-  std::vector<LineAccess>& lines = request.lines;
-  size_t index = lines.size();
-  for (size_t back = 1; back <= std::min<size_t>(lines.size(), kWarpSize); ++back) {
-    const LineAccess& earlier = lines[lines.size() - back];
-    if (earlier.line != line || earlier.kind != kind) continue;
-    index -= back;
-    break;
-  }
-  if (index == lines.size()) lines.push_back({.line = line, .kind = kind});
-  lines[index].sectors |=
-      (2U << (offset + bytes - 1) / kSectorBytes) - (1U << offset / kSectorBytes);
-  return lines[index];
+  LineAccess& access = recentLineAccess(request, line, kind);
+  access.sectors |= (2U << (offset + bytes - 1) / kSectorBytes) - (1U << offset / kSectorBytes);
+  return access;
 }
 
 std::byte& localByte(Warp& warp, unsigned lane, uint64_t address) {

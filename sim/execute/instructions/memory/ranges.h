@@ -9,6 +9,17 @@ namespace heddle::sim {
 
 using SharedBytes = std::shared_ptr<std::vector<std::byte>>;
 
+// Returns the micro-op's request for a line, if that is among its last kRecentLines, or a new one.
+inline constexpr size_t kRecentLines = kWarpSize;
+inline LineAccess& recentLineAccess(TimingRequest& request, uint64_t line, AccessKind kind) {
+  std::vector<LineAccess>& lines = request.lines;
+  for (size_t back = 1; back <= std::min(lines.size(), kRecentLines); ++back) {
+    LineAccess& earlier = lines[lines.size() - back];
+    if (earlier.line == line && earlier.kind == kind) return earlier;
+  }
+  return lines.emplace_back(LineAccess{.line = line, .kind = kind});
+}
+
 struct RangeAccess {
   Warp& warp;
   const Uop& uop;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/execute/warps/processor.h"
+
 namespace heddle::sim {
 namespace {
 
@@ -16,24 +18,51 @@ bool isSound(const TextureDescriptor& texture) {
   };
   const Sampler& sampler = texture.sampler;
   return texture.levelCount - 1U < TextureDescriptor::kMaxLevels && texture.channels - 1U < 4 &&
-         texture.channelBytes - 1U < 4 &&
+         texture.channelBytes - 1U < 4 && texture.channelBytes != 3 &&
          std::ranges::max(sampler.addressModes) <= AddressMode::Border &&
          areFlags(texture.normalizedValues, texture.srgb, texture.isSurface, texture.linearMemory,
                   texture.layered, texture.cubemap, sampler.normalizedCoordinates,
                   sampler.seamlessCubemap);
 }
 
+// Returns false if that takes more than one copy: the bytes do not all exist, or the SM has yet to
+// commit a write to them.
+template <size_t kBytes>
+bool copyAtOnce(void* to, Warp& warp, const Uop& uop, Address address) {
+  static_assert(kBytes <= kLineBytes);
+  Processor& processor = *warp.processor;
+  // The instruction's own site remembers the texels' allocation.
+  const Allocation* found = processor.allocationAt(address, warp.indexOf(uop) + 1);
+  if (found == nullptr || !found->contains(address, kBytes)) return false;
+  const uint64_t physical = found->physical + (address - found->address);
+  if (processor.timed && (processor.log.holds(physical / kLineBytes) ||
+                          processor.log.holds((physical + kBytes - 1) / kLineBytes)))
+    return false;
+  processor.noteRead(found->hostAt(address), kBytes);
+  std::memcpy(to, found->hostAt(address), kBytes);
+  return true;
+}
+
 }  // namespace
+
+DescriptorReader::DescriptorReader(WarpRegisters& registers, const Uop& uop)
+    : warp_(Warp::of(registers)),
+      uop_(uop),
+      memory_(registers, uop),
+      handles_(registers, uop, uop.operands + uop.destinationCount) {}
 
 const TextureDescriptor* DescriptorReader::find(unsigned lane) {
   const Address handle = handles_[lane];
   if (handle - kFirstAllocation >= kDeviceBase) return nullptr;
   if (handle == held_) return &descriptor_;
   held_ = 0;
-  memory_.peek(lane, handle, &descriptor_.magic, sizeof descriptor_.magic);
-  if (descriptor_.magic != TextureDescriptor::kMagic) return nullptr;
   constexpr size_t kLevelsAt = offsetof(TextureDescriptor, levels);
-  memory_.peek(lane, handle, &descriptor_, kLevelsAt + sizeof(TextureLevel));
+  if (!copyAtOnce<kLevelsAt + sizeof(TextureLevel)>(&descriptor_, warp_, uop_, handle)) {
+    memory_.peek(lane, handle, &descriptor_.magic, sizeof descriptor_.magic);
+    if (descriptor_.magic != TextureDescriptor::kMagic) return nullptr;
+    memory_.peek(lane, handle, &descriptor_, kLevelsAt + sizeof(TextureLevel));
+  }
+  if (descriptor_.magic != TextureDescriptor::kMagic) return nullptr;
   if (!isSound(descriptor_)) return nullptr;
   if (descriptor_.levelCount > 1) {
     memory_.peek(lane, handle + kLevelsAt, descriptor_.levels.data(),

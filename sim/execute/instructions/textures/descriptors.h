@@ -6,14 +6,15 @@
 
 namespace heddle::sim {
 
+class Warp;
+
 // The handle is an instruction's first two sources.
 inline constexpr unsigned kHandleRows = 2;
 
 // Finds the descriptor that each lane's handle names, which is nearly always the same.
 class DescriptorReader {
  public:
-  DescriptorReader(WarpRegisters& registers, const Uop& uop)
-      : memory_(registers, uop), handles_(registers, uop, uop.operands + uop.destinationCount) {}
+  DescriptorReader(WarpRegisters& registers, const Uop& uop);
 
   // Faults unless the handle names a descriptor of that kind.
   const TextureDescriptor& of(unsigned lane, bool isSurface);
@@ -23,10 +24,15 @@ class DescriptorReader {
   bool names(unsigned lane, isa::Type type);
 
  private:
+  Warp& warp_;
+  const Uop& uop_;
   MemoryAccess memory_;
   Source<PortableLanes, Address> handles_;
   Address held_ = 0;
-  TextureDescriptor descriptor_;
+  // The union keeps its many levels from being initialised for every instruction.
+  union {
+    TextureDescriptor descriptor_;
+  };
 };
 
 // What .1d, .a2d, .cube and the like say of the coordinates.

@@ -27,43 +27,44 @@ struct Lookup {
   unsigned resultRows() const { return result == Type::F16x2 ? 2 : 4; }
 };
 
-Texels lookUpIn(const TextureDescriptor& texture, WarpRegisters& registers, const Uop& uop,
-                LaneMask lanes) {
+template <class Lanes>
+void lookUpIn(Texels& texels, const TextureDescriptor& texture, Warp& warp, const Uop& uop,
+              LaneMask lanes) {
   const auto form = fromDetail<Lookup>(uop.detail);
   const Geometry geometry = form.geometry;
-  const auto row = [&](unsigned source) -> const Row& { return registers.row(uop.source(source)); };
-  const auto coordinates = [&](unsigned first) {
-    Coordinates rows{};
-    for (unsigned axis = 0; axis < geometry.axes; ++axis) rows[axis] = row(first + axis);
-    return rows;
+  const auto row = [&](unsigned source) -> const Row& { return warp.row(uop.source(source)); };
+  const auto coordinates = [&](unsigned first, bool exist = true) {
+    const auto along = [&](unsigned axis) {
+      return exist && axis < geometry.axes ? &row(first + axis) : &kZeroRow;
+    };
+    return Coordinates{along(0), along(1), along(2)};
   };
 
-  const Coordinates at = coordinates(kHandleRows + geometry.firstAxis());
   const unsigned level = form.levelSource();
-  const TextureSampler::Place place{
-      .axes = geometry.axes,
-      .cube = geometry.cube,
-      .layers = geometry.layered ? row(kHandleRows) : Row{},
-      .offsets = form.hasOffsets ? coordinates(level + form.levelRows) : Coordinates{}};
-  const MemoryAccess memory(registers, uop);
-  const TextureSampler sampler(memory, texture, place);
-  if (form.integerCoordinates) {
-    return sampler.fetch(lanes, at,
-                         form.method == Method::Level ? row(level)[std::countr_zero(lanes)] : 0);
-  }
+  const TextureLookup lookup{.warp = warp,
+                             .uop = uop,
+                             .texture = texture,
+                             .at = coordinates(kHandleRows + geometry.firstAxis()),
+                             .offsets = coordinates(level + form.levelRows, form.hasOffsets),
+                             .layers = geometry.layered ? &row(kHandleRows) : nullptr,
+                             .axes = geometry.axes,
+                             .cube = geometry.cube,
+                             .vectorLevel = kLevelOf<Lanes>};
+  if (form.integerCoordinates)
+    return lookup.fetch(texels, lanes,
+                        form.method == Method::Level ? row(level)[firstLane(lanes)] : 0);
   switch (form.method) {
     case Method::Level:
-      return sampler.sample(lanes, at, row(level));
+      return lookup.sample(texels, lanes, row(level));
     case Method::Gradients:
-      return sampler.sample(
-          lanes, at,
-          sampler.levelsOf(at, coordinates(level), coordinates(level + form.levelRows / 2)));
+      return lookup.sample(
+          texels, lanes,
+          lookup.levelsOf(coordinates(level), coordinates(level + form.levelRows / 2)));
     case Method::Gather:
-      return sampler.gather(lanes, at, form.channel);
+      return lookup.gather(texels, lanes, form.channel);
     case Method::Base:
-      break;
+      return lookup.sampleLevel(texels, lanes, 0);
   }
-  return sampler.sampleLevel(lanes, at, 0);
 }
 
 void narrowToHalves(Texels& texels, bool inPairs) {
@@ -76,29 +77,38 @@ void narrowToHalves(Texels& texels, bool inPairs) {
   }
 }
 
-void lookUp(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  const auto form = fromDetail<Lookup>(uop.detail);
-  DescriptorReader descriptors(registers, uop);
-  const auto lookUpGroup = [&](LaneMask group, uint64_t /*key*/) {
-    Texels texels = lookUpIn(descriptors.of(std::countr_zero(group), false), registers, uop, group);
-    if (form.result == Type::F16 || form.result == Type::F16x2)
-      narrowToHalves(texels, form.result == Type::F16x2);
-    for (unsigned i = 0; i < form.resultRows(); ++i)
-      writeLanes<PortableLanes>(registers.row(uop.destination(i)), texels[i], group);
-  };
-  const Source<PortableLanes, Address> handles(registers, uop, uop.operands + uop.destinationCount);
-  forEachGroup(
-      lanes, [&](unsigned lane) { return handles[lane]; },
-      [&](LaneMask group, Address handle) {
-        if (!form.integerCoordinates || form.method != Method::Level)
-          return lookUpGroup(group, handle);
-        const Row& levels = registers.row(uop.source(form.levelSource()));
-        forEachGroup(group, [&](unsigned lane) { return levels[lane]; }, lookUpGroup);
-      });
-  // Every texel is resident.
-  if (uop.destinationCount > form.resultRows())
-    registers.setPredicate(uop.destination(form.resultRows()), kAllLanes, lanes);
-}
+struct LookUp {
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    const auto form = fromDetail<Lookup>(uop.detail);
+    Warp& warp = Warp::of(registers);
+    DescriptorReader descriptors(registers, uop);
+    const auto alike = [&](unsigned source, LaneMask among) {
+      const Row& row = warp.row(uop.source(source));
+      const uint32_t first = row[firstLane(among)];
+      return among & lanesWhere<Lanes>([&](unsigned lane) { return row[lane] == first; });
+    };
+    // Lanes go together if they have one handle, and for a fetch one level.
+    LaneMask withHandle = 0;
+    for (LaneMask left = lanes; left != 0;) {
+      if (withHandle == 0) withHandle = alike(1, alike(0, left));
+      const LaneMask group = form.integerCoordinates && form.method == Method::Level
+                                 ? alike(form.levelSource(), withHandle)
+                                 : withHandle;
+      withHandle &= ~group;
+      left &= ~group;
+      Texels texels;
+      lookUpIn<Lanes>(texels, descriptors.of(firstLane(group), false), warp, uop, group);
+      if (form.result == Type::F16 || form.result == Type::F16x2)
+        narrowToHalves(texels, form.result == Type::F16x2);
+      for (unsigned i = 0; i < form.resultRows(); ++i)
+        writeLanes<Lanes>(warp.row(uop.destination(i)), texels[i], group);
+    }
+    // Every texel is resident.
+    if (uop.destinationCount > form.resultRows())
+      registers.setPredicate(uop.destination(form.resultRows()), kAllLanes, lanes);
+  }
+};
 
 Method methodOf(const isa::Operation& operation) {
   if (operation.opcode == isa::Opcode::Tld4) return Method::Gather;
@@ -143,7 +153,7 @@ MaybeBinding bindTextureLookup(const BindRequest& request) {
   return touchingMemory(
       bindIfShaped(request, form.resultRows() + (reportsResidency ? 1 : 0),
                    form.levelSource() + form.levelRows + (hasOffsets ? request.widths.back() : 0),
-                   lookUp, toDetail(form)));
+                   handlerFor<LookUp>(request.level), toDetail(form)));
 }
 
 }  // namespace heddle::sim

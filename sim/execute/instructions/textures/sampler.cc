@@ -1,8 +1,6 @@
 #include "sim/execute/instructions/textures/sampler.h"
 
 #include "sim/execute/instructions/textures/cube.h"
-#include "sim/execute/instructions/textures/descriptors.h"
-#include "sim/execute/instructions/words.h"
 #include "sim/execute/numerics/approximations.h"
 
 namespace heddle::sim {
@@ -12,7 +10,11 @@ constexpr int kFractionBits = 8;
 constexpr int32_t kWhole = 1 << kFractionBits;
 
 // A NaN counts as 0, and no sum of indices overflows.
-float bounded(float value) { return std::isnan(value) ? 0 : std::clamp(value, -0x1p29F, 0x1p29F); }
+float bounded(float value) {
+  const float number = std::isnan(value) ? 0 : value;
+  const float floored = number > -0x1p29F ? number : -0x1p29F;
+  return floored < 0x1p29F ? floored : 0x1p29F;
+}
 
 int32_t floorOf(float value) {
   const auto truncated = static_cast<int32_t>(value);
@@ -24,26 +26,13 @@ struct Between {
   Between(float at, int32_t centre) {
     const int32_t whole = floorOf(at);
     const int32_t fixed =
-        (static_cast<int32_t>((at - static_cast<float>(whole)) * 2 * kWhole) + 1) / 2 - centre;
+        ((static_cast<int32_t>((at - static_cast<float>(whole)) * (2 * kWhole)) + 1) >> 1) - centre;
     first = whole + (fixed >> kFractionBits);
     weight = fixed & (kWhole - 1);
   }
   int32_t first;
   int32_t weight;
 };
-
-template <class Test>
-LaneMask lanesWhere(Test test) {
-  Row passes;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) passes[lane] = maskOf(test(lane));
-  uint32_t any = 0;
-  uint32_t all = ~0U;
-  for (const uint32_t word : passes.lane) {
-    any |= word;
-    all &= word;
-  }
-  return any == all ? all : PortableLanes::signs(passes);
-}
 
 // A weighted mean, whose weights add up to `total`.
 class Blend {
@@ -53,11 +42,13 @@ class Blend {
   // A texel without weight must be finite.
   void add(const Texels& texels, const Row& weights) {
     for (unsigned channel = 0; channel < channels_; ++channel) {
+      const double* before = isEmpty_ ? kZeros : sums_[channel];
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        sums_[channel][lane] +=
-            static_cast<int32_t>(weights[lane]) * double{floatOf(texels[channel][lane])};
+        sums_[channel][lane] = before[lane] + static_cast<int32_t>(weights[lane]) *
+                                                  double{floatOf(texels[channel][lane])};
       }
     }
+    isEmpty_ = false;
   }
   // Replaces the channels that it has.
   void finish(Texels& texels, int32_t total) const {
@@ -70,18 +61,24 @@ class Blend {
   }
 
  private:
+  alignas(64) static constexpr double kZeros[kWarpSize] = {};
+  alignas(64) double sums_[4][kWarpSize];
   unsigned channels_;
-  double sums_[4][kWarpSize] = {};
+  bool isEmpty_ = true;
 };
 
-Row rowOf(uint32_t value) {
-  Row row;
-  std::ranges::fill(row.lane, value);
-  return row;
+Point pointOf(const Coordinates& at, unsigned lane) {
+  return {floatOf((*at[0])[lane]), floatOf((*at[1])[lane]), floatOf((*at[2])[lane])};
 }
 
-Point pointOf(const Coordinates& at, unsigned lane) {
-  return {floatOf(at[0][lane]), floatOf(at[1][lane]), floatOf(at[2][lane])};
+// Gives each lane's place on a face of the cube, and then the face's number.
+[[gnu::noinline]] void projectOntoFaces(Row* positions, const Coordinates& at) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const unsigned face = positions[2][lane] = faceOf(pointOf(at, lane));
+    const Point onFace = project(pointOf(at, lane), face);
+    positions[0][lane] = wordOf(onFace[0]);
+    positions[1][lane] = wordOf(onFace[1]);
+  }
 }
 
 int32_t sizeAlong(const TextureLevel& level, unsigned axis) {
@@ -89,266 +86,315 @@ int32_t sizeAlong(const TextureLevel& level, unsigned axis) {
       std::clamp(std::array{level.width, level.height, level.slices}[axis], 1U, 1U << 29));
 }
 
+template <class Lanes>
 LaneMask lanesOutside(const Row& indices, uint32_t size) {
-  return lanesWhere([&](unsigned lane) { return indices[lane] >= size; });
+  return lanesWhere<Lanes>([&](unsigned lane) { return indices[lane] >= size; });
 }
 
 int32_t wrapped(int32_t index, int32_t size) { return (index % size + size) % size; }
 
-// For an index outside the texture. A border has none.
-int32_t addressedIndex(int32_t index, int32_t size, AddressMode mode) {
-  switch (mode) {
-    case AddressMode::Wrap:
-      return wrapped(index, size);
-    case AddressMode::Clamp:
-      return std::clamp(index, 0, size - 1);
-    case AddressMode::Mirror: {
-      const int32_t inPair = wrapped(index, 2 * size);
-      return std::min(inPair, 2 * size - 1 - inPair);
-    }
-    case AddressMode::Border:
-      break;
+// Brings indices that are outside the texture into it. A border has none.
+void applyMode(Row& indices, int32_t size, AddressMode mode, LaneMask outside) {
+  const int32_t period = mode == AddressMode::Mirror ? 2 * size : size;
+  if (mode == AddressMode::Clamp) {
+    for (uint32_t& index : indices.lane)
+      index = std::min(std::max(static_cast<int32_t>(index), 0), size - 1);
+  } else if (mode != AddressMode::Border) {
+    forEachLane(outside, [&](unsigned lane) {
+      const int32_t inPeriod = wrapped(static_cast<int32_t>(indices[lane]), period);
+      indices[lane] = std::min(inPeriod, 2 * size - 1 - inPeriod);
+    });
   }
-  return -1;
 }
 
-float linearOfSrgb(float value) {
-  if (value <= 0.04045F) return value / 12.92F;
-  return value >= 1 ? 1 : approximateExp2(2.4F * approximateLog2((value + 0.055F) / 1.055F));
-}
+// The texels that the lanes have chosen along one axis.
+struct Choice {
+  Row indices;
+  LaneMask border;  // These lanes take the border's colour.
+};
 
-// From the low bits of each word.
-void decodeChannel(Row& row, const TextureDescriptor& texture, unsigned channel) {
-  const unsigned width = 8 * texture.channelBytes;
-  if (width == 32) return;
-  const auto apply = [&](auto function) { std::ranges::transform(row.lane, row.lane, function); };
-  if (texture.channelKind == ChannelKind::Float)
-    return apply([](uint32_t bits) { return wordOf(Half::widen(bits)); });
-  const uint32_t mask = (1U << width) - 1;
-  const uint32_t sign = texture.channelKind == ChannelKind::Signed ? 1U << (width - 1) : 0;
-  apply([&](uint32_t bits) { return ((bits & mask) ^ sign) - sign; });
-  if (!texture.normalizedValues) return;
-  const auto largest = static_cast<float>(mask - sign);
-  apply(
-      [&](int32_t value) { return wordOf(std::max(static_cast<float>(value) / largest, -1.0F)); });
-  if (texture.srgb && channel < 3)
-    apply([](uint32_t value) { return wordOf(linearOfSrgb(floatOf(value))); });
-}
+// Samples one mipmap level.
+template <class Lanes>
+class LevelSampler {
+ public:
+  LevelSampler(const TextureLookup& lookup, unsigned level)
+      : lookup_(lookup),
+        texture_(lookup.texture),
+        level_(lookup.texture.levels[level]),
+        reader_(lookup.warp, lookup.uop, texture_, level_),
+        axes_(lookup.imageAxes()),
+        crossesSeams_(isSeamless() && texture_.sampler.filter == FilterMode::Linear) {}
+
+  void fetch(Texels& texels, LaneMask lanes) const {
+    Row moved[3];
+    Coordinates indices = lookup_.at;
+    for (unsigned axis = 0; axis < axes_; ++axis) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        moved[axis][lane] = (*indices[axis])[lane] + (*lookup_.offsets[axis])[lane];
+      lanes &= ~lanesOutside<Lanes>(moved[axis], sizeAlong(level_, axis));
+      indices[axis] = &moved[axis];
+    }
+    read(texels, lanes, *indices[0], *indices[1], *indices[2]);
+  }
+
+  void sample(Texels& texels, LaneMask lanes) const {
+    Row positions[3];
+    findPositions(positions);
+    const bool filters = texture_.sampler.filter != FilterMode::Point;
+    Choice choices[3][2];
+    Row fractions[3];
+    choose(choices, fractions, positions, lanes, filters);
+    Blend blend(texture_.channels);
+    for (unsigned corner = 0; corner < (filters ? 1U << axes_ : 1); ++corner) {
+      Row weights;
+      for (uint32_t& weight : weights.lane) weight = 1;
+      for (unsigned axis = 0; filters && axis < axes_; ++axis) {
+        const uint32_t isFirst = maskOf((corner >> axis & 1) == 0);
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          weights[lane] *= (fractions[axis][lane] ^ isFirst) + (isFirst & (kWhole + 1));
+      }
+      const LaneMask weighted =
+          lanes & lanesWhere<Lanes>([&](unsigned lane) { return weights[lane] != 0; });
+      if (weighted == 0) continue;
+      readCorner(texels, weighted, choices, positions[2], corner);
+      if (filters) blend.add(texels, weights);
+    }
+    if (filters) blend.finish(texels, 1 << (kFractionBits * axes_));
+  }
+
+  void gather(Texels& gathered, LaneMask lanes, unsigned channel) const {
+    Row positions[3];
+    findPositions(positions);
+    Choice choices[3][2];
+    Row fractions[3];
+    choose(choices, fractions, positions, lanes, true);
+    // The manual's order goes round from the lower left. Bit 0 is a step along x, and bit 1 along
+    // y.
+    constexpr unsigned kCorners[] = {2, 3, 1, 0};
+#pragma GCC unroll 1
+    for (unsigned i = 0; i < 4; ++i) {
+      Texels texels;
+      readCorner(texels, lanes, choices, positions[2], kCorners[i]);
+      lookup_.fillMissingChannels<Lanes>(texels);
+      Lanes::copy(gathered[i], texels[channel]);
+    }
+  }
+
+ private:
+  bool isSeamless() const { return lookup_.cube && texture_.sampler.seamlessCubemap; }
+
+  // Positions are in texels. On a cube, the third axis becomes the face's number.
+  void findPositions(Row* positions) const {
+    Coordinates from = lookup_.at;
+    if (lookup_.cube) {
+      projectOntoFaces(positions, lookup_.at);
+      from = {&positions[0], &positions[1]};
+    }
+    const bool scales = lookup_.cube || texture_.sampler.normalizedCoordinates;
+    for (unsigned axis = 0; axis < axes_; ++axis) {
+      const auto scale = static_cast<float>(scales ? sizeAlong(level_, axis) : 1);
+      Row scaled;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        scaled[lane] = wordOf(bounded(floatOf((*from[axis])[lane]) * scale));
+      Lanes::copy(positions[axis], scaled);
+    }
+  }
+
+  // Chooses the texel at each position, or with `neighbours` the two that are nearest.
+  void choose(Choice (*choices)[2], Row* fractions, const Row* positions, LaneMask lanes,
+              bool neighbours) const {
+    for (unsigned axis = 0; axis < axes_; ++axis) {
+      Choice* pair = choices[axis];
+      const Row& offsets = crossesSeams_ ? kZeroRow : *lookup_.offsets[axis];
+      if (neighbours) {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+          const Between between(floatOf(positions[axis][lane]), kWhole / 2);
+          pair[0].indices[lane] = between.first + offsets[lane];
+          pair[1].indices[lane] = between.first + offsets[lane] + 1;
+          fractions[axis][lane] = between.weight;
+        }
+      } else {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          pair[0].indices[lane] = floorOf(floatOf(positions[axis][lane])) + offsets[lane];
+      }
+      AddressMode mode = isSeamless() ? AddressMode::Clamp : texture_.sampler.addressModes[axis];
+      if (texture_.linearMemory) mode = AddressMode::Border;
+      const int32_t size = sizeAlong(level_, axis);
+      for (unsigned i = 0; !crossesSeams_ && i < (neighbours ? 2 : 1); ++i) {
+        const LaneMask outside = lanes & lanesOutside<Lanes>(pair[i].indices, size);
+        pair[i].border = mode == AddressMode::Border ? outside : 0;
+        if (outside != 0) applyMode(pair[i].indices, size, mode, outside);
+      }
+    }
+  }
+
+  // Bit i of `corner` says which of the choices along axis i to take.
+  void readCorner(Texels& texels, LaneMask lanes, const Choice (*choices)[2], const Row& faces,
+                  unsigned corner) const {
+    Coordinates indices{&kZeroRow, &kZeroRow, lookup_.cube ? &faces : &kZeroRow};
+    for (unsigned axis = 0; axis < axes_; ++axis)
+      indices[axis] = &choices[axis][corner >> axis & 1].indices;
+    if (crossesSeams_) return readAcrossSeams(texels, lanes, indices);
+    LaneMask border = 0;
+    for (unsigned axis = 0; axis < axes_; ++axis)
+      border |= choices[axis][corner >> axis & 1].border & lanes;
+    read(texels, lanes & ~border, *indices[0], *indices[1], *indices[2]);
+    for (unsigned channel = 0; border != 0 && channel < texture_.channels; ++channel) {
+      forEachLane(border, [&](unsigned lane) {
+        texels[channel][lane] = wordOf(texture_.sampler.borderColor[channel]);
+      });
+    }
+  }
+
+  // Other lanes get zeros.
+  void read(Texels& texels, LaneMask lanes, const Row& x, const Row& y, const Row& z) const {
+    Row slices;
+    if (lookup_.layers != nullptr) {
+      const uint32_t faces = lookup_.cube ? kCubeFaces : 1;
+      const uint32_t lastLayer = std::max(level_.slices / faces, 1U) - 1;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        slices[lane] = std::min((*lookup_.layers)[lane], lastLayer) * faces + z[lane];
+    }
+    reader_.read<Lanes>(texels, lanes, {x, y, lookup_.layers != nullptr ? slices : z});
+  }
+
+  // Past a corner, the three texels that meet there stand in.
+  [[gnu::noinline]] void readAcrossSeams(Texels& texels, LaneMask lanes,
+                                         const Coordinates& indices) const {
+    const int32_t size = sizeAlong(level_, 0);
+    const LaneMask corners =
+        lanes & lanesOutside<Lanes>(*indices[0], size) & lanesOutside<Lanes>(*indices[1], size);
+    const auto readBeside = [&](LaneMask readers, LaneMask keepX, LaneMask keepY) {
+      Row moved[3] = {};
+      forEachLane(readers, [&](unsigned lane) {
+        const auto index = [&](unsigned axis, LaneMask keeps) {
+          const int32_t reach = keeps >> lane & 1;
+          return std::clamp(static_cast<int32_t>((*indices[axis])[lane]), -reach, size - 1 + reach);
+        };
+        const CubeTexel texel =
+            acrossSeam({index(0, keepX), index(1, keepY), (*indices[2])[lane]}, size);
+        moved[0][lane] = texel.x;
+        moved[1][lane] = texel.y;
+        moved[2][lane] = texel.face;
+      });
+      read(texels, readers, moved[0], moved[1], moved[2]);
+    };
+    readBeside(lanes, kAllLanes, ~corners);
+    if (corners == 0) return;
+    Row weights;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) weights[lane] = corners >> lane & 1 ? 1 : 3;
+    Blend blend(texture_.channels);
+    blend.add(texels, weights);
+    for (const LaneMask keepY : {corners, LaneMask{0}}) {
+      readBeside(corners, 0, keepY);
+      blend.add(texels, weights);
+    }
+    blend.finish(texels, 3);
+  }
+
+  const TextureLookup& lookup_;
+  const TextureDescriptor& texture_;
+  const TextureLevel& level_;
+  TexelReader reader_;
+  unsigned axes_;
+  bool crossesSeams_;
+};
+
+struct Fetch {
+  template <class Lanes>
+  static void run(Texels* texels, const TextureLookup* lookup, LaneMask lanes, unsigned level) {
+    LevelSampler<Lanes>(*lookup, level).fetch(*texels, lanes);
+    lookup->fillMissingChannels<Lanes>(*texels);
+  }
+};
+
+struct SampleLevel {
+  template <class Lanes>
+  static void run(Texels* texels, const TextureLookup* lookup, LaneMask lanes, unsigned level) {
+    LevelSampler<Lanes>(*lookup, level).sample(*texels, lanes);
+    lookup->fillMissingChannels<Lanes>(*texels);
+  }
+};
+
+struct Gather {
+  template <class Lanes>
+  static void run(Texels* texels, const TextureLookup* lookup, LaneMask lanes, unsigned channel) {
+    LevelSampler<Lanes>(*lookup, 0).gather(*texels, lanes, channel);
+  }
+};
+
+struct SampleMipmap {
+  template <class Lanes>
+  static void run(Texels* results, const TextureLookup* lookup, LaneMask lanes, const Row* levels) {
+    const TextureDescriptor& texture = lookup->texture;
+    const Sampler sampler = texture.sampler;
+    const uint32_t blends = maskOf(sampler.mipmapFilter == FilterMode::Linear);
+    const auto lastLevel = static_cast<float>(texture.levelCount - 1);
+    Row firsts;
+    Row weights[2];
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const float asked =
+          std::min(std::max(floatOf((*levels)[lane]) + sampler.levelBias, sampler.minLevel),
+                   sampler.maxLevel);
+      const Between neighbours(std::clamp(bounded(asked), 0.0F, lastLevel),
+                               blends != 0 ? 0 : -kWhole / 2);
+      firsts[lane] = neighbours.first;
+      weights[1][lane] = blends & neighbours.weight;
+      weights[0][lane] = kWhole - weights[1][lane];
+    }
+    const LaneMask blending =
+        lanesWhere<Lanes>([&](unsigned lane) { return weights[1][lane] != 0; });
+    *results = {};
+    forEachGroup<Lanes>(lanes, firsts, [&](LaneMask group, uint32_t level) {
+      Texels texels;
+      const auto keep = [&](LaneMask kept) {
+        for (size_t i = 0; i < texels.size(); ++i)
+          writeLanes<Lanes>((*results)[i], texels[i], kept);
+      };
+      lookup->sampleLevel(texels, group, level);
+      keep(group);
+      if ((group & blending) == 0) return;
+      Blend blend(texture.channels);
+      blend.add(texels, weights[0]);
+      lookup->sampleLevel(texels, group & blending, level + 1);
+      blend.add(texels, weights[1]);
+      blend.finish(texels, kWhole);
+      keep(group & blending);
+    });
+  }
+};
 
 }  // namespace
 
-Texels TextureSampler::read(LaneMask lanes, const Coordinates& indices,
-                            const TextureLevel& level) const {
-  const uint32_t faces = place_.cube ? kCubeFaces : 1;
-  const uint32_t lastLayer = std::max(level.slices / faces, 1U) - 1;
-  const size_t size = texelBytes(texture_);
-  std::array<std::byte, sizeof(Texels) + sizeof(uint32_t)> bytes{};
-  // Neighbouring lanes often read neighbouring texels, and then share one access.
-  unsigned first = 0;
-  unsigned count = 0;
-  Address start = 0;
-  const auto readRun = [&] {
-    if (count > 0) memory_.read(first, start, &bytes[first * size], count * size);
-  };
-  forEachLane(lanes, [&](unsigned lane) {
-    const uint64_t slice = std::min(place_.layers[lane], lastLayer) * faces + indices[2][lane];
-    const Address address = level.base + slice * level.slicePitch +
-                            indices[1][lane] * level.rowPitch + indices[0][lane] * size;
-    if (lane != first + count || address != start + count * size) {
-      readRun();
-      first = lane;
-      count = 0;
-      start = address;
-    }
-    ++count;
-  });
-  readRun();
-
-  Texels texels{};
-  const bool givesFloats = texture_.channelKind == ChannelKind::Float || texture_.normalizedValues;
-  texels[3] = rowOf(givesFloats ? wordOf(1) : 1);
-  for (unsigned channel = 0; channel < texture_.channels; ++channel) {
-    const std::byte* ofChannel = &bytes[channel * texture_.channelBytes];
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      std::memcpy(&texels[channel][lane], ofChannel + lane * size, sizeof(uint32_t));
-    decodeChannel(texels[channel], texture_, channel);
-  }
-  return texels;
+void TextureLookup::fetch(Texels& texels, LaneMask lanes, uint32_t level) const {
+  if (level < texture.levelCount) return callAt<Fetch>(vectorLevel, &texels, this, lanes, level);
+  texels = {};
 }
 
-Texels TextureSampler::fetch(LaneMask lanes, const Coordinates& indices, uint32_t level) const {
-  if (level >= texture_.levelCount) return {};
-  Coordinates moved = indices;
-  for (unsigned axis = 0; axis < axes(); ++axis) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      moved[axis][lane] += place_.offsets[axis][lane];
-    lanes &= ~lanesOutside(moved[axis], sizeAlong(texture_.levels[level], axis));
-  }
-  return read(lanes, moved, texture_.levels[level]);
+void TextureLookup::sampleLevel(Texels& texels, LaneMask lanes, unsigned level) const {
+  callAt<SampleLevel>(vectorLevel, &texels, this, lanes, level);
 }
 
-// Past a corner, the three texels that meet there stand in.
-Texels TextureSampler::acrossSeams(LaneMask lanes, const Coordinates& indices,
-                                   const TextureLevel& level) const {
-  const int32_t size = sizeAlong(level, 0);
-  const LaneMask corners = lanes & lanesOutside(indices[0], size) & lanesOutside(indices[1], size);
-  const auto readBeside = [&](LaneMask readers, LaneMask keepX, LaneMask keepY) {
-    Coordinates moved{};
-    forEachLane(readers, [&](unsigned lane) {
-      const auto index = [&](unsigned axis, LaneMask keeps) {
-        const int32_t reach = keeps >> lane & 1;
-        return std::clamp(static_cast<int32_t>(indices[axis][lane]), -reach, size - 1 + reach);
-      };
-      const CubeTexel texel =
-          acrossSeam({index(0, keepX), index(1, keepY), indices[2][lane]}, size);
-      moved[0][lane] = texel.x;
-      moved[1][lane] = texel.y;
-      moved[2][lane] = texel.face;
-    });
-    return read(readers, moved, level);
-  };
-  Texels texels = readBeside(lanes, kAllLanes, ~corners);
-  if (corners == 0) return texels;
-  Row weights = rowOf(3);
-  forEachLane(corners, [&](unsigned lane) { weights[lane] = 1; });
-  Blend blend(texture_.channels);
-  blend.add(texels, weights);
-  blend.add(readBeside(corners, 0, corners), weights);
-  blend.add(readBeside(corners, 0, 0), weights);
-  blend.finish(texels, 3);
-  return texels;
+void TextureLookup::sample(Texels& texels, LaneMask lanes, const Row& levels) const {
+  callAt<SampleMipmap>(vectorLevel, &texels, this, lanes, &levels);
 }
 
-Texels TextureSampler::addressed(LaneMask lanes, Coordinates indices,
-                                 const TextureLevel& level) const {
-  const Sampler& sampler = texture_.sampler;
-  const bool seamless = place_.cube && sampler.seamlessCubemap;
-  if (seamless && sampler.filter == FilterMode::Linear) return acrossSeams(lanes, indices, level);
-  LaneMask border = 0;
-  for (unsigned axis = 0; axis < axes(); ++axis) {
-    AddressMode mode = seamless ? AddressMode::Clamp : sampler.addressModes[axis];
-    if (texture_.linearMemory) mode = AddressMode::Border;
-    Row& along = indices[axis];
-    const int32_t size = sizeAlong(level, axis);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) along[lane] += place_.offsets[axis][lane];
-    const LaneMask outside = lanes & lanesOutside(along, size);
-    if (mode == AddressMode::Border) border |= outside;
-    forEachLane(outside,
-                [&](unsigned lane) { along[lane] = addressedIndex(along[lane], size, mode); });
-  }
-  Texels texels = read(lanes & ~border, indices, level);
-  for (unsigned channel = 0; channel < texture_.channels; ++channel) {
-    forEachLane(border, [&](unsigned lane) {
-      texels[channel][lane] = wordOf(sampler.borderColor[channel]);
-    });
-  }
-  return texels;
-}
-
-Coordinates TextureSampler::positionsOf(const Coordinates& at, const TextureLevel& level) const {
-  Coordinates positions = at;
-  for (unsigned lane = 0; place_.cube && lane < kWarpSize; ++lane) {
-    const unsigned face = positions[2][lane] = faceOf(pointOf(at, lane));
-    const Point onFace = project(pointOf(at, lane), face);
-    positions[0][lane] = wordOf(onFace[0]);
-    positions[1][lane] = wordOf(onFace[1]);
-  }
-  const bool scales = place_.cube || texture_.sampler.normalizedCoordinates;
-  for (unsigned axis = 0; axis < axes(); ++axis) {
-    const auto scale = static_cast<float>(scales ? sizeAlong(level, axis) : 1);
-    for (uint32_t& position : positions[axis].lane)
-      position = wordOf(bounded(floatOf(position) * scale));
-  }
-  return positions;
-}
-
-Texels TextureSampler::sampleLevel(LaneMask lanes, const Coordinates& at, unsigned level) const {
-  const TextureLevel& image = texture_.levels[level];
-  Coordinates indices = positionsOf(at, image);
-  if (texture_.sampler.filter == FilterMode::Point) {
-    for (unsigned axis = 0; axis < axes(); ++axis) {
-      for (uint32_t& index : indices[axis].lane) index = floorOf(floatOf(index));
-    }
-    return addressed(lanes, indices, image);
-  }
-  Coordinates fractions;
-  for (unsigned axis = 0; axis < axes(); ++axis) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      const Between neighbours(floatOf(indices[axis][lane]), kWhole / 2);
-      indices[axis][lane] = neighbours.first;
-      fractions[axis][lane] = neighbours.weight;
-    }
-  }
-  Blend blend(texture_.channels);
-  Texels texels{};
-  for (unsigned corner = 0; corner < 1U << axes(); ++corner) {
-    Coordinates moved = indices;
-    Row weights = rowOf(1);
-    for (unsigned axis = 0; axis < axes(); ++axis) {
-      const uint32_t step = corner >> axis & 1;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        moved[axis][lane] += step;
-        weights[lane] *= step != 0 ? fractions[axis][lane] : kWhole - fractions[axis][lane];
-      }
-    }
-    const LaneMask weighted = lanes & lanesWhere([&](unsigned lane) { return weights[lane] != 0; });
-    if (weighted == 0) continue;
-    texels = addressed(weighted, moved, image);
-    blend.add(texels, weights);
-  }
-  blend.finish(texels, 1 << (kFractionBits * axes()));
-  return texels;
-}
-
-Texels TextureSampler::sample(LaneMask lanes, const Coordinates& at, const Row& levels) const {
-  const Sampler& sampler = texture_.sampler;
-  const bool blends = sampler.mipmapFilter == FilterMode::Linear;
-  Row firsts;
-  Row weights[2];
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const float asked = std::min(
-        std::max(floatOf(levels[lane]) + sampler.levelBias, sampler.minLevel), sampler.maxLevel);
-    const Between neighbours(
-        std::clamp(bounded(asked), 0.0F, static_cast<float>(texture_.levelCount - 1)),
-        blends ? 0 : -kWhole / 2);
-    firsts[lane] = neighbours.first;
-    weights[1][lane] = blends ? neighbours.weight : 0;
-    weights[0][lane] = kWhole - weights[1][lane];
-  }
-  const LaneMask blending = lanesWhere([&](unsigned lane) { return weights[1][lane] != 0; });
-  Texels results{};
-  const auto sampleGroup = [&](LaneMask group, uint32_t level) {
-    const auto keep = [&](const Texels& texels, LaneMask kept) {
-      for (size_t i = 0; i < results.size(); ++i)
-        writeLanes<PortableLanes>(results[i], texels[i], kept);
-    };
-    Texels texels = sampleLevel(group, at, level);
-    keep(texels, group);
-    if ((group & blending) == 0) return;
-    Blend blend(texture_.channels);
-    blend.add(texels, weights[0]);
-    blend.add(sampleLevel(group & blending, at, level + 1), weights[1]);
-    blend.finish(texels, kWhole);
-    keep(texels, group & blending);
-  };
-  forEachGroup(lanes, [&](unsigned lane) { return firsts[lane]; }, sampleGroup);
-  return results;
+void TextureLookup::gather(Texels& texels, LaneMask lanes, unsigned channel) const {
+  callAt<Gather>(vectorLevel, &texels, this, lanes, channel);
 }
 
 // As in OpenGL without anisotropic filtering.
-Row TextureSampler::levelsOf(const Coordinates& at, const Coordinates& alongX,
-                             const Coordinates& alongY) const {
-  const bool scales = place_.cube || texture_.sampler.normalizedCoordinates;
+Row TextureLookup::levelsOf(const Coordinates& alongX, const Coordinates& alongY) const {
+  const bool scales = cube || texture.sampler.normalizedCoordinates;
   Row levels;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const auto squaredLength = [&](const Coordinates& gradients) {
-      const Point gradient = place_.cube
-                                 ? projectGradient(pointOf(at, lane), pointOf(gradients, lane))
-                                 : pointOf(gradients, lane);
+      const Point gradient = cube ? projectGradient(pointOf(at, lane), pointOf(gradients, lane))
+                                  : pointOf(gradients, lane);
       float sum = 0;
-      for (unsigned axis = 0; axis < axes(); ++axis) {
+      for (unsigned axis = 0; axis < imageAxes(); ++axis) {
         const float texels =
-            gradient[axis] * static_cast<float>(scales ? sizeAlong(texture_.levels[0], axis) : 1);
+            gradient[axis] * static_cast<float>(scales ? sizeAlong(texture.levels[0], axis) : 1);
         sum += texels * texels;
       }
       return sum;
@@ -357,17 +403,6 @@ Row TextureSampler::levelsOf(const Coordinates& at, const Coordinates& alongX,
         wordOf(approximateLog2(std::max(squaredLength(alongX), squaredLength(alongY))) / 2);
   }
   return levels;
-}
-
-Texels TextureSampler::gather(LaneMask lanes, const Coordinates& at, unsigned channel) const {
-  const Coordinates positions = positionsOf(at, texture_.levels[0]);
-  const auto corner = [&](int32_t x, int32_t y) {
-    Coordinates indices = positions;
-    for (uint32_t& index : indices[0].lane) index = Between(floatOf(index), kWhole / 2).first + x;
-    for (uint32_t& index : indices[1].lane) index = Between(floatOf(index), kWhole / 2).first + y;
-    return addressed(lanes, indices, texture_.levels[0])[channel];
-  };
-  return {corner(0, 1), corner(1, 1), corner(1, 0), corner(0, 0)};
 }
 
 }  // namespace heddle::sim

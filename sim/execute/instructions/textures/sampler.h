@@ -1,64 +1,51 @@
 #pragma once
 
-#include <bit>
-
-#include "sim/execute/instructions/memory/memory_access.h"
-#include "sim/model/texture.h"
+#include "sim/execute/instructions/textures/texel_reader.h"
 
 namespace heddle::sim {
 
-// Red, green, blue and alpha of each lane: the bits of floats, or integers.
-using Texels = std::array<Row, 4>;
-// A row for each axis, of floats or of indices.
-using Coordinates = std::array<Row, 3>;
+inline constexpr Row kZeroRow{};
+// A row for each axis, of floats or of indices. An axis that does not exist has zeros.
+using Coordinates = std::array<const Row*, 3>;
 
 // What tex and tld4 do to one texture, as the CUDA programming guide describes it. Results mean
 // nothing outside the given lanes.
-class TextureSampler {
- public:
-  struct Place {
-    unsigned axes;  // 3 for a cube
-    bool cube;
-    Row layers;
-    Coordinates offsets;
-  };
+struct TextureLookup {
+  // Reads the texel at integer coordinates, or zeros outside the texture.
+  void fetch(Texels& texels, LaneMask lanes, uint32_t level) const;
+  void sampleLevel(Texels& texels, LaneMask lanes, unsigned level) const;
+  void sample(Texels& texels, LaneMask lanes, const Row& levels) const;
+  // Returns the levels at which the longer gradient spans one texel.
+  Row levelsOf(const Coordinates& alongX, const Coordinates& alongY) const;
+  // Reads one channel of the four texels that linear filtering would blend.
+  void gather(Texels& texels, LaneMask lanes, unsigned channel) const;
 
-  TextureSampler(const MemoryAccess& memory, const TextureDescriptor& texture, const Place& place)
-      : memory_(memory), texture_(texture), place_(place) {}
+  unsigned imageAxes() const { return cube ? 2 : axes; }
 
-  // One texel, or zeros outside the texture.
-  Texels fetch(LaneMask lanes, const Coordinates& indices, uint32_t level) const;
-  Texels sampleLevel(LaneMask lanes, const Coordinates& at, unsigned level) const;
-  Texels sample(LaneMask lanes, const Coordinates& at, const Row& levels) const;
-  // The levels at which the longer gradient spans one texel.
-  Row levelsOf(const Coordinates& at, const Coordinates& alongX, const Coordinates& alongY) const;
-  // One channel of the four texels that linear filtering would blend.
-  Texels gather(LaneMask lanes, const Coordinates& at, unsigned channel) const;
-
- private:
-  unsigned axes() const { return place_.cube ? 2 : place_.axes; }
-  // In texels. On a cube, the third axis becomes the face's number.
-  Coordinates positionsOf(const Coordinates& at, const TextureLevel& level) const;
-  Texels addressed(LaneMask lanes, Coordinates indices, const TextureLevel& level) const;
-  Texels acrossSeams(LaneMask lanes, const Coordinates& indices, const TextureLevel& level) const;
-  // Zeros for the other lanes.
-  Texels read(LaneMask lanes, const Coordinates& indices, const TextureLevel& level) const;
-
-  const MemoryAccess& memory_;
-  const TextureDescriptor& texture_;
-  const Place& place_;
-};
-
-// Calls visit(lanes, key) for each set of lanes that have one key.
-template <class KeyOf, class Visit>
-void forEachGroup(LaneMask lanes, KeyOf keyOf, Visit visit) {
-  while (lanes != 0) {
-    const auto key = keyOf(std::countr_zero(lanes));
-    LaneMask group = 0;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) group |= LaneMask{keyOf(lane) == key} << lane;
-    visit(group & lanes, key);
-    lanes &= ~group;
+  // A channel that the texture lacks reads as 0, or as 1 if it is alpha.
+  template <class Lanes>
+  void fillMissingChannels(Texels& texels) const {
+    using Words = typename HostOps<Lanes>::Words;
+    const bool givesFloats = texture.channelKind == ChannelKind::Float || texture.normalizedValues;
+#pragma GCC unroll 3
+    for (unsigned channel = 1; channel < 4; ++channel) {
+      if (channel < texture.channels) continue;
+      const uint32_t value = channel < 3 ? 0 : (givesFloats ? wordOf(1) : 1);
+#pragma GCC unroll 8
+      for (unsigned part = 0; part < HostOps<Lanes>::kParts; ++part)
+        storeVector(&texels[channel], part, Words{} + value);
+    }
   }
-}
+
+  Warp& warp;
+  const Uop& uop;
+  const TextureDescriptor& texture;
+  Coordinates at;
+  Coordinates offsets;
+  const Row* layers;  // This is null unless the instruction names layers.
+  unsigned axes;      // A cube has 3.
+  bool cube;
+  VectorLevel vectorLevel;
+};
 
 }  // namespace heddle::sim
