@@ -66,7 +66,8 @@ struct RunOptions {
   std::vector<std::string> outputPaths() const;
 };
 
-// These hand the options to another process, as JSON. Text from another version is an InputError.
+// These hand the options to another process, as JSON, and that process loads the same plugins. Text
+// from another version is an InputError.
 std::string serialize(const RunOptions& options);
 RunOptions deserializeRunOptions(const std::string& text);
 

@@ -5,6 +5,7 @@
 #include "isa/error.h"
 #include "sim/config/keys.h"
 #include "sim/results/run_options.h"
+#include "sim/timing/policies/registry.h"
 
 namespace heddle::sim {
 namespace {
@@ -128,7 +129,7 @@ void fromJson(const Json& json, GpuConfig& config) {
 }  // namespace
 
 std::string serialize(const RunOptions& options) {
-  Json json{{"version", HEDDLE_VERSION}};
+  Json json{{"version", HEDDLE_VERSION}, {"plugins", toJson(loadedPlugins())}};
   forEachOption(options, [&](const char* key, const auto& value) { json[key] = toJson(value); });
   return json.dump();
 }
@@ -138,6 +139,9 @@ RunOptions deserializeRunOptions(const std::string& text) {
   try {
     const Json json = Json::parse(text);
     if (json.at("version") != HEDDLE_VERSION) throw InputError(kForeign);
+    std::vector<std::string> plugins;
+    fromJson(json.at("plugins"), plugins);
+    for (const std::string& plugin : plugins) loadPlugin(plugin);
     RunOptions options;
     forEachOption(options, [&](const char* key, auto& value) { fromJson(json.at(key), value); });
     return options;

@@ -100,16 +100,28 @@ struct GroupRegistration {
   GroupRegistration(const char* name, const char* summary) { registerCommand({name, summary, {}}); }
 };
 
-// CONFIG: [--config NAME|FILE.yaml] [--set KEY=VALUE]...
+// [--plugin FILE.so]...
+class PluginOptions {
+ public:
+  void declare(Options& options);
+  void load() const;
+
+ private:
+  std::vector<std::string> paths_;
+};
+
+// CONFIG: [--config NAME|FILE.yaml] [--set KEY=VALUE]... [--plugin FILE.so]...
 class ConfigOptions {
  public:
   void declare(Options& options);
   sim::GpuConfig load() const;
-  const std::string& nameOrFile() const { return nameOrFile_; }
+  // Gives the config and the plugins, which no output may overwrite. Call `load` first.
+  std::vector<std::string> inputs() const;
 
  private:
   std::string nameOrFile_ = "h100";
   std::vector<std::string> overrides_;
+  PluginOptions plugins_;
 };
 
 // On standard error, as for an exception that ends the command.

@@ -3,6 +3,7 @@
 #include "isa/error.h"
 #include "sim/config/load.h"
 #include "sim/io/quantity.h"
+#include "sim/timing/policies/registry.h"
 #include "tools/heddle/commands.h"
 
 namespace heddle::cli {
@@ -18,8 +19,10 @@ class Show : public Command {
   void declare(Options& options) override {
     options.value("CONFIG", config_, "A shipped config or a YAML file; h100 by default");
     declareOverrides(options, overrides_);
+    plugins_.declare(options);
   }
   int run() override {
+    plugins_.load();
     fmt::print("{}", sim::configToYaml(sim::loadConfig(config_, overrides_)));
     return kSuccess;
   }
@@ -27,6 +30,7 @@ class Show : public Command {
  private:
   std::string config_ = "h100";
   std::vector<std::string> overrides_;
+  PluginOptions plugins_;
 };
 
 class Check : public Command {
@@ -34,8 +38,10 @@ class Check : public Command {
   void declare(Options& options) override {
     options.values("FILE", files_, "YAML files or shipped configs").required();
     declareOverrides(options, overrides_);
+    plugins_.declare(options);
   }
   int run() override {
+    plugins_.load();
     int status = kSuccess;
     for (const std::string& file : files_) {
       try {
@@ -52,6 +58,7 @@ class Check : public Command {
  private:
   std::vector<std::string> files_;
   std::vector<std::string> overrides_;
+  PluginOptions plugins_;
 };
 
 class List : public Command {
@@ -74,12 +81,30 @@ const Registration<List> kList{"config list", "List the shipped configs"};
 
 }  // namespace
 
+void PluginOptions::declare(Options& options) {
+  options.values("--plugin", paths_, "Load policies from a shared library").shownAs("FILE.so");
+}
+
+void PluginOptions::load() const {
+  for (const std::string& path : paths_) sim::loadPlugin(path);
+}
+
 void ConfigOptions::declare(Options& options) {
   options.value("--config", nameOrFile_, "The simulated GPU; h100 by default")
       .shownAs("NAME|FILE.yaml");
   declareOverrides(options, overrides_);
+  plugins_.declare(options);
 }
 
-sim::GpuConfig ConfigOptions::load() const { return sim::loadConfig(nameOrFile_, overrides_); }
+sim::GpuConfig ConfigOptions::load() const {
+  plugins_.load();
+  return sim::loadConfig(nameOrFile_, overrides_);
+}
+
+std::vector<std::string> ConfigOptions::inputs() const {
+  std::vector<std::string> paths = sim::loadedPlugins();
+  paths.push_back(nameOrFile_);
+  return paths;
+}
 
 }  // namespace heddle::cli

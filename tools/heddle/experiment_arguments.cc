@@ -38,6 +38,7 @@ void ExperimentArguments::declare(Options& options) {
   options.values("--config", plain_.configs, "Use this config in place of the file's")
       .shownAs("NAME|FILE.yaml");
   options.values("--set", settings_, "Change one value of every config").shownAs("KEY=VALUE");
+  plugins_.declare(options);
   options.values("--param", params_, "Change a param of each workload that has it")
       .shownAs("NAME=VALUE");
   options.flag("--list", list_, "Print the points and their commands, and run nothing");
@@ -56,6 +57,7 @@ void ExperimentArguments::declare(Options& options) {
 }
 
 experiments::ExperimentOptions ExperimentArguments::read() const {
+  plugins_.load();
   experiments::ExperimentOptions options = plain_;
   options.settings = readAssignments("--set", settings_);
   options.params = readAssignments("--param", params_);

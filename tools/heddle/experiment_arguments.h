@@ -18,6 +18,7 @@ class ExperimentArguments {
   bool onlyList() const { return list_; }
 
  private:
+  PluginOptions plugins_;
   experiments::ExperimentOptions plain_;  // those that need no reading
   std::vector<std::string> settings_;
   std::vector<std::string> params_;

@@ -54,7 +54,8 @@ void LexingCommand::resolve() {
   if (engine_ != "sim" && (run_.profile || run_.flushCaches || !run_.trace.path.empty())) {
     throw UsageError("--report, --profile, --trace and --flush-caches need --engine sim");
   }
-  const std::vector<std::string> inputs{path_, spec_, config_.nameOrFile()};
+  std::vector<std::string> inputs = config_.inputs();
+  inputs.insert(inputs.begin(), {path_, spec_});
   sim::checkOutputs(run_.outputPaths(), inputs);
   for (const std::string& path : run_.outputPaths()) sim::refuseInputSuffix(path);
   if (saveFolder_.empty()) return;

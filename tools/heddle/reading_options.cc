@@ -42,7 +42,7 @@ int ReadingOptions::run(std::vector<std::string> inputs, frontend::ParseOptions 
   if (lexer_ == "cuda") return workOn(*frontend::openCudaDevice(), "the GPU");
 
   run_.threads = unsigned(hostThreads_);
-  inputs.push_back(config_.nameOrFile());
+  for (const std::string& path : config_.inputs()) inputs.push_back(path);
   sim::checkOutputs(run_.outputPaths(), inputs);
   for (const std::string& path : run_.outputPaths()) sim::refuseInputSuffix(path);
   sim::RunReport report(run_, reportWriter(run_, displayName(inputs.front())));

@@ -144,7 +144,7 @@ class Run : public Command {
   }
 
   void protectInputs() const {
-    std::vector<std::string> inputs{config_.nameOrFile()};
+    std::vector<std::string> inputs = config_.inputs();
     for (const std::string& word : program_.value_or(std::vector<std::string>()))
       inputs.insert(inputs.end(), {word, word.substr(word.find('=') + 1)});
     sim::checkOutputs(options_.outputPaths(), inputs);

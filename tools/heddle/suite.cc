@@ -62,7 +62,8 @@ class Suite : public Command {
     std::vector<Tolerances> tolerances;
     for (const Pairing& pairing : pairings) {
       points.push_back(suite.plan(pairing));
-      tolerances.push_back(readTolerances(suite.root(), pairing.workload->node()));
+      tolerances.push_back(readTolerances(suite.root(), pairing.workload->node(),
+                                          *points.back().gpu, suite.configs()));
     }
     if (arguments_.onlyList()) {
       suite.list(points);

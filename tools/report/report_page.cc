@@ -7,6 +7,7 @@
 #include <set>
 
 #include "isa/error.h"
+#include "sim/config/keys.h"
 #include "sim/model/kernel_name.h"
 #include "sim/results/model/metrics.h"
 #include "sim/results/model/sums.h"
@@ -104,6 +105,14 @@ Json meaningsOf(const Names& names) {
   return list;
 }
 
+Json counterMeanings(const results::Total& total) {
+  Json list = meaningsOf(kCounterNames);
+  for (const auto& [key, count] : total.others) {
+    if (policyKeyAbove(key)) list.push_back(Json::array({key, "a policy's counter"}));
+  }
+  return list;
+}
+
 // The kernel's name without its namespace or template arguments.
 std::string bareName(const KernelSum& kernel) { return kernelNames(kernel.name).back(); }
 
@@ -132,7 +141,7 @@ class ReportWriter {
               {"gpu", toJson(*run_.config, run_.peaks)},
               {"total", toJson(metricsOf(run_.total))},
               {"partialReason", run_.partial ? Json(run_.partialReason) : Json()},
-              {"counters", meaningsOf(kCounterNames)},
+              {"counters", counterMeanings(run_.total)},
               {"warpStates", meaningsOf(kWarpStateNames)},
               {"kernelCount", run_.kernels.size()},
               {"kernels", Json::array()},

@@ -84,6 +84,9 @@ class ObjectWriter {
     if (std::same_as<Model, ProfiledInstruction>) inner.style_.withZeroCounts = false;
     put("{");
     describe(inner, model);
+    if constexpr (std::derived_from<Model, Counts>) {
+      for (const auto& [name, count] : model.others) inner(name, static_cast<uint64_t>(count));
+    }
     put("}");
   }
 

@@ -46,7 +46,7 @@ using RecordedWarpStates = RecordedTally<WarpState, kWarpStateNames.size()>;
 struct Counts {
   RecordedCounters counters;
   RecordedWarpStates warpStates;
-  // The numbers in a file that this build has no name for, because another build added them.
+  // The policies' counters, and the numbers in a file that another build added.
   std::map<std::string, double> others;
 
   double operator[](Counter counter) const { return static_cast<double>(counters[counter]); }

@@ -33,6 +33,17 @@ void requireWritten(ssize_t written, std::string_view bytes) {
                    std::strerror(written < 0 ? errno : ENOSPC));
 }
 
+// A text is a series of words, each of which ends with a NUL.
+void putWord(std::string& text, const std::string& word) {
+  text.append(word.c_str()).push_back('\0');
+}
+
+std::string takeWord(std::string_view& text) {
+  std::string word(text.substr(0, text.find('\0')));
+  text = text.substr(word.size() + 1);
+  return word;
+}
+
 }  // namespace
 
 JournalWriter::JournalWriter(const std::string& path)
@@ -63,9 +74,27 @@ void JournalWriter::replace(uint64_t end, std::string_view bytes) {
   requireWritten(TEMP_FAILURE_RETRY(::pwrite(journal, bytes.data(), bytes.size(), start)), bytes);
 }
 
+std::string packLaunchText(const LaunchResult& result) {
+  std::string text;
+  putWord(text, result.launch.program->name);
+  for (const auto& [key, value] : result.policyCounts) {
+    putWord(text, key);
+    putWord(text, std::to_string(value));
+  }
+  return text;
+}
+
+void unpackLaunchText(std::string_view text, results::LaunchEntry& launch) {
+  launch.name = takeWord(text);
+  while (!text.empty()) {
+    double& count = launch.others[takeWord(text)];
+    count = static_cast<double>(std::stoull(takeWord(text)));
+  }
+}
+
 std::string packListing(const KernelListing& listing) {
   std::string text;
-  const auto put = [&](const std::string& word) { text.append(word.c_str()).push_back('\0'); };
+  const auto put = [&](const std::string& word) { putWord(text, word); };
   const auto putAll = [&](const std::vector<std::string>& words) {
     put(std::to_string(words.size()));
     for (const std::string& word : words) put(word);
@@ -83,11 +112,7 @@ std::string packListing(const KernelListing& listing) {
 }
 
 KernelListing takeListing(std::string_view& text) {
-  const auto take = [&] {
-    std::string word(text.substr(0, text.find('\0')));
-    text = text.substr(word.size() + 1);
-    return word;
-  };
+  const auto take = [&] { return takeWord(text); };
   const auto takeAll = [&] {
     std::vector<std::string> words(std::stoul(take()));
     for (std::string& word : words) word = take();

@@ -18,7 +18,7 @@
 // build writes and reads it, so records are stored as they lie in memory.
 namespace heddle::sim {
 
-// Its text is the kernel's name.
+// Its text is that of packLaunchText.
 struct LaunchRecord {
   uint64_t number = 0;
   bool timed = false;
@@ -102,6 +102,10 @@ std::vector<T> valuesIn(std::string_view bytes) {
   bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
+
+// Gives the kernel's name, and then what the policies counted.
+std::string packLaunchText(const LaunchResult& result);
+void unpackLaunchText(std::string_view text, results::LaunchEntry& launch);
 
 std::string packListing(const KernelListing& listing);
 // Takes a listing from the front of the text.

@@ -73,11 +73,11 @@ results::ActivitySeries seriesOf(const ActivityTimeline& timeline) {
 }  // namespace
 
 results::LaunchEntry JournalStatistics::entryOf(const LaunchRecord& record,
-                                                const std::string& kernel) const {
+                                                const std::string& text) const {
   using Shape = results::LaunchShape;
   results::LaunchEntry launch;
   launch.number = record.number;
-  launch.name = kernel;
+  unpackLaunchText(text, launch);
   launch.timed = record.timed;
   launch.estimated = record.estimated;
   launch.shape = {
@@ -157,12 +157,12 @@ void JournalStatistics::addProfiles(results::Statistics& run) {
 
 void JournalStatistics::forEachLaunch(const results::LaunchVisitor& visit) {
   std::map<std::string, std::string> demangled;
-  journal_.forEach([&](const JournalEntry& entry, const std::string& kernel, uint64_t /*end*/) {
+  journal_.forEach([&](const JournalEntry& entry, const std::string& text, uint64_t /*end*/) {
     const auto* record = std::get_if<LaunchRecord>(&entry.record);
     if (!record) return;
-    results::LaunchEntry launch = entryOf(*record, kernel);
-    const auto [name, isNew] = demangled.try_emplace(kernel);
-    if (isNew) name->second = demangle(kernel);
+    results::LaunchEntry launch = entryOf(*record, text);
+    const auto [name, isNew] = demangled.try_emplace(launch.name);
+    if (isNew) name->second = demangle(launch.name);
     launch.demangledName = name->second;
     launch.ptxTarget = "compute_" + std::to_string(record->ptxArchitecture);
     if (record->ptxSuffix != 0) launch.ptxTarget += record->ptxSuffix;

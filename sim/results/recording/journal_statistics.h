@@ -23,7 +23,7 @@ class JournalStatistics {
   void forEachLaunch(const results::LaunchVisitor& visit);
 
  private:
-  results::LaunchEntry entryOf(const LaunchRecord& record, const std::string& kernel) const;
+  results::LaunchEntry entryOf(const LaunchRecord& record, const std::string& text) const;
 
   JournalReader& journal_;
   const GpuConfig& config_;

@@ -167,7 +167,7 @@ void RunRecorder::addLaunch(const LaunchResult& result) {
         state_->writing([&] { return state_->addToProfile(result, *state_->journal); });
   }
   if (state_->tracer) state_->tracer->launchEnded(result);
-  state_->append({record}, result.launch.program->name);
+  state_->append({record}, packLaunchText(result));
   ++state_->launches;
 }
 

@@ -51,6 +51,7 @@ class Summary {
       addOccupancy();
       addMemory();
       addStalls();
+      addPolicyCounts();
       addDoubts();
     }
     addHost();
@@ -202,6 +203,13 @@ class Summary {
     for (size_t i = 0; i < kMostStalls && cycles[states[i]] > 0; ++i) {
       line(i == 0 ? "stalls" : "", fmt::format("{} {}", percent(share(cycles[states[i]], total)),
                                                kWarpStateNames[states[i]].meaning));
+    }
+  }
+
+  void addPolicyCounts() {
+    for (const auto& [key, count] : total_.others) {
+      line(key == total_.others.begin()->first ? "policies" : "",
+           fmt::format("{} {}", key, readableNumber(count)));
     }
   }
 

@@ -75,6 +75,14 @@ PolicyInstance::PolicyInstance(PolicyKind kind, std::string_view key, const Poli
   refuseUndeclared();
 }
 
+std::vector<std::string> counterKeysOf(PolicyKind kind, std::string_view key,
+                                       const PolicyConfig& config) {
+  PolicyInstance instance(kind, key, config);
+  std::vector<std::string> keys;
+  for (const PolicyCount& count : instance.counts()) keys.push_back(count.key);
+  return keys;
+}
+
 std::string PolicyInstance::describe() const {
   return fmt::format("{}: the policy '{}'", key_, given_.name);
 }

@@ -59,6 +59,10 @@ class PolicyInstance final : PolicyHost {
   std::unique_ptr<Policy> policy_;
 };
 
+// Returns the keys that a loaded config's policy has in the statistics.
+std::vector<std::string> counterKeysOf(PolicyKind kind, std::string_view key,
+                                       const PolicyConfig& config);
+
 // Returns the message of the exception that is being handled.
 std::string describeCurrentException();
 

@@ -23,6 +23,7 @@ constexpr std::array<std::string_view, 6> kBuiltIn{
 struct Registry {
   std::mutex mutex;
   std::set<const PolicyType* const*> lists{&lastRegisteredPolicy};
+  std::vector<std::string> plugins;
 };
 
 Registry& registry() {
@@ -101,10 +102,17 @@ bool isPolicyWord(std::string_view name) {
 
 void loadPlugin(const std::string& path) {
   try {
-    addPolicies(policiesOf(path));
+    if (!addPolicies(policiesOf(path))) return;
+    const std::lock_guard lock(registry().mutex);
+    registry().plugins.push_back(std::filesystem::absolute(path));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot load the plugin '{}': {}", path, error.what()));
   }
+}
+
+std::vector<std::string> loadedPlugins() {
+  const std::lock_guard lock(registry().mutex);
+  return registry().plugins;
 }
 
 bool addPolicies(const PolicyType* const& lastRegistered) noexcept {

@@ -25,6 +25,9 @@ bool isPolicyWord(std::string_view name);
 // InputError.
 void loadPlugin(const std::string& path);
 
+// Returns the absolute paths of the plugins that are loaded, so that another process can load them.
+std::vector<std::string> loadedPlugins();
+
 // Adds the policies of a program that links with Heddle, even those that it has yet to register.
 bool addPolicies(const PolicyType* const& lastRegistered) noexcept;
 

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "isa/error.h"
 #include "sim/config/keys.h"
 #include "sim/config/load.h"
+#include "sim/timing/policies/policy_instance.h"
 
 namespace heddle::experiments {
 namespace {
@@ -44,6 +46,37 @@ std::string digestOf(sim::GpuConfig config) {
   return digestOfText(text);
 }
 
+void listPolicyKeys(sim::GpuConfig& config, Gpu& gpu) {
+  for (const sim::ConfigKey& key : sim::configKeys()) {
+    if (!key.policy) continue;
+    const sim::PolicyConfig& policy = *std::get<sim::PolicyConfig*>(key.field(config));
+    for (const sim::PolicyConfig::Parameter& parameter : policy.parameters)
+      gpu.policyParameters.push_back(fmt::format("{}.{}", key.name, parameter.name));
+    for (const std::string& counter : sim::counterKeysOf(*key.policy, key.name, policy))
+      gpu.policyCounters.push_back(counter);
+  }
+}
+
+// Adds a setting, and takes out what it replaces. A policy's name or parameter may have a key of
+// its own, or be part of the policy's value.
+void layOver(std::vector<YamlNode>& settings, const YamlNode& later) {
+  const auto gives = [](const YamlNode& whole, const std::string& key) {
+    const sim::ConfigKey* policy = sim::policyKeyAbove(key);
+    if (!policy || policy->name != whole.key) return false;
+    const std::string part = key.substr(whole.key.size() + 1);
+    return whole.kind == YamlNode::Kind::Map ? whole.find(part) != nullptr : part == "name";
+  };
+  for (YamlNode& earlier : settings) {
+    if (!gives(earlier, later.key) || earlier.kind != YamlNode::Kind::Map) continue;
+    std::erase_if(earlier.children,
+                  [&](const YamlNode& part) { return earlier.key + "." + part.key == later.key; });
+  }
+  std::erase_if(settings, [&](const YamlNode& earlier) {
+    return earlier.key == later.key || gives(earlier, later.key) || gives(later, earlier.key);
+  });
+  settings.push_back(later);
+}
+
 void add(std::vector<NamedConfig>& configs, NamedConfig config) {
   if (std::ranges::find(configs, config.name, &NamedConfig::name) != configs.end()) {
     config.base.fail(fmt::format("two configs are named '{}'; give one a 'name'", config.name));
@@ -55,7 +88,7 @@ void add(std::vector<NamedConfig>& configs, NamedConfig config) {
 
 Configs::Configs(const YamlNode& root, const std::vector<std::string>& chosen,
                  const std::vector<YamlNode>& assignments) {
-  std::vector<NamedConfig> written;
+  std::vector<NamedConfig>& written = inFile_;
   for (const YamlNode& entry : itemsOf(root, "configs")) add(written, readConfig(entry));
   if (written.empty()) add(written, readConfig(givenValue(*root.file, "", "h100")));
   for (const NamedConfig& config : written) namesInFile_.push_back(config.name);
@@ -81,6 +114,17 @@ const YamlNode* Configs::settingOf(const std::string& key) const {
   return found == settings_.end() ? nullptr : &found->second;
 }
 
+std::vector<std::string> Configs::policyCounters() {
+  std::set<std::string> keys;
+  for (const std::vector<NamedConfig>* configs : {&inUse_, &inFile_}) {
+    for (const NamedConfig& config : *configs) {
+      const std::shared_ptr<const Gpu> gpu = resolve(config, {});
+      keys.insert(gpu->policyCounters.begin(), gpu->policyCounters.end());
+    }
+  }
+  return {keys.begin(), keys.end()};
+}
+
 const sim::BaseConfig& Configs::baseOf(const NamedConfig& config) {
   YamlNode document = mapNode("", {config.base});
   document.file = std::make_shared<const std::string>(config.base.text);
@@ -95,8 +139,7 @@ std::shared_ptr<const Gpu> Configs::resolve(const NamedConfig& config,
       if (setting.key == "extends" || setting.key == "format") {
         setting.fail(fmt::format("'{}' cannot be set here", setting.key));
       }
-      std::erase_if(document.children, [&](const auto& other) { return other.key == setting.key; });
-      document.children.push_back(setting);
+      layOver(document.children, setting);
     }
   }
   Gpu gpu{.arguments = {"--config", config.base.text}};
@@ -107,7 +150,9 @@ std::shared_ptr<const Gpu> Configs::resolve(const NamedConfig& config,
   if (known) return known;
   const sim::BaseConfig& base = baseOf(config);
   try {
-    gpu.digest = digestOf(base.with(document));
+    sim::GpuConfig resolved = base.with(document);
+    listPolicyKeys(resolved, gpu);
+    gpu.digest = digestOf(std::move(resolved));
     gpu.yaml = [base, document] { return sim::configToYaml(base.with(document)); };
   } catch (const InputError& error) {
     if (more.empty()) throw;

@@ -33,10 +33,13 @@ class Configs {
 
   // If `more` settings give no valid GPU, that shows in its `problem`.
   std::shared_ptr<const Gpu> resolve(const NamedConfig& config, const std::vector<YamlNode>& more);
+  // Gives the keys of what the policies count, in any config that is in use or in the file.
+  std::vector<std::string> policyCounters();
 
  private:
   const sim::BaseConfig& baseOf(const NamedConfig& config);
 
+  std::vector<NamedConfig> inFile_;
   std::vector<NamedConfig> inUse_;
   std::vector<std::string> namesInFile_;
   std::map<std::string, YamlNode> settings_;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <set>
 
+#include "sim/timing/policies/registry.h"
 #include "tools/experiments/files.h"
 #include "tools/experiments/plan/point_planner.h"
 #include "tools/experiments/text.h"
@@ -28,10 +29,18 @@ YamlNode readRoot(const std::string& path, const std::vector<std::string_view>& 
   YamlNode root = readYamlFile(path);
   root.checkFormat(kExperimentFormat);
   if (root.find("launches")) root.fail("this is a workload's manifest, which 'heddle run' takes");
-  std::vector<std::string_view> keys{"format", "configs", "workloads", "size",
-                                     "params", "options", "timeout",   "slurm"};
+  std::vector<std::string_view> keys{"format",  "configs", "workloads", "size",   "params",
+                                     "options", "timeout", "slurm",     "plugins"};
   keys.insert(keys.end(), ownKeys.begin(), ownKeys.end());
   root.allowOnly(keys);
+  for (const YamlNode& plugin : itemsOf(root, "plugins")) {
+    const std::string file = besideFile(path, plugin.scalar());
+    try {
+      sim::loadPlugin(file);
+    } catch (const InputError& error) {
+      plugin.fail(error.what());
+    }
+  }
   return root;
 }
 

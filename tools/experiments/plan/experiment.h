@@ -53,6 +53,7 @@ class Experiment {
   const std::string& size() const { return size_; }
   const std::vector<Workload>& workloads() const { return workloads_; }
   const Configs& configs() const { return configs_; }
+  Configs& configs() { return configs_; }
   const std::vector<std::string>& paramNames(const Workload& workload);
 
   // What --param or --set gives this param or config key, or null.

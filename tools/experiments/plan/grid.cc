@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/config/keys.h"
 #include "tools/experiments/text.h"
@@ -16,6 +17,9 @@ struct Axis {
   std::string key;
   bool isParam = false;
   std::vector<YamlNode> values;  // each with the axis's key
+  bool isApplied = false;
+
+  bool isPolicyParameter() const { return sim::policyKeyAbove(key) && !key.ends_with(".name"); }
 };
 
 bool isRange(const YamlNode& node) { return node.kind == YamlNode::Kind::Map && node.find("from"); }
@@ -26,7 +30,11 @@ std::vector<YamlNode> readRange(const YamlNode& range) {
   const auto keys = sim::configKeys();
   const auto key = std::ranges::find(keys, range.key, &sim::ConfigKey::name);
   const bool hasUnit = key != keys.end() && key->dimension != sim::Dimension::Cycles;
-  const sim::Dimension dimension = hasUnit ? key->dimension : sim::Dimension::Count;
+  const bool isPolicySize =
+      sim::policyKeyAbove(range.key) && sim::lowerCase(range.find("from")->text).ends_with("ib");
+  const sim::Dimension dimension = hasUnit        ? key->dimension
+                                   : isPolicySize ? sim::Dimension::Size
+                                                  : sim::Dimension::Count;
   const auto read = [](const YamlNode& node, sim::Dimension of) {
     const std::string& text = node.scalar();
     try {
@@ -67,12 +75,7 @@ using Exclusion = std::map<std::string, std::set<std::string>>;
 class GridPlanner {
  public:
   explicit GridPlanner(Experiment& study) : study_(study) {
-    for (const YamlNode& entry : entriesOf(study.root(), "grid")) {
-      for (const YamlNode& axis :
-           isRange(entry) ? std::vector{entry} : withDottedKeys({&entry, 1})) {
-        addAxis(axis);
-      }
-    }
+    for (const YamlNode& entry : entriesOf(study.root(), "grid")) addAxes(entry);
     readExclusions();
     for (Axis& axis : axes_) {
       if (const YamlNode* pinned = study.overrideOf(axis.key)) axis.values = {*pinned};
@@ -96,6 +99,12 @@ class GridPlanner {
     if (grid_.points.empty()) study_.root().find("exclude")->fail("this excludes every point");
     const auto isValid = [](const Point& point) { return point.gpu->problem.empty(); };
     if (std::ranges::none_of(grid_.points, isValid)) throw InputError(grid_.points[0].gpu->problem);
+    for (const Axis& axis : axes_) {
+      if (axis.isApplied || !axis.isPolicyParameter()) continue;
+      axis.values.front().fail(
+          fmt::format("no policy of the study has the parameter '{}'{}", axis.key,
+                      suggest(axis.key, {policyParameters_.begin(), policyParameters_.end()})));
+    }
     return std::move(grid_);
   }
 
@@ -117,6 +126,14 @@ class GridPlanner {
     node.fail(fmt::format("'{}' is neither a workload's param nor a config key{}", node.key,
                           node.key.starts_with("config") ? "; list configs under 'configs'"
                                                          : suggest(node.key, known)));
+  }
+
+  void addAxes(const YamlNode& node) {
+    if (node.kind != YamlNode::Kind::Map || isRange(node)) return addAxis(node);
+    for (YamlNode inner : node.children) {
+      inner.key = node.key + "." + inner.key;
+      addAxes(inner);
+    }
   }
 
   void addAxis(const YamlNode& node) {
@@ -197,7 +214,29 @@ class GridPlanner {
     }
   }
 
-  void addPoint(const Pairing& pairing, const std::vector<const YamlNode*>& chosen) {
+  // An axis does not apply to a point whose policy lacks its parameter, so `chosen` loses its
+  // value. Returns false if that repeats an earlier point.
+  bool dropForeignParameters(const Pairing& pairing, std::vector<const YamlNode*>& chosen) {
+    if (std::ranges::none_of(axes_, &Axis::isPolicyParameter)) return true;
+    std::vector<YamlNode> others;
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      if (!axes_[i].isParam && !axes_[i].isPolicyParameter()) others.push_back(*chosen[i]);
+    }
+    const std::shared_ptr<const Gpu> gpu = study_.configs().resolve(*pairing.config, others);
+    policyParameters_.insert(gpu->policyParameters.begin(), gpu->policyParameters.end());
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      if (!axes_[i].isPolicyParameter()) continue;
+      if (!gpu->problem.empty() || std::ranges::count(gpu->policyParameters, axes_[i].key) != 0) {
+        axes_[i].isApplied = true;
+      } else if (std::exchange(chosen[i], nullptr) != &axes_[i].values.front()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void addPoint(const Pairing& pairing, std::vector<const YamlNode*> chosen) {
+    if (!dropForeignParameters(pairing, chosen)) return;
     Coordinates place{pairing};
     std::vector<YamlNode> settings;
     Params params;
@@ -217,6 +256,7 @@ class GridPlanner {
   Experiment& study_;
   std::vector<Axis> axes_;
   std::vector<Exclusion> exclusions_;
+  std::set<std::string> policyParameters_;
   Grid grid_;
 };
 

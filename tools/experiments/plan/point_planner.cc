@@ -9,6 +9,7 @@
 #include "sim/io/environment.h"
 #include "sim/io/installation.h"
 #include "sim/io/quantity.h"
+#include "sim/timing/policies/registry.h"
 #include "sim/workload/manifest.h"
 #include "sim/workload/nvcc.h"
 #include "sim/workload/params.h"
@@ -24,6 +25,7 @@ namespace fs = std::filesystem;
 const std::map<std::string, std::string> kReservedOptions = {
     {"--config", "use 'configs'"},
     {"--set", "use 'set' in an entry of 'configs'"},
+    {"--plugin", "use 'plugins'"},
     {"--param", "use 'params'"},
     {"--threads", "use --jobs"},
     {"--stats", "each run's statistics are in the store"},
@@ -113,6 +115,10 @@ class Planner {
     hash_.add(kind_);
     const bool readsText = kind_ == "lex" || kind_ == "parse";
     task_.command = {readsText ? kind_ : "run"};
+    for (const std::string& plugin : sim::loadedPlugins()) {
+      hash_.addFile(plugin);
+      task_.command.insert(task_.command.end(), {"--plugin", plugin});
+    }
     if (!readsText) addOptions(root_);
     addOptions(node_);
     if (kind_ == "manifest") addManifest();

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "sim/config/keys.h"
 #include "sim/io/quantity.h"
 #include "sim/model/kernel_name.h"
 #include "sim/results/model/metrics.h"
@@ -70,6 +71,14 @@ std::pair<double, double> changeIn(const KernelPair& pair, bool timeCounts) {
   const Figures& b = pair.b ? pair.b->all : absent;
   return {timeCounts ? std::abs(b.time.nanoseconds() - a.time.nanoseconds()) : 0,
           std::abs(b[Counter::WarpInstructions] - a[Counter::WarpInstructions])};
+}
+
+// A run without a policy had none of the events that the policy counts.
+Figures withCountersOf(Figures figures, const Figures& other) {
+  for (const auto& [name, count] : other.others) {
+    if (sim::policyKeyAbove(name)) figures.others.try_emplace(name, 0);
+  }
+  return figures;
 }
 
 class Comparison {
@@ -257,8 +266,8 @@ class Comparison {
     // A count that is tiny beside the kernel's work matters little, even if it doubles.
     const double tiny = std::max(a[Counter::WarpInstructions], b[Counter::WarpInstructions]) / 100;
     std::vector<RankedRow> ranked;
-    const Metrics later = metricsOf(b);
-    for (const auto& [name, before] : metricsOf(a).entries) {
+    const Metrics later = metricsOf(withCountersOf(b, a));
+    for (const auto& [name, before] : metricsOf(withCountersOf(a, b)).entries) {
       // A statistic that one of the files lacks has not changed, as far as we can tell.
       const double after = later.find(name).value_or(before);
       const bool isShownElsewhere = name == key::kCycles || name == key::kTime || warpStateIn(name);

@@ -21,8 +21,10 @@ const std::vector<std::string>& statisticNames() {
   return names;
 }
 
-void requireStatistic(const YamlNode& where, const std::string& name) {
-  const std::vector<std::string>& known = statisticNames();
+void requireStatistic(const YamlNode& where, const std::string& name,
+                      const std::vector<std::string>& policyCounters) {
+  std::vector<std::string> known = statisticNames();
+  known.insert(known.end(), policyCounters.begin(), policyCounters.end());
   if (std::ranges::count(known, name) > 0) return;
   const auto state = std::ranges::find_if(
       known, [&](const std::string& each) { return sim::results::warpStateIn(each) == name; });

@@ -11,7 +11,8 @@ namespace heddle::experiments {
 // Cycles and time come first.
 const std::vector<std::string>& statisticNames();
 
-// Refuses a name that is not among those.
-void requireStatistic(const YamlNode& where, const std::string& name);
+// Refuses a name that is neither among those nor among the counters of the policies.
+void requireStatistic(const YamlNode& where, const std::string& name,
+                      const std::vector<std::string>& policyCounters);
 
 }  // namespace heddle::experiments

@@ -1,7 +1,9 @@
 #include "tools/experiments/results/sweep_results.h"
 
 #include <algorithm>
+#include <set>
 
+#include "sim/config/keys.h"
 #include "sim/results/json/statistics_file.h"
 #include "sim/results/model/metrics.h"
 #include "tools/experiments/results/csv.h"
@@ -63,9 +65,16 @@ SweepResults::SweepResults(const YamlNode& study, Grid planned)
     tabled_.insert(tabled_.end(), {kRate, kWholeRate});
     plotted_.insert(plotted_.begin(), {kRate, kWholeRate});
   }
+  std::set<std::string> found;
+  for (const Point& point : grid.points)
+    found.insert(point.gpu->policyCounters.begin(), point.gpu->policyCounters.end());
+  const std::vector<std::string> counters(found.begin(), found.end());
+  tabled_.insert(tabled_.end(), counters.begin(), counters.end());
+  plotted_.insert(plotted_.end(), counters.begin(), counters.end());
   std::vector<std::string> chosen;
   for (const YamlNode& name : itemsOf(study, "statistics")) {
-    if (name.scalar() != kRate && name.text != kWholeRate) requireStatistic(name, name.text);
+    if (name.scalar() != kRate && name.text != kWholeRate)
+      requireStatistic(name, name.text, counters);
     if (std::ranges::count(chosen, name.text) == 0) chosen.push_back(name.text);
   }
   if (!chosen.empty()) tabled_ = plotted_ = chosen;
@@ -113,8 +122,9 @@ std::string SweepResults::csv() const {
 std::string SweepResults::kernelCsv() const {
   const Metrics ofKernels = metricsOf(sim::results::Figures());
   std::vector<std::string> names = tabled_;
-  std::erase_if(names,
-                [&](const std::string& name) { return name != kRate && !ofKernels.find(name); });
+  std::erase_if(names, [&](const std::string& name) {
+    return name != kRate && !ofKernels.find(name) && !sim::policyKeyAbove(name);
+  });
   std::vector<std::string> columns{"kernel", std::string(key::kLaunches)};
   columns.insert(columns.end(), names.begin(), names.end());
   std::string text = header(columns);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/config/keys.h"
 #include "tools/experiments/results/statistic_names.h"
 #include "tools/experiments/text.h"
 
@@ -30,11 +31,15 @@ bool Tolerance::allows(double before, double after) const {
 
 std::string Tolerance::describe() const { return exactNumber(amount) + (isRelative ? "%" : ""); }
 
-Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload) {
+Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload, const Gpu& gpu,
+                          Configs& configs) {
   Tolerances tolerances{{{std::string(sim::results::key::kCycles), {}}}};
   for (const YamlNode* owner : {&suite, &workload}) {
     for (const YamlNode& entry : withDottedKeys(entriesOf(*owner, "tolerances"))) {
-      requireStatistic(entry, entry.key);
+      const bool isOfPolicy = sim::policyKeyAbove(entry.key) != nullptr;
+      requireStatistic(entry, entry.key,
+                       isOfPolicy ? configs.policyCounters() : gpu.policyCounters);
+      if (isOfPolicy && std::ranges::count(gpu.policyCounters, entry.key) == 0) continue;
       auto& known = tolerances.entries;
       auto found = std::ranges::find(known, entry.key, [](const auto& pair) { return pair.first; });
       if (found == known.end()) found = known.insert(found, {entry.key, {}});

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/experiments/plan/configs.h"
 #include "tools/experiments/results/baseline.h"
 #include "tools/experiments/run/point.h"
 #include "tools/experiments/yaml_values.h"
@@ -23,7 +24,9 @@ struct Tolerance {
 using Tolerances = sim::results::Named<Tolerance>;
 
 // The workload's own tolerances override the suite's. Cycles always have one. Throws InputError.
-Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload);
+// A policy's counter is left out if this GPU lacks it and another of the configs has it.
+Tolerances readTolerances(const YamlNode& suite, const YamlNode& workload, const Gpu& gpu,
+                          Configs& configs);
 
 struct Verdict {
   enum class Kind : uint8_t { Same, Moved, Outside, New, Wrong };

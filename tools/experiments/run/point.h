@@ -60,6 +60,9 @@ struct Gpu {
   std::function<std::string()> yaml;   // those values, which are slow to write and large to keep
   std::vector<std::string> arguments;  // that would give it on the command line
   std::string problem;                 // why there can be no such GPU, or empty
+  // These are the keys of its policies' parameters and counters.
+  std::vector<std::string> policyParameters;
+  std::vector<std::string> policyCounters;
 };
 
 struct Point {
