@@ -239,7 +239,7 @@ CompiledExpression::CompiledExpression(const Expression& expression,
     : program_(std::make_shared<Program>(
           Program{Compiler(flatten(expression, inputs, constants)).compile()})) {}
 
-int64_t CompiledExpression::operator()(std::span<const int64_t> inputs) const {
+[[gnu::flatten]] int64_t CompiledExpression::operator()(std::span<const int64_t> inputs) const {
   const std::vector<Step>& steps = program_->steps;
   return withValues<1>(steps.size(),
                        [&](int64_t* values) { return *run<1>(steps, inputs.data(), values); });

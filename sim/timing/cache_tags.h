@@ -81,15 +81,11 @@ class CacheTags {
   // Saves the line's set in the log, so that sampling can undo a change to it.
   void saveSetOf(LineNumber number, UndoLog& log);
 
-  // These only tune the host. The first brings a line's set into the host's cache. The second
-  // brings all the sets, if so many look-ups would touch a good part of them.
+  // This only tunes the host, by bringing a line's set into its cache.
   void prefetch(LineNumber number) const {
     const uint8_t* set = placeOf(number).set;
     for (unsigned offset = 0; offset < setBytes_; offset += kHostLineBytes)
       prefetchOnHost(set + offset);
-  }
-  void prefetchFor(size_t lookUps) const {
-    if (48 * lookUps >= setOf_.count()) prefetchOnHost(sets_, size_t{setOf_.count()} * setBytes_);
   }
 
  private:

@@ -7,6 +7,7 @@ core_sources += files(
   'gpu/timed_gpu.cc',
   'host/arena.cc',
   'memory/dram_channel.cc',
+  'memory/dram_queue.cc',
   'memory/interconnect.cc',
   'memory/l2_cache.cc',
   'memory/l2_warming.cc',

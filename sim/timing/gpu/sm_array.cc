@@ -54,13 +54,16 @@ void SmArray::runOwn(ThreadRange threads, Cycle start, Cycle end) {
     due[count] = sms_[sm].get();
     count += (states_[sm].wakeAt < end) | !interconnect_.peekAtReplies(sm).empty();
   });
-  for (size_t i = 0; i < count; ++i) {
-    // The host fetches the state of the next SMs while it runs this one. Each stage follows the
-    // pointers that the one before has brought.
-    if (i + 3 < count) prefetchObject(due[i + 3]->loadStore());
-    if (i + 2 < count) due[i + 2]->loadStore().prefetchMshrs();
-    if (i + 1 < count) due[i + 1]->loadStore().prefetchWaiters();
-    sharing_.attempt(threads, due[i]->index(), [&] { runOne(*due[i], start, end); });
+  const auto tryToRun = [&](Sm* sm) {
+    sharing_.attempt(threads, sm->index(), [&] { runOne(*sm, start, end); });
+  };
+  if (count == 1) {
+    tryToRun(due[0]);
+  } else {
+    pipelineOnHost<1>(
+        std::span(due.data(), count), [](Sm* sm) { prefetchObject(sm->loadStore()); },
+        [](Sm* sm) { sm->loadStore().prefetchMshrs(); },
+        [](Sm* sm) { sm->loadStore().prefetchWaiters(); }, tryToRun);
   }
   for (const unsigned thread : threads.each()) interconnect_.route(thread);
 }

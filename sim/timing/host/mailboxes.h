@@ -22,8 +22,8 @@ class Mailboxes {
     Sender& sender = senders_[thread];
     std::vector<Message>& messages = sender.boxes[receiver].messages;
     if (messages.empty()) sender.receivers.add(receiver);
-    Message& posted = messages.emplace_back(message);
-    prefetchOnHost(reinterpret_cast<const char*>(&posted) + 2 * kHostLineBytes);
+    Message& posted = messages.emplace_back() = message;
+    prefetchOnHost(reinterpret_cast<const char*>(&posted) + 3 * kHostLineBytes);
     return posted;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -31,7 +32,19 @@ class Pool {
   void remove(uint32_t index) { free_.push_back(index); }
   T& operator[](uint32_t index) { return items_[index]; }
   const T& operator[](uint32_t index) const { return items_[index]; }
-  void prefetchFreeList() const { prefetchOnHost(free_.data() + free_.size()); }
+
+  // These bring into the host's cache the end of the free list, and the record that `take` will
+  // give after so many others.
+  void prefetchFreeList() const {
+    prefetchOnHost<2 * kHostLineBytes>(free_.data() + free_.size() -
+                                       std::min<size_t>(free_.size(), 16));
+  }
+  void prefetchFree(size_t after) const {
+    if (after >= free_.size()) return;
+    const uint32_t* entry = &free_[free_.size() - 1 - after];
+    prefetchObject(items_[*entry]);
+    prefetchOnHost(entry - std::min<size_t>(entry - free_.data(), 32));
+  }
 
  private:
   std::vector<T> items_{1};

@@ -10,6 +10,8 @@ namespace {
 // count so many of them as the work of one partition.
 constexpr size_t kPreloadedAtOnce = 1 << 15;
 constexpr size_t kPreloadedInOnePart = 1 << 9;
+// The host prefetches the tags for so many untimed accesses ahead.
+constexpr size_t kLinesAhead = 20;
 
 }  // namespace
 
@@ -19,11 +21,13 @@ L2Cache::L2Cache(const GpuConfig& config, Interconnect& interconnect,
       interconnect_(interconnect),
       sharing_(sharing),
       logs_(std::move(logs)),
+      scratch_(sharing.threads()),
       nextEvents_(interconnect.partitions(), kNeverTick) {
   partitions_.reserve(interconnect.partitions());
   for (unsigned i = 0; i < interconnect.partitions(); ++i) {
     threadOf_.push_back(i % sharing.threads());
-    partitions_.emplace_back(config, i, threadOf_[i], interconnect, logs_, arena);
+    partitions_.emplace_back(config, i, threadOf_[i], interconnect, logs_, scratch_[threadOf_[i]],
+                             arena);
   }
 }
 
@@ -42,13 +46,15 @@ void L2Cache::advance(Tick horizon) {
       own[size] = index;
       size += threads.contains(threadOf_[index]) ? 1 : 0;
     });
-    for (size_t i = 0; i < size; ++i) {
-      // The host fetches the next partitions while it works on this one.
-      if (i + 2 < size) prefetchObject(partitions_[own[i + 2]]);
-      if (i + 1 < size) partitions_[own[i + 1]].prefetchState();
-      sharing_.attempt(threads, own[i],
-                       [&] { nextEvents_[own[i]] = partitions_[own[i]].advance(horizon); });
-    }
+    const auto advanceOne = [&](unsigned index) {
+      sharing_.attempt(threads, index,
+                       [&] { nextEvents_[index] = partitions_[index].advance(horizon); });
+    };
+    if (size == 1) return advanceOne(own[0]);
+    pipelineOnHost<1>(
+        std::span(own.data(), size), [&](unsigned index) { prefetchObject(partitions_[index]); },
+        [&](unsigned index) { partitions_[index].prefetchParts(); },
+        [&](unsigned index) { partitions_[index].prefetchQueues(); }, advanceOne);
   });
   sharing_.throwFirstFault();
 
@@ -63,20 +69,23 @@ void L2Cache::advance(Tick horizon) {
 }
 
 void L2Cache::preloadOwn(ThreadRange threads, LineNumber first, size_t count) {
-  std::array<uint32_t, 64> batch;
+  std::array<uint32_t, 1024> batch;
   for (size_t next = 0; next < count;) {
     size_t size = 0;
     for (; next < count && size < batch.size(); ++next) {
       batch[size] = next;
       size += threads.contains(threadOf_[homes_[next].partition]) ? 1 : 0;
     }
-    for (const uint32_t i : std::span(batch.data(), size))
-      partitions_[homes_[i].partition].prefetchTags(homes_[i].slice, first + i);
-    for (const uint32_t i : std::span(batch.data(), size)) {
-      sharing_.attempt(threads, i, [&] {
-        partitions_[homes_[i].partition].preload(homes_[i].slice, first + i, kAllSectors);
-      });
-    }
+    pipelineOnHost<kLinesAhead>(
+        std::span(batch.data(), size),
+        [&](uint32_t i) {
+          partitions_[homes_[i].partition].prefetchTags(homes_[i].slice, first + i);
+        },
+        [&](uint32_t i) {
+          sharing_.attempt(threads, i, [&] {
+            partitions_[homes_[i].partition].preload(homes_[i].slice, first + i, kAllSectors);
+          });
+        });
   }
 }
 
@@ -104,11 +113,15 @@ void L2Cache::preload(Address address, uint64_t bytes) {
 
 void L2Cache::warm(std::span<UntimedAccess> accesses, UndoLog* undoLog) {
   const auto lineOf = [&](size_t i) { return static_cast<LineNumber>(accesses[i].access.line); };
-  interconnect_.forEachHome(accesses.size(), lineOf, [&](size_t i, Interconnect::Home home) {
-    accesses[i].home = home;
-    partitions_[home.partition].prefetchTags(home.slice, lineOf(i), accesses[i].sm);
-  });
-  for (UntimedAccess& access : accesses) partitions_[access.home.partition].warm(access, undoLog);
+  interconnect_.forEachHome(accesses.size(), lineOf,
+                            [&](size_t i, Interconnect::Home home) { accesses[i].home = home; });
+  pipelineOnHost<kLinesAhead>(
+      accesses,
+      [&](const UntimedAccess& one) {
+        partitions_[one.home.partition].prefetchTags(
+            one.home.slice, static_cast<LineNumber>(one.access.line), one.sm);
+      },
+      [&](UntimedAccess& one) { partitions_[one.home.partition].warm(one, undoLog); });
 }
 
 void L2Cache::flush() { std::ranges::for_each(partitions_, &MemoryPartition::flush); }

@@ -41,6 +41,7 @@ class L2Cache {
   Interconnect& interconnect_;
   StepSharing& sharing_;
   std::vector<const WriteLog*> logs_;
+  std::vector<MemoryPartition::Scratch> scratch_;  // There is one for each host thread.
   std::vector<MemoryPartition> partitions_;
   std::vector<uint16_t> threadOf_;  // Each partition belongs to this host thread.
   std::vector<Tick> nextEvents_;    // Each has work then, even without new requests.

@@ -12,8 +12,10 @@ using Kind = AccessKind;
 
 // A DRAM read's tag has its slice, and below that its MSHR in this many bits.
 constexpr unsigned kMshrBits = 16;
-// This only tunes the host, which prefetches MSHRs so far ahead.
+// These only tune the host, which prefetches for so many MSHRs, requests and writes ahead.
 constexpr unsigned kMshrsAhead = 8;
+constexpr size_t kRequestsAhead = 10;
+constexpr size_t kWritesAhead = 10;
 
 }  // namespace
 
@@ -28,8 +30,9 @@ Cycle meanDramCycles(const GpuConfig& config) {
 
 MemoryPartition::MemoryPartition(const GpuConfig& config, unsigned index, unsigned thread,
                                  Interconnect& interconnect, std::span<const WriteLog* const> logs,
-                                 Arena& arena)
+                                 Scratch& scratch, Arena& arena)
     : interconnect_(interconnect),
+      scratch_(scratch),
       logs_(logs),
       index_(index),
       thread_(thread),
@@ -106,30 +109,32 @@ unsigned MemoryPartition::roundToBursts(unsigned sectors) const {
   return sectorsPerBurst_ > 2 ? kAllSectors : sectors;
 }
 
-inline void MemoryPartition::post(const Waiter& waiter, Tick ready) {
-  interconnect_.reply(thread_, {ready + replyLatency_ + (waiter.crosses ? farLatency_ : 0),
-                                waiter.l1Mshr, waiter.sm});
+inline void MemoryPartition::post(uint32_t sm, uint32_t l1Mshr, bool crosses, Tick ready) {
+  interconnect_.reply(thread_, {ready + replyLatency_ + (crosses ? farLatency_ : 0), l1Mshr, sm});
 }
 
-const MemoryPartition::Mshr& MemoryPartition::mshrOf(uint32_t tag) const {
-  return slices_[tag >> kMshrBits].mshrs[tag % (1U << kMshrBits)];
-}
-
-void MemoryPartition::stepChannel(DramChannel& channel) {
-  if (const auto reads = channel.queuedReads(); reads.size() > kMshrsAhead)
-    prefetchObject(mshrOf(reads[kMshrsAhead].tag));
-  const std::optional<DramChannel::Read> read = channel.serve();
-  if (!read) return;
-  Mshr& mshr = slices_[read->tag >> kMshrBits].mshrs[read->tag % (1U << kMshrBits)];
-  mshr.doneAt = read->doneAt;
-  ++mshr.workerStats[thread_]
-        .counters[read->hitRow ? Counter::DramRowHits : Counter::DramRowMisses];
-  if (!mshr.waiter.exists) return;
+inline void MemoryPartition::settle(Mshr& mshr) {
+  if (!std::exchange(mshr.isUnsettled, false)) return;
+  ++mshr.workerStats[thread_].counters[mshr.hitRow ? Counter::DramRowHits : Counter::DramRowMisses];
+  if (!mshr.hasWaiters) return;
   for (const Waiter* waiter = &mshr.waiter;; waiter = &waiters_[waiter->next]) {
-    post(*waiter, mshr.answer(waiter->notBefore, waiter->transfer));
+    post(waiter->sm, waiter->l1Mshr, waiter->crosses,
+         mshr.answer(waiter->notBefore, waiter->transfer));
     if (waiter->next == 0) break;
     waiters_.remove(waiter->next);
   }
+}
+
+void MemoryPartition::stepChannel(DramChannel& channel) {
+  const std::optional<DramChannel::Read> read = channel.serve();
+  if (!read) return;
+  Mshr& mshr = slices_[read->tag >> kMshrBits].mshrs[read->tag % (1U << kMshrBits)];
+  prefetchObject(mshr);
+  if (Mshr* earlier = std::exchange(unsettled_[readsScheduled_++ % unsettled_.size()], &mshr))
+    settle(*earlier);
+  mshr.doneAt = read->doneAt;
+  mshr.hitRow = read->hitRow;
+  mshr.isUnsettled = true;
 }
 
 void MemoryPartition::writeBack(unsigned slice, CacheLine line, Tick now, Counters& counters) {
@@ -177,7 +182,11 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
   // If the oldest MSHR is still in use, all are, and the slice stalls until that one is free.
   while (mshr.doneAt == kNeverTick) stepChannel(channelOf(slice, home.mshrLines[index]));
   if (mshr.doneAt > now) now = home.port.reserve(mshr.doneAt, 0);
-  mshr = {.doneAt = kNeverTick, .workerStats = request.workerStats};
+  settle(mshr);
+  mshr.doneAt = kNeverTick;
+  mshr.workerStats = request.workerStats;
+  mshr.answers = {};
+  mshr.hasWaiters = false;
   home.mshrLines[index] = line.number;
 
   const unsigned moved = roundToBursts(sectors);
@@ -196,21 +205,21 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
 
 inline void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
                                    Tick notBefore, Tick transfer, bool crosses) {
-  const Waiter waiter{notBefore, transfer, request.l1Mshr, 0, request.sm, crosses, true};
   if ((line.pending & request.sectors) == 0 || request.kind == Kind::Store ||
       home.mshrLines[line.mshr] != line.number) {
-    return post(waiter, notBefore);
+    return post(request.sm, request.l1Mshr, crosses, notBefore);
   }
   Mshr& mshr = home.mshrs[line.mshr];
   if (mshr.doneAt != kNeverTick) {
-    post(waiter, mshr.answer(notBefore, transfer));
-  } else if (!mshr.waiter.exists) {
-    mshr.waiter = waiter;
-  } else {
-    const uint32_t added = waiters_.add(waiter);
-    (mshr.lastWaiter == 0 ? mshr.waiter : waiters_[mshr.lastWaiter]).next = added;
-    mshr.lastWaiter = added;
+    settle(mshr);
+    return post(request.sm, request.l1Mshr, crosses, mshr.answer(notBefore, transfer));
   }
+  const uint32_t added = mshr.hasWaiters ? waiters_.take() : 0;
+  if (added != 0) (mshr.lastWaiter == 0 ? mshr.waiter : waiters_[mshr.lastWaiter]).next = added;
+  (added == 0 ? mshr.waiter : waiters_[added]) = {notBefore, transfer,   request.l1Mshr,
+                                                  0,         request.sm, crosses};
+  mshr.lastWaiter = added;
+  mshr.hasWaiters = true;
 }
 
 void MemoryPartition::dropCopy(unsigned slice, CacheLine& line) {
@@ -300,87 +309,81 @@ inline void MemoryPartition::serve(const L2Request& request) {
   reply(request, home, line, std::max(ready, worked), transfer, crosses);
 }
 
-void MemoryPartition::prefetchState() const {
+void MemoryPartition::prefetchParts() const {
   prefetchOnHost(slices_.data(), slices_.size() * sizeof(Slice));
   prefetchOnHost(channels_.data(), channels_.size() * sizeof(DramChannel));
-  prefetchOnHost(heldOver_.data(), heldOver_.size() * sizeof(L2Request));
-  interconnect_.peekAtRequests(index_, [](std::span<const L2Request> requests) {
-    prefetchOnHost(requests.data(), requests.size_bytes());
-  });
 }
 
-void MemoryPartition::prefetchFor(std::span<const L2Request> requests) const {
-  for (const L2Request& request : requests) {
-    prefetchTags(request.slice, request.line, request.sm);
-    if (request.write != WriteLog::kNone) {
-      logs_[request.sm]->prefetch(request.write);
-    } else {
-      slices_[request.slice ^ (isFar(request.sm, request.slice) ? 1 : 0)].coalescer.prefetch(
-          request);
-    }
-  }
-}
-
-void MemoryPartition::prefetchMisses() const {
-  bool readsDram = false;
-  for (const DramChannel& channel : channels_) {
-    const std::span<const DramRequest> reads = channel.queuedReads();
-    if (reads.size() < kMshrsAhead) continue;
-    readsDram = true;
-    channel.prefetch();
-    for (const DramRequest& read : reads.first(kMshrsAhead)) prefetchObject(mshrOf(read.tag));
-  }
+void MemoryPartition::prefetchQueues() const {
+  PacedPrefetcher& prefetcher = scratch_.prefetcher;
+  prefetcher.finish();
+  for (const DramChannel& channel : channels_) channel.prefetch(prefetcher);
   for (const Slice& slice : slices_) {
     if (slice.mshrs.empty()) continue;
-    prefetchOnHost(&slice.mshrs[slice.nextMshr], kMshrsAhead * sizeof(Mshr));
-    if (readsDram) prefetchOnHost(slice.mshrLines.data(), mshrsPerSlice_ * sizeof(LineNumber));
+    prefetcher.add(std::span(slice.mshrLines));
+    prefetchOnHost<kMshrsAhead / 2 * sizeof(Mshr)>(&slice.mshrs[slice.nextMshr]);
   }
+  prefetcher.add(std::span(heldOver_));
+  interconnect_.peekAtRequests(index_,
+                               [&](std::span<const L2Request> some) { prefetcher.add(some); });
+}
+
+inline void MemoryPartition::prefetchFor(const L2Request& request) const {
+  prefetchTags(request.slice, request.line, request.sm);
+  const Slice& near = slices_[request.slice ^ (isFar(request.sm, request.slice) ? 1 : 0)];
+  near.coalescer.prefetch(request);
+  scratch_.prefetcher.step();
 }
 
 // Every request that arrives before the horizon is known by now. Later ones wait, since the next
 // window may send some that arrive before them.
 void MemoryPartition::serveUntil(Tick horizon, std::span<const L2Request> fresh) {
-  const L2Request* next = fresh.data();
-  const L2Request* held = heldOver_.data();
-  const L2Request* const nextEnd = next + fresh.size();
-  const L2Request* const heldEnd = held + heldOver_.size();
-  while (next != nextEnd || held != heldEnd) {
-    const bool isFresh = held == heldEnd || (next != nextEnd && *next < *held);
-    const L2Request& request = *(isFresh ? next : held);
-    if (request.arrival >= horizon) break;
-    next += isFresh;
-    held += !isFresh;
-    serve(request);
+  std::span<const L2Request> requests = fresh;
+  if (!heldOver_.empty()) {
+    std::vector<L2Request>& merged = scratch_.merged;
+    merged.resize(std::max(merged.size(), heldOver_.size() + fresh.size()));
+    requests = {merged.begin(), std::merge(heldOver_.begin(), heldOver_.end(), fresh.begin(),
+                                           fresh.end(), merged.begin())};
   }
-  stillHeld_.clear();
-  std::merge(held, heldEnd, next, nextEnd, std::back_inserter(stillHeld_));
-  heldOver_.swap(stillHeld_);
+  const auto later =
+      std::partition_point(requests.begin(), requests.end(),
+                           [&](const L2Request& one) { return one.arrival < horizon; });
+  const std::span due(requests.begin(), later);
+  pipelineOnHost<kRequestsAhead>(
+      due, [&](const L2Request& request) { prefetchFor(request); },
+      [&](const L2Request& request) { serve(request); });
+  heldOver_.assign(later, requests.end());
+}
+
+// Stores and atomics take effect here, in an order that does not depend on the host's threads.
+void MemoryPartition::commitWrites(std::span<const L2Request> fresh) {
+  using Write = Scratch::Write;
+  std::vector<Write>& writes = scratch_.writes;
+  writes.resize(std::max(writes.size(), fresh.size()));
+  size_t count = 0;
+  for (const L2Request& request : fresh) {
+    writes[count] = {request.write, request.sm};
+    count += request.write != WriteLog::kNone ? 1 : 0;
+  }
+  pipelineOnHost<kWritesAhead>(
+      std::span(writes).first(count),
+      [&](const Write& write) { logs_[write.sm]->prefetch(write.entry); },
+      [&](const Write& write) { logs_[write.sm]->prefetchTarget(write.entry); },
+      [&](const Write& write) { logs_[write.sm]->commit(write.entry); });
 }
 
 Tick MemoryPartition::advance(Tick horizon) {
-  interconnect_.peekAtRequests(index_, [&](std::span<const L2Request> some) { prefetchFor(some); });
-  prefetchFor(std::span(heldOver_.begin(),
-                        std::ranges::lower_bound(heldOver_, horizon, {}, &L2Request::arrival)));
-  prefetchMisses();
   const std::span<const L2Request> fresh = interconnect_.takeRequests(thread_, index_);
-  bool anyWrites = false;
-  for (const L2Request& request : fresh) {
-    if (request.write == WriteLog::kNone) continue;
-    anyWrites = true;
-    logs_[request.sm]->prefetchTarget(request.write);
-  }
-
+  commitWrites(fresh);
   serveUntil(horizon, fresh);
   Tick nextEvent = heldOver_.empty() ? kNeverTick : heldOver_.front().arrival;
   for (DramChannel& channel : channels_) {
     while (channel.nextChoice() < horizon) stepChannel(channel);
     nextEvent = std::min(nextEvent, channel.nextChoice());
   }
-
-  // Stores and atomics take effect here, in an order that does not depend on the host's threads.
-  for (const L2Request& request : fresh.first(anyWrites ? fresh.size() : 0)) {
-    if (request.write != WriteLog::kNone) logs_[request.sm]->commit(request.write);
-  }
+  for (size_t left = std::min(std::exchange(readsScheduled_, 0), unsettled_.size()); left != 0;
+       --left)
+    settle(*std::exchange(unsettled_[left - 1], nullptr));
   return nextEvent;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -39,9 +40,21 @@ struct UntimedAccess {
 //      scheduled the read, the request waits in its MSHR.
 class MemoryPartition {
  public:
+  // The partitions of one host thread share this memory, which keeps it in the host's cache.
+  struct alignas(kHostLineBytes) Scratch {
+    struct Write {
+      WriteLog::Entry entry = WriteLog::kNone;
+      uint32_t sm = 0;
+    };
+    std::vector<Write> writes;
+    std::vector<L2Request> merged;
+    PacedPrefetcher prefetcher;  // This fetches the next partition's state.
+  };
+
   // `logs` has the write log of each SM. The host thread `thread` gets this partition's statistics.
   MemoryPartition(const GpuConfig& config, unsigned index, unsigned thread,
-                  Interconnect& interconnect, std::span<const WriteLog* const> logs, Arena& arena);
+                  Interconnect& interconnect, std::span<const WriteLog* const> logs,
+                  Scratch& scratch, Arena& arena);
 
   // Commits the writes of the window that has just ended, and simulates up to `horizon`. Returns
   // when it next has something to do without new requests, or kNeverTick.
@@ -54,13 +67,14 @@ class MemoryPartition {
   void flush();
 
   // These only tune the host. They bring into its cache the tags that an access will need, and what
-  // `advance` reads first.
+  // `advance` reads, in two stages.
   void prefetchTags(unsigned slice, LineNumber line) const { slices_[slice].tags.prefetch(line); }
   void prefetchTags(unsigned slice, LineNumber line, unsigned sm) const {
     prefetchTags(slice, line);
     prefetchTags(slice ^ (isFar(sm, slice) ? 1 : 0), line);
   }
-  void prefetchState() const;
+  void prefetchParts() const;
+  void prefetchQueues() const;
 
   // Returns how many lines it has allocated in its slices since the device was made.
   uint64_t linesAllocated() const { return linesAllocated_; }
@@ -81,7 +95,6 @@ class MemoryPartition {
     uint32_t next = 0;
     uint16_t sm = 0;
     bool crosses = false;
-    bool exists = false;
   };
   // A miss status holding register, which tracks one read from DRAM.
   struct alignas(kHostLineBytes) Mshr {
@@ -89,6 +102,9 @@ class MemoryPartition {
     WorkerStats* workerStats = nullptr;
     Waiter waiter;  // This is the first of a list.
     uint32_t lastWaiter = 0;
+    bool hasWaiters = false;
+    bool hitRow = false;
+    bool isUnsettled = false;  // The read has been scheduled, but `settle` has yet to see that.
     Server answers;
 
     // Returns when a request that waited gets the data. Such requests read it one after another.
@@ -114,6 +130,7 @@ class MemoryPartition {
   // Serves the requests that arrive before `horizon`, and holds over the others.
   void serveUntil(Tick horizon, std::span<const L2Request> fresh);
   void serve(const L2Request& request);
+  void commitWrites(std::span<const L2Request> fresh);
   // Finds the line in the slice, or allocates it and calls onEvict(the line that it replaced).
   template <class OnEvict>
   CacheLine& lineIn(unsigned slice, LineNumber number, OnEvict onEvict) {
@@ -143,21 +160,23 @@ class MemoryPartition {
   void reply(const L2Request& request, Slice& home, const CacheLine& line, Tick notBefore,
              Tick transfer, bool crosses);
   // Posts a reply whose data is ready at that time.
-  void post(const Waiter& waiter, Tick ready);
+  void post(uint32_t sm, uint32_t l1Mshr, bool crosses, Tick ready);
   // Invalidates the other half's copy of a line that has been written.
   void dropCopy(unsigned slice, CacheLine& line);
   DramChannel& channelOf(unsigned slice, LineNumber line);
-  // Lets the channel serve one request, and answers those that waited for it.
+  // Lets the channel serve one request.
   void stepChannel(DramChannel& channel);
+  // Counts a read that the channel has just scheduled, and answers the requests that waited for it.
+  // That may be put off until the MSHR is next used, which lets the host fetch it meanwhile.
+  void settle(Mshr& mshr);
   // Widens a mask of sectors to whole DRAM bursts of `dram.access_size`.
   unsigned roundToBursts(unsigned sectors) const;
 
-  // These only tune the host, by bringing into its cache what the next steps will read.
-  void prefetchFor(std::span<const L2Request> requests) const;
-  void prefetchMisses() const;
-  const Mshr& mshrOf(uint32_t tag) const;
+  // This only tunes the host, by bringing into its cache what `serve` will read.
+  void prefetchFor(const L2Request& request) const;
 
   Interconnect& interconnect_;
+  Scratch& scratch_;
   std::span<const WriteLog* const> logs_;
   unsigned index_;
   unsigned thread_;
@@ -184,8 +203,9 @@ class MemoryPartition {
   std::vector<Slice> slices_;
   std::vector<DramChannel> channels_;
   std::vector<L2Request> heldOver_;  // These arrive in later windows, and are in order.
-  std::vector<L2Request> stillHeld_;
   Pool<Waiter> waiters_;
+  std::array<Mshr*, 8> unsettled_{};  // This is a ring of the latest that DRAM has scheduled.
+  size_t readsScheduled_ = 0;
 };
 
 }  // namespace heddle::sim

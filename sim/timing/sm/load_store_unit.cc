@@ -8,6 +8,11 @@ namespace {
 
 using Kind = LineAccess::Kind;
 
+// These only tune the host. It prefetches so many free MSHRs, and the L1's sets for so many
+// adjacent lines, since other warps tend to want those next.
+constexpr unsigned kMshrsAhead = 10;
+constexpr LineNumber kAdjacentLines = 8;
+
 void countRequest(const TimingRequest& request, Counters& counters) {
   unsigned sectors = 0;
   for (const LineAccess& access : request.lines) sectors += sectorCount(access.sectors);
@@ -61,8 +66,8 @@ void LoadStoreUnit::prefetchMshrs() const {
 void LoadStoreUnit::prefetchWaiters() const {
   for (const L2Reply& reply : interconnect_.peekAtReplies(sm_)) {
     const Waiter& waiter = mshrs_[reply.l1Mshr].waiter;
-    if (waiter.warp != nullptr) prefetchOnHost(waiter.warp, TimedWarp::kHotBytes);
-    if (waiter.next != 0) prefetchObject(waiters_[waiter.next]);
+    prefetchOnHost<TimedWarp::kHotBytes>(waiter.warp);
+    prefetchObject(waiters_[waiter.next]);
   }
 }
 
@@ -71,14 +76,15 @@ void LoadStoreUnit::freeFinishedMshrs(Cycle now) {
   for (; finished != finishing_.end() && finished->doneAt <= now; ++finished) {
     tmaMshrs_ -= finished->usesTma ? 1 : 0;
     mshrs_.remove(finished->mshr);
-    prefetchObject(mshrs_[finished->mshr]);  // It is the next to be used.
   }
+  if (finished == finishing_.begin()) return;
   finishing_.erase(finishing_.begin(), finished);
+  for (unsigned next = 0; next <= kMshrsAhead; ++next) mshrs_.prefetchFree(next);
 }
 
 void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked) {
   windowEnd_ = end;
-  l1_.prefetchFor(std::exchange(lookUps_, 0));
+  recentGroups_ = {};
   freeFinishedMshrs(start);
   const Tick backlog = replyPort_.freeAt - std::min(replyPort_.freeAt, ticksOf(start));
   replyPortUse_ = {};
@@ -120,6 +126,7 @@ inline uint32_t LoadStoreUnit::send(const LineAccess& access, const Origin& orig
   const auto line = static_cast<LineNumber>(access.line);
   WorkerStats& stats = origin.workerStats[thread_];
   const uint32_t index = mshrs_.take();
+  mshrs_.prefetchFree(kMshrsAhead);
   Mshr& mshr = mshrs_[index];
   mshr.doneAt = kNever;
   mshr.stats = &stats;
@@ -194,14 +201,21 @@ inline Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Origin& ori
   return ready;
 }
 
+inline void LoadStoreUnit::prefetchTags(std::span<const LineAccess> lines) {
+  if (lines.size() > 2) {
+    for (const LineAccess& access : lines) l1_.prefetch(static_cast<LineNumber>(access.line));
+    return;
+  }
+  const LineNumber group = static_cast<LineNumber>(lines.front().line) / kAdjacentLines;
+  if (std::exchange(recentGroups_[fibonacciHash<4>(group)], group) == group) return;
+  for (LineNumber line = 0; line < kAdjacentLines; ++line)
+    l1_.prefetch(group * kAdjacentLines + line);
+}
+
 Cycle LoadStoreUnit::accessLines(const TimingRequest& request, const Origin& origin, Cycle now,
                                  Cycle filled, Counters& counters) {
   countRequest(request, counters);
-  if (request.lines.front().kind == Kind::Load) {
-    ++lookUps_;
-    for (const LineAccess& access : request.lines)
-      l1_.prefetch(static_cast<LineNumber>(access.line));
-  }
+  if (request.lines.front().kind == Kind::Load) prefetchTags(request.lines);
   for (const LineAccess& access : request.lines) {
     if (access.kind == Kind::Load) {
       filled = std::max(filled, loadLine(access, origin, now, counters));

@@ -127,6 +127,7 @@ class LoadStoreUnit {
   Cycle accessLines(const TimingRequest& request, const Origin& origin, Cycle now, Cycle filled,
                     Counters& counters);
   Cycle loadLine(const LineAccess& access, const Origin& origin, Cycle now, Counters& counters);
+  void prefetchTags(std::span<const LineAccess> lines);
   CacheLine& lineFor(LineNumber number);
   uint32_t send(const LineAccess& access, const Origin& origin, Cycle now);
   uint32_t tagPasses(const TimingRequest& request) const;
@@ -149,10 +150,10 @@ class LoadStoreUnit {
   Cycle tmaFreeAt_ = 0;
   Server requestPort_;
   Server replyPort_;
-  size_t lookUps_ = 0;   // This window's count of loads only tunes the host.
   size_t inFlight_ = 0;  // So many MSHRs do not yet know their replies.
   size_t tmaMshrs_ = 0;  // So many are the TMA's, which `l1.miss_queue` does not limit.
-  std::vector<Finishing> finishing_;  // The earliest comes first.
+  std::vector<Finishing> finishing_;           // The earliest comes first.
+  std::array<LineNumber, 16> recentGroups_{};  // The host has prefetched the tags of these lines.
   IndexHash tagBankOf_;
   CacheTags l1_;
   ConstantCache constants_;

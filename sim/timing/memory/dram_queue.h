@@ -1,0 +1,79 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/timing/memory/dram_banks.h"
+
+namespace heddle::sim {
+
+// A DRAM controller's queue of reads or of writes, oldest first. The controller sees only the
+// oldest requests that have arrived, and may take any of those.
+//
+// The layout is tuned for the host. A request that is taken leaves a hole, so that the others keep
+// their places and need not be moved.
+class DramQueue {
+ public:
+  using Place = uint32_t;
+
+  void push(const DramRequest& request) {
+    prefetchOnHost(&(requests_.emplace_back() = request) + 8);
+    prefetchOnHost(&(rows_.emplace_back() = static_cast<wchar_t>(request.row)) + 16);
+    ++size_;
+  }
+  size_t size() const { return size_; }
+  const DramRequest& oldest() const { return requests_[first_]; }
+  const DramRequest& at(Place place) const { return requests_[place]; }
+
+  // Lets the controller see up to `limit` requests that have arrived by `now`, which must never go
+  // back.
+  void admit(Tick now, size_t limit, const DramBanks& banks) {
+    for (; admitted_ < std::min<size_t>(limit, size_) && requests_[end_].arrival <= now; ++end_) {
+      ++admitted_;
+      if (!banks.conflicts(requests_[end_])) favoured_.push_back(end_);
+    }
+  }
+  // Lists those that it sees.
+  std::vector<Place> admitted() const;
+  // Chooses among them by the built-in policy, which is first ready, first come, first served
+  // (FR-FCFS). That first serves any request for the row that was used last. Otherwise it takes the
+  // oldest whose bank is ready now, or else the one that will be ready soonest.
+  Place rowHitsFirst(const DramBanks& banks, Tick now);
+  // The result lasts until the queue is next changed.
+  const DramRequest& take(Place place) {
+    --size_;
+    --admitted_;
+    rows_[place] = kHole;
+    while (first_ < end_ && rows_[first_] == kHole) ++first_;
+    return requests_[place];
+  }
+
+  // Closes the holes. Call it too when the other queue has used the banks.
+  void tidy(const DramBanks& banks);
+  bool needsTidying() const { return end_ - admitted_ > size_ + kLeastHoles; }
+
+  // This only tunes the host.
+  void prefetch(PacedPrefetcher& prefetcher) const {
+    prefetcher.add(std::span(requests_).subspan(first_));
+    prefetcher.add(std::span(rows_).subspan(first_));
+    prefetcher.add(std::span(favoured_));
+  }
+
+ private:
+  static constexpr size_t kLeastHoles = 32;
+  static constexpr auto kHole = static_cast<wchar_t>(kNoDramRow);
+  static_assert(sizeof(wchar_t) == sizeof(uint32_t));
+
+  std::vector<DramRequest> requests_;
+  // This has each request's row again, in the type that the C library searches with vectors.
+  std::vector<wchar_t> rows_;
+  // In a full queue, nearly all requests conflict with their banks' open rows. This lists the
+  // admitted ones that may not, oldest first.
+  std::vector<Place> favoured_;
+  Place first_ = 0;
+  Place end_ = 0;  // The admitted requests lie before this.
+  uint32_t size_ = 0;
+  uint32_t admitted_ = 0;
+};
+
+}  // namespace heddle::sim
