@@ -4,6 +4,9 @@
 
 namespace heddle::sim {
 
+// This only tunes the host. The state of so few SMs stays in its cache without prefetches.
+constexpr size_t kMostCachedSms = 4;
+
 SmArray::SmArray(const DeviceResources& device, Interconnect& interconnect, StepSharing& sharing,
                  Arena& arena, bool maySleep)
     : interconnect_(interconnect),
@@ -25,17 +28,24 @@ void SmArray::wakeAll(Cycle now) {
   });
 }
 
-void SmArray::runOne(Sm& sm, Cycle start, Cycle end) {
+void SmArray::begin(Sm& sm, Cycle start, Cycle end) {
   State& state = states_[sm.index()];
-  LoadStoreUnit& loadStore = sm.loadStore();
   state.hasRun = true;
   state.hasOutput = true;
   state.replies = {};
   // Sampling may have ended its last warps.
-  if (sm.hasWork()) {
-    if (!interconnect_.peekAtReplies(sm.index()).empty())
-      loadStore.slowReplies(gpcLinks_.sectorTime(state.gpc, start, end));
-    sm.run(start, end);
+  if (!sm.hasWork()) return;
+  if (!interconnect_.peekAtReplies(sm.index()).empty())
+    sm.loadStore().slowReplies(gpcLinks_.sectorTime(state.gpc, start, end));
+  sm.beginWindow(start, end);
+  state.isIssuing = true;
+}
+
+void SmArray::finish(Sm& sm, Sm& next, Cycle end) {
+  State& state = states_[sm.index()];
+  const LoadStoreUnit& loadStore = sm.loadStore();
+  if (std::exchange(state.isIssuing, false)) {
+    sm.run(end, next);
     state.replies = loadStore.replyPortUse();
   }
   state.hasWork = sm.hasWork();
@@ -54,17 +64,29 @@ void SmArray::runOwn(ThreadRange threads, Cycle start, Cycle end) {
     due[count] = sms_[sm].get();
     count += (states_[sm].wakeAt < end) | !interconnect_.peekAtReplies(sm).empty();
   });
-  const auto tryToRun = [&](Sm* sm) {
-    sharing_.attempt(threads, sm->index(), [&] { runOne(*sm, start, end); });
+  // An SM begins its window before the one ahead of it issues, so that the host can prefetch its
+  // warps meanwhile. That changes nothing, unless it is in a cluster.
+  Sm* begun = nullptr;
+  const auto finishBegun = [&](Sm* next) {
+    if (Sm* const sm = std::exchange(begun, nullptr))
+      sharing_.attempt(threads, sm->index(), [&] { finish(*sm, next ? *next : *sm, end); });
+  };
+  const auto tryToBegin = [&](Sm* sm) {
+    if (sm->hasClusters()) finishBegun(nullptr);
+    sharing_.attempt(threads, sm->index(), [&] { begin(*sm, start, end); });
+    if (count > kMostCachedSms && states_[sm->index()].isIssuing) sm->listPrefetches(end);
+    finishBegun(sm);
+    begun = sm;
   };
   if (count == 1) {
-    tryToRun(due[0]);
+    tryToBegin(due[0]);
   } else {
     pipelineOnHost<1>(
         std::span(due.data(), count), [](Sm* sm) { prefetchObject(sm->loadStore()); },
         [](Sm* sm) { sm->loadStore().prefetchMshrs(); },
-        [](Sm* sm) { sm->loadStore().prefetchWaiters(); }, tryToRun);
+        [](Sm* sm) { sm->loadStore().prefetchWaiters(); }, tryToBegin);
   }
+  finishBegun(nullptr);
   for (const unsigned thread : threads.each()) interconnect_.route(thread);
 }
 

@@ -41,13 +41,15 @@ class SmArray {
     Cycle wakeAt = 0;  // It runs in each window that ends after this.
     ReplyPortUse replies;
     uint16_t gpc = 0;
+    bool isIssuing = false;  // It has begun this window, and has yet to finish it.
     bool hasRun = false;
     bool hasWork = false;
     bool hasOutput = false;  // It may have finished a block, printed, or left writes unsent.
   };
 
   void runOwn(ThreadRange threads, Cycle start, Cycle end);
-  void runOne(Sm& sm, Cycle start, Cycle end);
+  void begin(Sm& sm, Cycle start, Cycle end);
+  void finish(Sm& sm, Sm& next, Cycle end);
 
   Interconnect& interconnect_;
   StepSharing& sharing_;

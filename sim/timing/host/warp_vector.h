@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <smmintrin.h>
 #endif
 
 namespace heddle::sim {
@@ -25,9 +25,12 @@ struct WarpVector {
       masks[kSize] = -1;
       return masks;
     }();
-    WarpVector mask;
-    __builtin_memcpy(&mask, &kMasks[kSize - index], sizeof mask);
-    return mask;
+    const int16_t* first = &kMasks[kSize] - size_t{index};
+    Half low;
+    Half high;
+    __builtin_memcpy(&low, first, sizeof low);
+    __builtin_memcpy(&high, first + kSize / 2, sizeof high);
+    return {low, high};
   }
 
   int16_t operator[](unsigned index) const {
@@ -36,8 +39,10 @@ struct WarpVector {
   // Sets the masked values. It writes whole vectors, since the host is slow to read one that was
   // just written in part.
   void set(const WarpVector& mask, int16_t value) {
-    low = (low & ~mask.low) | (mask.low & value);
-    high = (high & ~mask.high) | (mask.high & value);
+    using Bytes = int8_t __attribute__((vector_size(16)));
+    const auto values = Bytes(Half{} + value);
+    low = Half(Bytes(mask.low) < 0 ? values : Bytes(low));
+    high = Half(Bytes(mask.high) < 0 ? values : Bytes(high));
   }
   // Raises to `least` the values of the warps whose flags have the bit. A vector comparison gives
   // all ones or zero, so the other warps' values are compared with zero and stay as they are.
@@ -54,6 +59,11 @@ struct WarpVector {
     least = _mm_min_epi16(least, _mm_shuffle_epi32(least, 0b10'11'00'01));
     return static_cast<int16_t>(_mm_cvtsi128_si32(_mm_min_epi16(least, _mm_srli_epi32(least, 16))));
   }
+  // Does the same in one instruction of newer hosts. No value may be negative.
+  [[gnu::target("sse4.1")]] int16_t leastQuickly() const {
+    const __m128i least = _mm_minpos_epu16(_mm_min_epi16(__m128i(low), __m128i(high)));
+    return static_cast<int16_t>(_mm_cvtsi128_si32(least));
+  }
   // Returns a bit for each warp whose value is at most `limit`. The comparisons are packed into 16
   // bytes, whose sign bits are gathered and inverted.
   uint32_t atMost(int16_t limit) const {
@@ -66,6 +76,7 @@ struct WarpVector {
     for (unsigned i = 1; i < kSize; ++i) least = std::min(least, (*this)[i]);
     return least;
   }
+  int16_t leastQuickly() const { return least(); }
   uint32_t atMost(int16_t limit) const {
     uint32_t warps = 0;
     for (unsigned i = 0; i < kSize; ++i) warps |= uint32_t{(*this)[i] <= limit} << i;

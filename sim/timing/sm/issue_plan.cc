@@ -10,6 +10,7 @@ namespace heddle::sim {
 namespace {
 
 constexpr uint32_t kLongest = 0xffff;
+constexpr uint32_t kLongestStreak = 32;
 // A wgmma's unit time is given for eight columns, which are this many rows of f32 results.
 constexpr uint32_t kRowsPerWgmmaStep = 4;
 
@@ -79,11 +80,16 @@ class Planner {
       info.next = plan_[i + 1].first - i;
       info.first = issued_[i] ? i : plan_[i + 1].first;
       info.unitBits = 1U << info.units[0] | 1U << info.units[1];
+      noteHeldUnit(info);
+      info.maySprint = info.effect == Effect::Compute &&
+                       std::ranges::max(info.busy) <= kLongestHold &&
+                       !plan_[i + info.next].waitsForMore;
       info.waitsForMore = std::popcount(info.waitsFor) > 2;
       if (info.waitsFor == 0) continue;
       info.waits[0] = std::countr_zero(info.waitsFor);
       info.waits[1] = std::bit_width(info.waitsFor) - 1;
     }
+    findStreaks();
     CodeLayout code = layOutCode(program_, config_, isTarget_, plan_);
     return {std::move(plan_), std::move(code)};
   }
@@ -313,6 +319,39 @@ class Planner {
       if (pairs < pairsPerConflict) continue;
       pairs -= pairsPerConflict;
       plan_[i].hasBankConflict = true;
+    }
+  }
+
+  static void noteHeldUnit(IssueInfo& info) {
+    const size_t use = info.busy[0] > 1 ? 0 : 1;
+    if (info.busy[use] <= 1) return;
+    info.holdsBoth = use == 0 && info.busy[1] > 1;
+    info.heldUnit = info.units[use];
+    info.heldBit = static_cast<int16_t>(1U << info.heldUnit);
+    info.heldCycles = info.busy[use];
+  }
+
+  void findStreaks() {
+    uint32_t mayBeBusy = 1U << kLoadStoreQueue;
+    for (const MachineOp& op : config_.machineOps) {
+      for (const auto& use : op.busy) mayBeBusy |= uint32_t{use.cycles > 1} << use.unit;
+    }
+    for (const IssueInfo& info : plan_) mayBeBusy |= info.wgmmaCycles != 0 ? info.unitBits : 0;
+    for (uint32_t i = size_; i-- > 0;) {
+      IssueInfo& info = plan_[i];
+      const IssueInfo& next = plan_[i + info.next];
+      const uint32_t gap = 1 + info.hasBankConflict;
+      if (info.effect != Effect::Compute || info.stallCycles > gap || i + info.next == size_ ||
+          next.effect != Effect::Compute || next.waitsFor != 0 || next.hasSlot() ||
+          (next.unitBits & mayBeBusy) != 0 || info.next > kLongestStreak) {
+        continue;
+      }
+      const Streak rest = next.streak.length + info.next > kLongestStreak ? Streak{} : next.streak;
+      info.streak = {
+          .issues = static_cast<uint8_t>(rest.issues + 1),
+          .length = static_cast<uint8_t>(rest.length + info.next),
+          .cycles = static_cast<uint8_t>(rest.cycles + gap),
+          .stalledCycles = static_cast<uint8_t>(rest.stalledCycles + info.stallCycles - 1)};
     }
   }
 

@@ -15,11 +15,24 @@ namespace heddle::sim {
 // These two unit numbers follow those of the config's units.
 inline constexpr uint8_t kLoadStoreQueue = kMaxUnits;
 inline constexpr uint8_t kNoUnit = kMaxUnits + 1;
+// This spares the host a branch. A micro-op that holds no unit holds this one, which none needs.
+inline constexpr uint8_t kIgnoredUnit = kMaxUnits + 2;
+// A micro-op that holds a unit for longer cannot be part of a sprint.
+inline constexpr int16_t kLongestHold = 1 << 12;
+
+// The micro-ops that a greedy scheduler is sure to issue straight after another of the same warp,
+// since they wait for nothing and need no unit that can be busy. The host issues them in one step.
+struct Streak {
+  uint8_t issues = 0;
+  uint8_t length = 0;  // The last of them is so many micro-ops ahead,
+  uint8_t cycles = 0;  // and issues so much later.
+  uint8_t stalledCycles = 0;
+};
 
 // All that a scheduler needs to issue a micro-op. Like the control bits of NVIDIA's machine code,
 // it is worked out before the kernel runs: a stall count covers the short, fixed latencies, and
 // scoreboard slots cover the rest. Micro-ops that ptxas would fuse away are not issued.
-struct alignas(32) IssueInfo {
+struct alignas(16) IssueInfo {
   uint32_t first = 0;        // This is the first issued micro-op at or after this one.
   uint32_t next = 0;         // The next issued one is this far ahead.
   uint16_t waitsFor = 0;     // It waits for these scoreboard slots.
@@ -41,6 +54,16 @@ struct alignas(32) IssueInfo {
   uint8_t targetLatency = 0;  // A taken branch waits so long for results that its target needs.
   Effect effect = Effect::Compute;
   uint16_t run = 0;  // This indexes CodeLayout::runs.
+
+  // The rest repeats or sums up the above, for the host's speed. A unit that is free again in the
+  // next cycle holds nobody up, so these describe the first that it holds for longer, if any.
+  uint16_t heldCycles = 0;
+  int16_t heldBit = 0;
+  uint8_t heldUnit = kIgnoredUnit;
+  bool holdsBoth = false;
+  // It only computes, and neither it nor the next one is of a rare kind. See Sm::sprint.
+  bool maySprint = false;
+  Streak streak;
 
   bool usesLoadStoreUnit() const { return units[1] == kLoadStoreQueue; }
   bool hasSlot() const { return slot != Scoreboard::kIgnoredSlot; }

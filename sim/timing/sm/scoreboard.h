@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 
 #include "sim/execute/warps/processor.h"
 #include "sim/timing/clock.h"
@@ -30,18 +31,24 @@ class Scoreboard {
 
   // Records an operation that ends at a known time.
   void note(unsigned slot, Cycle at) {
-    slots_[slot] = std::max(slots_[slot], at << kCountBits | (slots_[slot] & kCountMask));
+    Cycle& done = slot < kResultSlotsEnd ? doneAt_[slot] : groups().doneAt[slot - kResultSlotsEnd];
+    done = std::max(done, at);
+  }
+  // Does the same for a result that does not come from memory.
+  void noteResult(unsigned slot, Cycle at) {
+    doneAt_[slot] = std::max(doneAt_[slot], at);
+    inMemory &= ~bit(slot);
   }
   // Records a request whose reply has yet to be scheduled.
   void expect(unsigned slot) {
-    ++slots_[slot];
+    ++unanswered(slot);
     unknown_ |= bit(slot);
   }
   // Records that reply. Returns true if it was the last one that the warp was blocked on.
   bool complete(unsigned slot, Cycle at) {
     note(slot, at);
     if (slot != kStoreSlot) lastResult_ = std::max(lastResult_, at);
-    if ((--slots_[slot] & kCountMask) != 0) return false;
+    if (--unanswered(slot) != 0) return false;
     unknown_ &= ~bit(slot);
     return (awaited & bit(slot)) != 0 && isKnown(awaited);
   }
@@ -53,7 +60,11 @@ class Scoreboard {
   Slots unknown() const { return unknown_; }
   // Returns when the last reply with data has come, and the warp's last request has left the SM.
   Cycle lastResult() const { return lastResult_; }
-  Cycle slotReadyAt(unsigned slot) const { return slots_[slot] >> kCountBits; }
+  Cycle resultReadyAt(unsigned slot) const { return doneAt_[slot]; }
+  Cycle slotReadyAt(unsigned slot) const {
+    if (slot < kResultSlotsEnd) return doneAt_[slot];
+    return groups_ ? groups_->doneAt[slot - kResultSlotsEnd] : 0;
+  }
   Cycle readyAt(Slots slots) const {
     Cycle latest = 0;
     for (; slots != 0; slots &= slots - 1)
@@ -81,12 +92,14 @@ class Scoreboard {
 
   // Records when the bulk stores in this slot have left the SM, and so have read their sources.
   void noteSent(unsigned slot) {
-    sentAt_[slot - ringOf(AsyncKind::Bulk).first] = std::max(lastResult_, slotReadyAt(slot));
+    groups().sentAt[slot - ringOf(AsyncKind::Bulk).first] =
+        std::max(lastResult_, slotReadyAt(slot));
   }
   Cycle sentAt(Slots slots) const {
     Cycle latest = 0;
+    if (!groups_) return latest;
     for (slots >>= ringOf(AsyncKind::Bulk).first; slots != 0; slots &= slots - 1)
-      latest = std::max(latest, sentAt_[std::countr_zero(slots)]);
+      latest = std::max(latest, groups_->sentAt[std::countr_zero(slots)]);
     return latest;
   }
 
@@ -107,15 +120,28 @@ class Scoreboard {
     return kRings[static_cast<unsigned>(kind)];
   }
 
-  static constexpr unsigned kCountBits = 20;
-  static constexpr uint64_t kCountMask = (1U << kCountBits) - 1;
+  // The slots of the rings. Most warps use none, which spares the host's cache.
+  struct Groups {
+    std::array<Cycle, 64 - kResultSlotsEnd> doneAt{};
+    std::array<uint32_t, 64 - kResultSlotsEnd> unanswered{};
+    std::array<Cycle, 8> sentAt{};  // There is one for each slot of the bulk ring.
+  };
+  Groups& groups() {
+    if (!groups_) [[unlikely]]
+      groups_ = std::make_unique<Groups>();
+    return *groups_;
+  }
+  // Counts the slot's requests whose replies have yet to be scheduled.
+  uint32_t& unanswered(unsigned slot) {
+    return slot < kResultSlotsEnd ? unanswered_[slot] : groups().unanswered[slot - kResultSlotsEnd];
+  }
 
   Slots unknown_ = 0;
   Cycle lastResult_ = 0;
-  // Each has its time in the high bits, and its count of unanswered requests in the low kCountBits.
-  std::array<uint64_t, 64> slots_{};
+  std::array<uint32_t, kResultSlotsEnd> unanswered_{};
+  std::array<Cycle, kResultSlotsEnd> doneAt_{};
   std::array<uint8_t, 4> open_{};  // This is each ring's uncommitted group.
-  std::array<Cycle, 8> sentAt_{};  // There is one for each slot of the bulk ring.
+  std::unique_ptr<Groups> groups_;
 };
 
 }  // namespace heddle::sim

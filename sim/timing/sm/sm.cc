@@ -1,17 +1,24 @@
 #include "sim/timing/sm/sm.h"
 
 #include "sim/execute/warps/executor.h"
+#include "sim/execute/warps/lanes.h"
 
 namespace heddle::sim {
 namespace {
 
 using Slots = Scoreboard::Slots;
 
-// This only tunes the host, which prefetches so much of a warp's registers.
-constexpr uint32_t kPrefetchedRowBytes = 24 * sizeof(Row);
+// This only tunes the host, which prefetches so much of a Warp.
+constexpr size_t kHotWarpBytes = 128;
 constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
+
+void noteJoin(TimedWarp& warp) {
+  // This is arithmetic on integers, since Warp::kNoJoin lies far outside the plan.
+  warp.join = reinterpret_cast<const IssueInfo*>(reinterpret_cast<uintptr_t>(warp.plan) +
+                                                 warp.warp->joinPc * sizeof(IssueInfo));
+}
 
 // Keeps the warp from issuing before `until`. Its whole stall is charged to the delay that ends
 // last.
@@ -60,6 +67,10 @@ inline void Sm::schedule(TimedWarp& warp) {
     nextStep_[warp.subCore] = std::min(nextStep_[warp.subCore], subCore.issueTimeOf(warp));
 }
 
+inline void Sm::setBlocked(TimedWarp& warp, bool isBlocked) {
+  subCores_[warp.subCore].blockedWarps += isBlocked - std::exchange(warp.isBlocked, isBlocked);
+}
+
 [[gnu::noinline]] void Sm::accountWatched(const TimedWarp& warp, Cycle unblockedAt) {
   if (warp.stats->isProfiled())
     addStates(warp.stats->profileOf(pcOf(warp)).states, warp, unblockedAt, now);
@@ -76,7 +87,7 @@ inline void Sm::account(TimedWarp& warp, Cycle unblockedAt) {
   warp.stalledSince = now + 1;
 }
 
-void Sm::retire(TimedWarp& warp) {
+[[gnu::noinline]] void Sm::retire(TimedWarp& warp) {
   delayUntil(warp, warp.scoreboard.lastResult(), WarpState::LongScoreboard);
   const Cycle end = warp.readyAt;
   WorkerStats& stats = *warp.stats;
@@ -91,7 +102,7 @@ void Sm::retire(TimedWarp& warp) {
   if (--placement.warpsLeft == 0) finished.push_back(&placement);
 }
 
-void Sm::await(TimedWarp& warp, Slots slots) {
+[[gnu::noinline]] void Sm::await(TimedWarp& warp, Slots slots) {
   Scoreboard& scoreboard = warp.scoreboard;
   if (!scoreboard.isKnown(slots)) {
     scoreboard.awaited = slots;
@@ -123,37 +134,42 @@ void Sm::awaitRetirement(TimedWarp& warp) {
   await(warp, warp.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
 }
 
-inline void Sm::awaitOperands(TimedWarp& warp) {
+inline void Sm::delayForOperands(TimedWarp& warp) {
   const IssueInfo& next = *warp.next;
   const Scoreboard& scoreboard = warp.scoreboard;
-  if (next.waitsForMore || !scoreboard.isKnown(next.waitsFor)) {
-    await(warp, next.waitsFor);
-    return;
-  }
   const Cycle done =
-      std::max(scoreboard.slotReadyAt(next.waits[0]), scoreboard.slotReadyAt(next.waits[1]));
-  // A table spares the host a branch. The reason changes only if the operands are the last to be
+      std::max(scoreboard.resultReadyAt(next.waits[0]), scoreboard.resultReadyAt(next.waits[1]));
+  // Arithmetic spares the host a branch. The reason changes only if the operands are the last to be
   // ready, and the scoreboard is the long one if they come from memory.
-  const std::array reasons{warp.stallReason, warp.stallReason, WarpState::ShortScoreboard,
-                           WarpState::LongScoreboard};
-  warp.stallReason =
-      reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
+  static_assert(int(WarpState::LongScoreboard) == int(WarpState::ShortScoreboard) + 1);
+  const unsigned forOperands =
+      unsigned(WarpState::ShortScoreboard) + ((next.waitsFor & scoreboard.inMemory) != 0);
+  const auto earlier = static_cast<unsigned>(warp.stallReason);
+  warp.stallReason = WarpState(earlier ^ ((earlier ^ forOperands) & (0U - (done > warp.readyAt))));
   warp.readyAt = std::max(warp.readyAt, done);
-  schedule(warp);
+}
+
+inline void Sm::awaitOperands(TimedWarp& warp) {
+  if (!warp.next->waitsForMore && warp.scoreboard.isKnown(warp.next->waitsFor)) {
+    delayForOperands(warp);
+    schedule(warp);
+  } else {
+    await(warp, warp.next->waitsFor);
+  }
 }
 
 inline void Sm::moveTo(TimedWarp& warp, const IssueInfo* next) {
   warp.next = next;
-  while (pcOf(warp) >= warp.joinPc) [[unlikely]] {
+  while (warp.next >= warp.join) [[unlikely]] {
     computeUntil(*warp.warp, warp.warp->joinPc);
     warp.warp->join();
-    warp.joinPc = warp.warp->joinPc;
+    noteJoin(warp);
     warp.next = warp.plan + warp.plan[warp.warp->pc].first;
   }
 }
 
 // The warp stalls until the code of its next run is there, and then for each line of constants.
-void Sm::fetchCode(TimedWarp& warp) {
+[[gnu::noinline]] void Sm::fetchCode(TimedWarp& warp) {
   const CodeLayout& layout = warp.code->plan->code;
   const CodeLayout::Run& run = layout.runs[warp.next->run];
   const Cycle from = std::max(now, warp.readyAt);
@@ -166,7 +182,7 @@ void Sm::fetchCode(TimedWarp& warp) {
 }
 
 inline void Sm::resume(TimedWarp& warp, Slots slots) {
-  warp.joinPc = warp.warp->joinPc;
+  noteJoin(warp);
   moveTo(warp, warp.plan + warp.plan[warp.warp->pc].first);
   if (warp.isResident[warp.next->run] == 0) [[unlikely]]
     fetchCode(warp);
@@ -192,6 +208,7 @@ void Sm::wake(Warp& warp, uint32_t participants, bool remote) {
   TimedWarp& timed = warps_[warp.slot];
   const Cycle latency = config_.sm.barrierLatency + participants * config_.sm.barrierCyclesPerWarp;
   delayUntil(timed, timeOfWake(warp, remote) - 1 + std::max<Cycle>(latency, 1), WarpState::Barrier);
+  setBlocked(timed, false);
   if (&timed != issuing_) resume(timed, 0);
 }
 
@@ -209,7 +226,8 @@ void Sm::takeBack(Warp& warp) {
   warp.waitedOnce = false;
   warp.block->mbarrierWaiters = 0;
   TimedWarp& timed = warps_[warp.slot];
-  timed.fenceCycles = timed.scoreboard.awaited = 0;
+  timed.scoreboard.awaited = timed.fenceCycles = 0;
+  setBlocked(timed, warp.state != Warp::State::Running && warp.state != Warp::State::Exited);
   timed.readyAt = std::max(timed.stalledSince, now);
   if (warp.state == Warp::State::Exited) {
     awaitRetirement(timed);
@@ -286,6 +304,7 @@ Slots Sm::serveRequest(TimedWarp& warp, const IssueInfo& info) {
       return scoreboard.groupsBefore(group, request.amount + 1);
     case TimingRequest::Wait::Sleep:
     case TimingRequest::Wait::Mbarrier:
+      subCores_[warp.subCore].hasPollers |= request.wait == TimingRequest::Wait::Mbarrier;
       delayUntil(
           warp, now + SmClock(config_.sm.clock).cyclesIn(request.amount * kNanosecond),
           request.wait == TimingRequest::Wait::Sleep ? WarpState::Sleeping : WarpState::Barrier);
@@ -322,7 +341,10 @@ void Sm::issueWithEffects(TimedWarp& timed) {
     awaitRetirement(timed);
     return;
   }
-  if (warp.state != Warp::State::Running) subCores_[timed.subCore].unschedule(timed);
+  if (warp.state != Warp::State::Running) {
+    subCores_[timed.subCore].unschedule(timed);
+    setBlocked(timed, true);
+  }
   if (warp.state == Warp::State::Stuck) return;
   // A taken branch, or a change of the active lanes in a diverged warp, costs a new fetch.
   const bool movedOn = warp.pc == pc + 1 || warp.waitedOnce;
@@ -339,28 +361,113 @@ void Sm::issueWithEffects(TimedWarp& timed) {
 
 inline void Sm::step(unsigned index) {
   stepping_ = index;
+  pacing_->step();
   SubCore& subCore = subCores_[index];
-  TimedWarp& warp = subCore.select(now);
+  TimedWarp& warp = subCore.take(subCore.pick(now));
   const IssueInfo& info = *warp.next;
   account(warp, subCore.issueTimeOf(warp));
-// A unit that is free again in the next cycle holds nobody up, so its time is multiplied by 0.
-#pragma GCC unroll 2
-  for (unsigned i = 0; i < 2; ++i)
-    subCore.occupy(info.units[i], (now + info.busy[i]) * (info.busy[i] > 1));
+  subCore.occupy(info, now);
   warp.readyAt = now + info.stallCycles;
   warp.stallReason = WarpState::Dependency;
   if (info.effect == Effect::Compute) {
-    warp.scoreboard.note(info.slot, now + info.latency);
-    warp.scoreboard.inMemory &= ~Scoreboard::bit(info.slot);
+    warp.scoreboard.noteResult(info.slot, now + info.latency);
     moveTo(warp, &info + info.next);
     awaitOperands(warp);
   } else {
     issueWithEffects(warp);
   }
-  nextStep_[index] = subCore.nextIssue(now + (info.hasBankConflict ? 2 : 1));
+  nextStep_[index] = subCore.nextIssue(now + 1 + info.hasBankConflict);
 }
 
-void Sm::beginWindow(Cycle start, Cycle end) {
+// Another sub-core can only wake a warp that waits for it. A barrier takes a while to do that,
+// unlike an mbarrier. Two cycles are kept back, since one issue may keep the sub-core for so long.
+inline Cycle Sm::undisturbedUntil(unsigned index, Cycle end) const {
+  const SubCore& subCore = subCores_[index];
+  Cycle others = nextSignal_;
+  for (unsigned i = 1; i < kMaxSubCores; ++i)
+    others = std::min(others, nextStep_[(index + i) % kMaxSubCores]);
+  const Cycle notice = subCore.hasPollers ? 0 : std::max(config_.sm.barrierLatency, 1U) - 1;
+  return subCore.hasPollers || subCore.blockedWarps != 0 ? std::min(end, others + notice) : end;
+}
+
+template <bool kHasAvx2>
+void Sm::sprint(unsigned index, Cycle until) {
+  SubCore& subCore = subCores_[index];
+  SubCore::Sprint<kHasAvx2> sprint(subCore);
+  Cycle cycle = nextStep_[index];
+  while (cycle < until) {
+    const unsigned position = sprint.pick(cycle);
+    TimedWarp& warp = subCore.warpAt(position);
+    const IssueInfo* info = warp.next;
+    if (!info->maySprint) break;
+    const IssueInfo* next = info + info->next;
+    // What is rare is left to `step`.
+    if (next >= warp.join || !warp.scoreboard.isKnown(next->waitsFor)) [[unlikely]]
+      break;
+    subCore.take(position);
+    WarpStateCycles& states = warp.stats->warpStates;
+    addStates(states, warp, subCore.issueTimeOf(warp), cycle);
+    sprint.occupy(*info, cycle);
+    warp.scoreboard.noteResult(info->slot, cycle + info->latency);
+    pacing_->step();
+    if (const Streak streak = info->streak; streak.issues != 0) {
+      const IssueInfo* last = info + streak.length;
+      const IssueInfo* after = last + last->next;
+      if (cycle + streak.cycles < until && after < warp.join && last->maySprint &&
+          warp.scoreboard.isKnown(after->waitsFor)) [[likely]] {
+        states[WarpState::Issuing] += streak.issues;
+        states[WarpState::Dependency] += streak.stalledCycles;
+        states[WarpState::NotSelected] += streak.cycles - streak.issues - streak.stalledCycles;
+        cycle += streak.cycles;
+        info = last;
+        next = after;
+      }
+    }
+    warp.next = next;
+    warp.stalledSince = cycle + 1;
+    warp.readyAt = cycle + info->stallCycles;
+    warp.stallReason = WarpState::Dependency;
+    delayForOperands(warp);
+    cycle = sprint.schedule(warp, position, cycle + 1 + info->hasBankConflict);
+  }
+  nextStep_[index] = cycle;
+}
+
+template <bool kHasAvx2>
+void Sm::issueUntil(Cycle end) {
+  while (true) {
+    // Each key holds a cycle, with the sub-core in its low bits. So the least key gives both the
+    // earliest cycle and its sub-core, without a branch.
+    uint64_t earliest = ~uint64_t{0};
+    for (unsigned i = 0; i < kMaxSubCores; ++i)
+      earliest = std::min(earliest, nextStep_[i] * kMaxSubCores + i);
+    const Cycle at = earliest / kMaxSubCores;
+    if (at >= std::min(end, nextSignal_)) [[unlikely]] {
+      if (nextSignal_ >= end) return;
+      deliverSignal();
+      continue;
+    }
+    const unsigned index = earliest % kMaxSubCores;
+    now = at;
+    step(index);
+    if (!isWatched_ && subCores_[index].maySprint()) {
+      const Cycle until = undisturbedUntil(index, end);
+      kHasAvx2 ? sprintWithAvx2(index, until) : sprint<false>(index, until);
+    }
+  }
+}
+
+#ifdef __x86_64__
+#define HEDDLE_WITH_AVX2 [[HEDDLE_AVX2, gnu::flatten, gnu::noinline]]
+#else
+#define HEDDLE_WITH_AVX2
+#endif
+HEDDLE_WITH_AVX2 void Sm::sprintWithAvx2(unsigned index, Cycle until) {
+  sprint<true>(index, until);
+}
+HEDDLE_WITH_AVX2 void Sm::issueWithAvx2Until(Cycle end) { issueUntil<true>(end); }
+
+[[gnu::noinline]] void Sm::beginWindow(Cycle start, Cycle end) {
   log.clear();
   refreshAllocations();
   startArrivals(start);
@@ -371,46 +478,33 @@ void Sm::beginWindow(Cycle start, Cycle end) {
 
   const bool checksStarvation = start >= lastStarvationCheck_ + config_.sm.starvationLimit;
   if (checksStarvation) lastStarvationCheck_ = start;
-  // `due` and the prefetches only tune the host, whose cache other SMs have used meanwhile.
-  std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
-  size_t dueCount = 0;
   for (size_t i = 0; i < config_.sm.subCores; ++i) {
     SubCore& subCore = subCores_[i];
-    subCore.beginWindow(start, end, [&](const TimedWarp& warp) {
-      prefetchOnHost(&warp, TimedWarp::kHotBytes);
-      due[dueCount++] = &warp;
-    });
+    subCore.beginWindow(start, end);
     if (checksStarvation) subCore.prioritiseStarved(start - config_.sm.starvationLimit);
     // Replies may have shown that there is still no room.
     subCore.occupy(kLoadStoreQueue, loadStore_.admitsAt());
     nextStep_[i] = subCore.nextIssue(start);
   }
-  for (const TimedWarp* warp : std::span(due.data(), dueCount))
-    prefetchOnHost(warp->warp, sizeof(Warp));
-  for (const TimedWarp* warp : std::span(due.data(), dueCount)) {
-    __builtin_prefetch(warp->warp->predicates);
-    prefetchOnHost(warp->warp->banks[0], std::min(warp->rowBytes, kPrefetchedRowBytes));
+}
+
+void Sm::listPrefetches(Cycle end) {
+  std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
+  size_t count = 0;
+  for (const SubCore& subCore : subCores_)
+    subCore.forEachDue(end, [&](const TimedWarp& warp) { due[count++] = &warp; });
+  for (const TimedWarp* warp : std::span(due.data(), count)) prefetches_.add(warp->registers);
+  for (const TimedWarp* warp : std::span(due.data(), count)) {
+    prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp->warp), kHotWarpBytes));
+    prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp), TimedWarp::kHotBytes));
   }
 }
 
-void Sm::run(Cycle start, Cycle end) {
-  beginWindow(start, end);
-  while (true) {
-    // Each key holds a cycle, with the sub-core in its low bits. So the least key gives both the
-    // earliest cycle and its sub-core, without a branch.
-    uint64_t earliest = ~uint64_t{0};
-    for (unsigned i = 0; i < kMaxSubCores; ++i)
-      earliest = std::min(earliest, nextStep_[i] * kMaxSubCores + i);
-    const Cycle at = earliest / kMaxSubCores;
-    if (at < std::min(end, nextSignal_)) [[likely]] {
-      now = at;
-      step(earliest % kMaxSubCores);
-    } else if (nextSignal_ < end) {
-      deliverSignal();
-    } else {
-      break;
-    }
-  }
+void Sm::run(Cycle end, Sm& next) {
+  if (&next != this) prefetches_.finish();
+  pacing_ = &next.prefetches_;
+  hostHasAvx2_ ? issueWithAvx2Until(end) : issueUntil<false>(end);
+  if (&next == this) prefetches_.finish();
   now = end;
 }
 

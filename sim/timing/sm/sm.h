@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "sim/model/vector_level.h"
+#include "sim/timing/host/paced_prefetcher.h"
 #include "sim/timing/sm/instruction_cache.h"
 #include "sim/timing/sm/load_store_unit.h"
 #include "sim/timing/sm/running_launch.h"
@@ -56,12 +58,16 @@ class Sm final : public Processor {
   }
   // Takes the block that has this rank in its cluster. Its warps start at the placement's start.
   void admit(Placement& placement, unsigned rank);
-  // Sets up the warps of the admitted blocks. `run` does this if nothing else has.
+  // Sets up the warps of the admitted blocks. `beginWindow` does this if nothing else has.
   void startArrivals(Cycle windowStart);
   void release(Block& block) { spareBlocks_.push_back(&block); }
 
-  // Simulates one window.
-  void run(Cycle start, Cycle end);
+  // These simulate one window. The first takes in blocks and replies, and the second issues. It
+  // also prefetches for `next`, which the host will run afterwards, and which may be this SM.
+  void beginWindow(Cycle start, Cycle end);
+  void run(Cycle end, Sm& next);
+  // This only tunes the host. It lists the state of the warps that may issue in this window.
+  void listPrefetches(Cycle end);
 
   // Between windows, sampling may run this SM's warps without timing. It calls the first of these
   // before it does, and the second for each warp afterwards.
@@ -88,8 +94,18 @@ class Sm final : public Processor {
     bool remote;
   };
 
+  template <bool kHasAvx2>
+  void issueUntil(Cycle end);
+  void issueWithAvx2Until(Cycle end);
   // Issues one micro-op from the sub-core.
   void step(unsigned subCore);
+  // Returns the cycle before which nothing that the other sub-cores do can matter to this one.
+  Cycle undisturbedUntil(unsigned subCore, Cycle end) const;
+  // Issues the sub-core's next micro-ops for as long as they only compute, and are before `until`.
+  template <bool kHasAvx2>
+  void sprint(unsigned subCore, Cycle until);
+  void sprintWithAvx2(unsigned subCore, Cycle until);
+  void setBlocked(TimedWarp& warp, bool isBlocked);
   // Charges the warp's cycles since its last issue. It and its units were ready at `unblockedAt`.
   void account(TimedWarp& warp, Cycle unblockedAt);
   void accountWatched(const TimedWarp& warp, Cycle unblockedAt);
@@ -100,7 +116,9 @@ class Sm final : public Processor {
   static void moveTo(TimedWarp& warp, const IssueInfo* next);
   // Schedules the warp for `readyAt`, or for when the slots are done.
   void await(TimedWarp& warp, Scoreboard::Slots slots);
-  // Does the same for the operands of its next micro-op, on a path that is faster on the host.
+  // Delays the warp for the operands of its next micro-op, whose one or two slots are known.
+  static void delayForOperands(TimedWarp& warp);
+  // Schedules the warp for when those operands are ready, on a path that is faster on the host.
   void awaitOperands(TimedWarp& warp);
   void awaitRetirement(TimedWarp& warp);
   // Goes on from wherever execution has left the warp.
@@ -109,7 +127,6 @@ class Sm final : public Processor {
   void fetchCode(TimedWarp& warp);
   void schedule(TimedWarp& warp);
   void retire(TimedWarp& warp);
-  void beginWindow(Cycle start, Cycle end);
   // Gives a time to each awaited signal whose replies are now known.
   void timeSignals();
   void deliverSignal();
@@ -121,6 +138,7 @@ class Sm final : public Processor {
   const Cycle fenceLatency_;
   const Cycle codeMissLatency_;
   const bool isObserved_;
+  const bool hostHasAvx2_ = hostVectorLevel() != VectorLevel::Portable;
   // Each sub-core next issues in this cycle.
   std::array<Cycle, kMaxSubCores> nextStep_{};
   // Each tensor core's queue of wgmmas is empty by then.
@@ -133,6 +151,8 @@ class Sm final : public Processor {
   unsigned stepping_ = kMaxSubCores;  // This sub-core is issuing, if any is.
   bool hasClusters_ = false;
   bool isWatched_ = false;  // A profile or an observer follows each issue.
+  PacedPrefetcher prefetches_;
+  PacedPrefetcher* pacing_ = &prefetches_;  // Each issue takes a step of this one.
   Arena& arena_;
   std::array<SubCore, kMaxSubCores> subCores_;
   LoadStoreUnit loadStore_;

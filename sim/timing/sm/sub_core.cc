@@ -69,6 +69,7 @@ void SubCore::dismiss(const TimedWarp& warp) {
     });
   }
   set(--size_, kUnscheduled, 0);
+  hasPollers &= size_ != 0;
   // The masks close the gap too: older warps keep their bits, and younger ones move down by one.
   const uint32_t older = (1U << warp.position) - 1;
   for (uint32_t* warps : {&last_, &starved_}) *warps = (*warps & older) | (*warps >> 1 & ~older);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <span>
 
 #include "sim/timing/host/warp_vector.h"
 #include "sim/timing/policies/hosted_policy.h"
@@ -17,10 +18,10 @@ struct Placement;
 
 // A warp as the timing model sees it. For the host's cache, what every issue reads comes first.
 struct alignas(64) TimedWarp {
-  static constexpr size_t kHotBytes = 192;
+  static constexpr size_t kHotBytes = 320;
 
   const IssueInfo* next = nullptr;  // It issues this micro-op next.
-  const IssueInfo* plan = nullptr;
+  const IssueInfo* join = nullptr;  // This is at Warp::joinPc, or else past every micro-op.
   WorkerStats* stats = nullptr;
   Warp* warp = nullptr;
   Cycle stalledSince = 0;  // This is the cycle after its last issue.
@@ -28,19 +29,20 @@ struct alignas(64) TimedWarp {
   uint8_t subCore = 0;
   uint8_t position = 0;                           // This is its place in its sub-core, by age.
   WarpState stallReason = WarpState::Dependency;  // This is why it is not ready sooner.
-  bool retires = false;                 // It has exited, and leaves once its wait is over.
-  uint32_t joinPc = 0;                  // This copy of Warp::joinPc spares the host a cache miss.
-  const uint8_t* isResident = nullptr;  // This is that of `code`.
+  bool retires = false;    // It has exited, and leaves once its wait is over.
+  bool isBlocked = false;  // It waits for other warps, as at a barrier.
+  const IssueInfo* plan = nullptr;
 
+  const uint8_t* isResident = nullptr;   // This is that of `code`.
+  WorkerStats* workerStats = nullptr;    // Its launch has one of these for each host thread.
+  std::span<const std::byte> registers;  // This is where the host keeps them.
   // A fence occupies the SM for so long, once the warp's stores are done. Without one, this is 0.
-  alignas(64) Cycle fenceCycles = 0;
-  Cycle startedAt = 0;
+  uint32_t fenceCycles = 0;
   uint32_t fenceLatency = 0;  // The fence ends so long after it has started.
-  uint32_t rowBytes = 0;      // This is the size of its registers on the host.
-  InstructionCache::Kernel* code = nullptr;
-  Placement* placement = nullptr;
-  WorkerStats* workerStats = nullptr;  // Its launch has one of these for each host thread.
   Scoreboard scoreboard;
+  Cycle startedAt = 0;
+  Placement* placement = nullptr;
+  InstructionCache::Kernel* code = nullptr;
 };
 
 // A warp scheduler with its warps and its pipelined units, which NVIDIA calls an SM sub partition.
@@ -58,12 +60,14 @@ class alignas(64) SubCore {
   void admit(TimedWarp& warp);
   void dismiss(const TimedWarp& warp);
 
-  // Calls visit(warp) for each warp that may issue in the window.
-  template <class Visit>
-  void beginWindow(Cycle start, Cycle end, Visit visit) {
+  void beginWindow(Cycle start, Cycle end) {
     starved_ = 0;
-    if (end - epoch_ >= kDistant) rebase(start);
-    for (uint32_t due = dueBy(end - 1); due != 0; due &= due - 1)
+    if (end - epoch_ >= kDistant - kLongestHold) rebase(start);
+  }
+  // Calls visit(warp) for each warp that may issue before `end`.
+  template <class Visit>
+  void forEachDue(Cycle end, Visit visit) const {
+    for (uint32_t due = size_ == 0 ? 0 : dueBy(end - 1); due != 0; due &= due - 1)
       visit(*warps_[std::countr_zero(due)]);
   }
   // For this window, puts first the warps that have been ready since before `since`. Without this,
@@ -77,13 +81,7 @@ class alignas(64) SubCore {
   void unschedule(const TimedWarp& warp) { set(warp.position, kUnscheduled, 0); }
 
   // Marks the unit as busy until then, and delays each warp whose next micro-op needs it.
-  void occupy(unsigned unit, Cycle until) {
-    freeAt_[unit] = std::max(freeAt_[unit], until);
-    const auto bit = static_cast<int16_t>(1U << unit);
-    const int16_t time = relative(until);
-    forEachBatch(
-        [&](Batch& batch, unsigned /*first*/) { batch.issueAt.raise(batch.units, bit, time); });
-  }
+  void occupy(unsigned unit, Cycle until) { occupy(unit, static_cast<int16_t>(1U << unit), until); }
 
   // Returns the cycle of its next issue, from `from` on. With no work, that is past the window.
   Cycle nextIssue(Cycle from) {
@@ -94,18 +92,32 @@ class alignas(64) SubCore {
     return std::max(epoch_ + earliest, from);
   }
 
-  // Picks the warp to issue at `nextIssue`. The caller must then schedule or unschedule it.
-  TimedWarp& select(Cycle now) {
+  // Returns the position of the warp that would issue at `now`, which must be `nextIssue`.
+  unsigned pick(Cycle now) const {
     uint32_t candidates = dueBy(now);
     if ((candidates & starved_) != 0) [[unlikely]]
       candidates &= starved_;
-    // The built-in scheduler keeps to the warp that issued last, or else takes the youngest.
-    const unsigned position =
-        scheduler ? askScheduler(candidates, now)
-                  : std::bit_width((candidates & last_) != 0 ? last_ : candidates) - 1;
+    if (scheduler) [[unlikely]]
+      return askScheduler(candidates, now);
+    return pickGreedily(candidates);
+  }
+  TimedWarp& warpAt(unsigned position) const { return *warps_[position]; }
+  // Returns the picked warp, which now issues. The caller must then schedule or unschedule it.
+  TimedWarp& take(unsigned position) {
     last_ = 1U << position;
     return *warps_[position];
   }
+  // Occupies the units of a micro-op that issues at `now`.
+  void occupy(const IssueInfo& info, Cycle now) {
+    occupy(info.heldUnit, info.heldBit, now + info.heldCycles);
+    if (info.holdsBoth) occupy(info.units[1], now + info.busy[1]);
+  }
+
+  // Says whether it may run ahead of the other sub-cores, through a Sprint.
+  bool maySprint() const { return size_ <= kBatchSize && starved_ == 0 && !scheduler; }
+  template <bool kHasAvx2>
+  class Sprint;
+
   // Returns the first cycle in which the warp is ready and its units are free.
   Cycle issueTimeOf(const TimedWarp& warp) const {
     return std::max(warp.readyAt,
@@ -113,6 +125,9 @@ class alignas(64) SubCore {
   }
 
   HostedPolicy<WarpScheduler> scheduler;  // This is empty for `greedy_then_youngest`.
+  // These tell the SM whether other sub-cores can give this one work.
+  unsigned blockedWarps = 0;
+  bool hasPollers = false;  // A warp has slept at an mbarrier since it last had no warps.
 
  private:
   static constexpr unsigned kBatchSize = WarpVector::kSize;
@@ -138,6 +153,19 @@ class alignas(64) SubCore {
     return static_cast<int16_t>(std::min<int64_t>(ahead & ~(ahead >> 63), kDistant));
   }
 
+  void occupy(unsigned unit, int16_t bit, Cycle until) {
+    freeAt_[unit] = std::max(freeAt_[unit], until);
+    const int16_t time = relative(until);
+    forEachBatch(
+        [&](Batch& batch, unsigned /*first*/) { batch.issueAt.raise(batch.units, bit, time); });
+  }
+
+  // The built-in scheduler keeps to the warp that issued last, or else takes the youngest. The mask
+  // spares the host a branch.
+  unsigned pickGreedily(uint32_t candidates) const {
+    return 31 ^ __builtin_clz(candidates & (last_ | (0U - ((candidates & last_) == 0))));
+  }
+
   void set(unsigned position, int16_t time, uint16_t units) {
     const WarpVector mask = WarpVector::only(position % kBatchSize);
     Batch& batch = batches_[position / kBatchSize];
@@ -146,12 +174,12 @@ class alignas(64) SubCore {
   }
 
   // Returns a bit for each warp that can issue by `now`.
-  uint32_t dueBy(Cycle now) {
-    uint32_t due = 0;
-    forEachBatch([&](Batch& batch, unsigned first) {
-      due |= batch.issueAt.atMost(static_cast<int16_t>(now - epoch_)) << first;
-    });
-    return due;
+  uint32_t dueBy(Cycle now) const {
+    const auto time = static_cast<int16_t>(now - epoch_);
+    const uint32_t due = batches_[0].issueAt.atMost(time);
+    if (size_ <= kBatchSize) [[likely]]
+      return due;
+    return due | batches_[1].issueAt.atMost(time) << kBatchSize;
   }
 
   bool isScheduled(unsigned position) const {
@@ -167,8 +195,54 @@ class alignas(64) SubCore {
   uint32_t last_ = 0;  // This is the bit of the warp that issued last.
   uint32_t starved_ = 0;
   unsigned size_ = 0;
-  std::array<Cycle, kNoUnit + 1> freeAt_{};
+  std::array<Cycle, kIgnoredUnit + 1> freeAt_{};
   std::array<TimedWarp*, kMaxWarpsPerSubCore> warps_{};  // The oldest comes first.
+};
+
+// Does the work of `pick`, `occupy`, `schedule` and `nextIssue` for a series of issues. It only
+// tunes the host, in whose registers the sub-core's vectors stay meanwhile.
+template <bool kHasAvx2>
+class SubCore::Sprint {
+ public:
+  explicit Sprint(SubCore& subCore)
+      : subCore_(subCore),
+        issueAt_(subCore.batches_[0].issueAt),
+        units_(subCore.batches_[0].units),
+        epoch_(subCore.epoch_) {}
+  Sprint(const Sprint&) = delete;
+  Sprint& operator=(const Sprint&) = delete;
+  ~Sprint() { subCore_.batches_[0] = {issueAt_, units_}; }
+
+  unsigned pick(Cycle now) const {
+    return subCore_.pickGreedily(issueAt_.atMost(static_cast<int16_t>(now - epoch_)));
+  }
+  void occupy(const IssueInfo& info, Cycle now) {
+    hold(info.heldUnit, info.heldBit, now + info.heldCycles);
+    if (info.holdsBoth)
+      hold(info.units[1], static_cast<int16_t>(1U << info.units[1]), now + info.busy[1]);
+  }
+  // Schedules the warp, and returns the cycle of the next issue from `from` on.
+  Cycle schedule(const TimedWarp& warp, unsigned position, Cycle from) {
+    const WarpVector own = WarpVector::only(position);
+    // The others are searched first, which the host can do while it works out this warp's time.
+    issueAt_.set(own, kUnscheduled);
+    const Cycle others = epoch_ + (kHasAvx2 ? issueAt_.leastQuickly() : issueAt_.least());
+    const Cycle at = subCore_.issueTimeOf(warp);
+    issueAt_.set(own, static_cast<int16_t>(std::min<Cycle>(at - epoch_, kDistant)));
+    units_.set(own, static_cast<int16_t>(warp.next->unitBits));
+    return std::max(std::min(others, at), from);
+  }
+
+ private:
+  void hold(unsigned unit, int16_t bit, Cycle until) {
+    subCore_.freeAt_[unit] = until;
+    issueAt_.raise(units_, bit, static_cast<int16_t>(until - epoch_));
+  }
+
+  SubCore& subCore_;
+  WarpVector issueAt_;
+  WarpVector units_;
+  Cycle epoch_;
 };
 
 }  // namespace heddle::sim

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "sim/execute/instructions/host_vectors.h"
 #include "sim/execute/instructions/memory/load_store.h"
 #include "sim/execute/instructions/word_table.h"
 
@@ -59,33 +60,37 @@ bool deliverNearby(WarpRegisters& warp, const Uop& uop, const Row& addresses, co
   if constexpr (kWords == 0 || std::is_same_v<Lanes, PortableLanes>) {
     return false;
   } else {
+    using Words = typename HostOps<Lanes>::Words;
     using Part = typename Lanes::Part;
     constexpr unsigned kPartLanes = kWarpSize / Lanes::kParts;
     constexpr uint32_t kBytes = 4 * kWords;
-    std::array<const std::byte*, Lanes::kParts> tables;
+    if (region.bytes < sizeof(Words)) return false;
+    const uint32_t lastOffset = (region.bytes - sizeof(Words)) & -kBytes;
+    std::array<uint32_t, Lanes::kParts> offsets;
     Row distances;
-    bool strays = false;
 #pragma GCC unroll 4
     for (unsigned part = 0; part < Lanes::kParts; ++part) {
       const LaneMask fromPart = std::rotr(lanes, static_cast<int>(part * kPartLanes));
       const uint32_t first = addresses[(firstLane(fromPart) + part * kPartLanes) % kWarpSize];
-      const uint32_t offset = first - region.low;
-      strays |= uint64_t{offset} + sizeof(Part) > region.bytes || offset % kBytes != 0;
-      tables[part] = region.host + (strays ? 0 : offset);
-      for (unsigned lane = part * kPartLanes; lane < (part + 1) * kPartLanes; ++lane)
-        distances[lane] = addresses[lane] - first;
+      // The vector of memory starts at the first lane's word, unless the region ends too soon.
+      offsets[part] = std::min((first - region.low) & -kBytes, lastOffset);
+      storeVector(&distances, part,
+                  loadVector<Words>(&addresses, part) - (region.low + offsets[part]));
     }
-    const auto stray = [&](unsigned lane) {
-      return distances[lane] & ~uint32_t{sizeof(Part) - kBytes};
-    };
-    if (strays || !noLaneOf<Lanes>(lanes, stray)) return false;
+    Row strays;
+#pragma GCC unroll 4
+    for (unsigned part = 0; part < Lanes::kParts; ++part)
+      storeVector(&strays, part,
+                  loadVector<Words>(&distances, part) & ~uint32_t{sizeof(Words) - kBytes});
+    if (!isZeroIn<Lanes>(strays, lanes)) return false;
 #pragma GCC unroll 4
     for (int word = 0; word < int{kWords}; ++word) {
       Row row;
 #pragma GCC unroll 4
-      for (unsigned part = 0; part < Lanes::kParts; ++part)
-        pickWords(Lanes::parts(row)[part], tables[part],
-                  (Lanes::parts(distances)[part] >> 2) + word);
+      for (unsigned part = 0; part < Lanes::kParts; ++part) {
+        pickWords(Lanes::parts(row)[part], region.host + offsets[part],
+                  (loadVector<Part>(&distances, part) >> 2) + word);
+      }
       writeLanes<Lanes>(warp.ownRow(uop.destination(word)), row, lanes);
     }
     return true;
@@ -246,18 +251,23 @@ struct Load {
     return {detail.space, shape.pieces * shape.pieceBytes, Verb::Reads, 0, uop.offsets[0]};
   }
 
+  // This is the commonest case of `goStraight`, for a whole warp.
   template <class Lanes>
-  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Region& region,
-                         LaneMask lanes) {
+  static bool goQuickly(WarpRegisters& warp, const Uop& uop, const Row& addresses,
+                        const Region& region) {
+    if constexpr (kWordsOf<Shape> != 0) {
+      return deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, kAllLanes);
+    }
+    return false;
+  }
+
+  template <class Lanes>
+  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Row& addresses,
+                         const Region& region, LaneMask lanes) {
     const Shape shape(detailOf<AccessDetail>(uop));
     const unsigned bytes = shape.pieces * shape.pieceBytes;
-    const Operand* sources = uop.operands + shape.pieces;
-    if (region.isWide && !sharesHighWord<Lanes>(warp, sources[1], region, lanes)) return false;
-    const Row& addresses = warp.row(sources[0]);
-    // The constant lets the compiler drop the masks.
-    if (lanes == kAllLanes
-            ? deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, kAllLanes)
-            : deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, lanes)) {
+    if (!std::has_single_bit(lanes) &&
+        deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, lanes)) {
       return true;
     }
     if (const std::byte* from = findConsecutive<Lanes>(addresses, region, bytes, lanes)) {

@@ -60,21 +60,20 @@ inline Region regionAround(Warp& warp, const Uop& uop, const AddressUse& use, La
   return region;
 }
 
-// Whether the word is zero in all of `lanes`.
-template <class Lanes, class WordOf>
-bool noLaneOf(LaneMask lanes, WordOf wordOf) {
-  if (lanes == kAllLanes) return noLane<Lanes>(wordOf);
+// Whether the row is zero in all of `lanes`.
+template <class Lanes>
+bool isZeroIn(const Row& row, LaneMask lanes) {
+  if (lanes == kAllLanes) return Lanes::isZero(row);
   Row chosen;
   Lanes::expand(chosen, lanes);
-  return noLane<Lanes>([&](unsigned lane) { return wordOf(lane) & chosen[lane]; });
+  return noLane<Lanes>([&](unsigned lane) { return row[lane] & chosen[lane]; });
 }
 
 template <class Lanes>
-bool sharesHighWord(const WarpRegisters& registers, Operand high, const Region& region,
-                    LaneMask lanes) {
-  if (!region.isWide) return true;
-  const Row& words = registers.row(high);
-  return noLaneOf<Lanes>(lanes, [&](unsigned lane) { return words[lane] ^ region.high; });
+bool sharesHighWord(const Row& words, const Region& region, LaneMask lanes) {
+  Row differences;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) differences[lane] = words[lane] ^ region.high;
+  return isZeroIn<Lanes>(differences, lanes);
 }
 
 // Returns the bytes that a whole warp accesses, if its lanes follow each other inside the region.
@@ -120,7 +119,7 @@ void trackGroup(WarpGroup group, const Uop& uop, const AddressUse& use, const Re
   forEachWarp(group, uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
     std::byte* const first =
         findConsecutive<Lanes>(warp.row(uop.source(0)), region, use.bytes, lanes);
-    if (first == nullptr || !sharesHighWord<Lanes>(warp, uop.source(1), region, lanes)) {
+    if (first == nullptr || !sharesHighWord<Lanes>(warp.row(uop.source(1)), region, lanes)) {
       forEachSpread<Lanes>(Warp::of(warp), uop, use, lanes, [](const Spread& /*spread*/) {});
       return;
     }
@@ -133,53 +132,78 @@ void trackGroup(WarpGroup group, const Uop& uop, const AddressUse& use, const Re
   noteRange();
 }
 
-// Makes the two handlers of a load or store. `Access` is the general semantic, and also has
-// `useOf` and `goStraight`, which does a warp's access if it lies in the region.
+// Makes the two handlers of a load or store. `Access` is the general semantic. It also has `useOf`,
+// and `goStraight` and `goQuickly`, which do a warp's access if it lies in the region.
 template <class Access>
 struct Straight {
   template <class Lanes>
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     Warp& warp = Warp::of(registers);
-    const Processor& processor = *warp.processor;
-    if (mayGoStraight(processor, detailOf<AccessDetail>(uop)) && processor.tracker == nullptr &&
-        !warp.spin.wantsAccesses()) {
-      const Region region = regionAround(warp, uop, Access::useOf(uop), lanes);
-      if (Access::template goStraight<Lanes>(warp, uop, region, lanes)) return;
+    if (mayGoStraight(*warp.processor, detailOf<AccessDetail>(uop)) &&
+        warp.processor->tracker == nullptr) {
+      Handlers<Alone>::at(Lanes{})(registers, uop, lanes);
+    } else {
+      Handlers<Access>::at(Lanes{})(registers, uop, lanes);
     }
-    Handlers<Access>::at(Lanes{})(registers, uop, lanes);
   }
 
   template <class Lanes>
   static void runGroup(WarpGroup group, const Uop& uop) {
-    const AddressUse use = Access::useOf(uop);
-    Region region;
-    for (WarpGroup left = group; !left.empty(); left = left.subspan(1)) {
-      Warp& warp = Warp::of(*left.front());
-      const LaneMask lanes = warp.active & warp.predicate(uop.guard);
-      if (lanes == 0) continue;
-      if (mayGoStraight(*warp.processor, detailOf<AccessDetail>(uop)))
-        region = regionAround(warp, uop, use, lanes);
-      if (region.isGlobal && warp.processor->tracker != nullptr)
-        Handlers<Tracked>::groupAt(Lanes{})(left, uop);
-      break;
+    const auto lanesOf = [&](const WarpRegisters* warp) {
+      return warp->active & warp->predicate(uop.guard);
+    };
+    while (lanesOf(group.front()) == 0) {
+      group = group.subspan(1);
+      if (group.empty()) return;
     }
-    forEachWarp(group, uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
-      if (Warp::of(warp).spin.wantsAccesses() ||
-          !Access::template goStraight<Lanes>(warp, uop, region, lanes)) [[unlikely]] {
-        Handlers<Straight>::at(Lanes{})(warp, uop, lanes);
-      }
+    Warp& first = Warp::of(*group.front());
+    const AddressUse use = Access::useOf(uop);
+    const Region region = mayGoStraight(*first.processor, detailOf<AccessDetail>(uop))
+                              ? regionAround(first, uop, use, lanesOf(&first))
+                              : Region{};
+    if (region.isGlobal && first.processor->tracker != nullptr)
+      trackGroup<Lanes>(group, uop, use, region);
+    const size_t done = region.isWide ? runQuickly<Lanes, true>(group, uop, region)
+                                      : runQuickly<Lanes, false>(group, uop, region);
+    forEachWarp(group.subspan(done), uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
+      if (!runWithin<Lanes>(Warp::of(warp), uop, region, lanes)) [[unlikely]]
+        run<Lanes>(warp, uop, lanes);
     });
   }
 
  private:
-  // This keeps the tracker's code out of the common path. The group's first warp has lanes.
-  struct Tracked {
+  template <class Lanes>
+  static bool runWithin(Warp& warp, const Uop& uop, const Region& region, LaneMask lanes) {
+    return !warp.spin.wantsAccesses() &&
+           (!region.isWide || sharesHighWord<Lanes>(warp.row(uop.source(1)), region, lanes)) &&
+           Access::template goStraight<Lanes>(warp, uop, warp.row(uop.source(0)), region, lanes);
+  }
+
+  // Returns how many of the first warps it has served.
+  template <class Lanes, bool kIsWide>
+  static size_t runQuickly(WarpGroup group, const Uop& uop, const Region region) {
+    const Operand guard = uop.guard;
+    const Operand low = uop.source(0);
+    const Operand high = uop.source(kIsWide ? 1 : 0);
+    if (!low.isRow() || !high.isRow()) return 0;
+    size_t done = 0;
+    for (; done < group.size(); ++done) {
+      Warp& warp = Warp::of(*group[done]);
+      if ((warp.active & warp.predicate(guard)) != kAllLanes || warp.spin.wantsAccesses() ||
+          (kIsWide && !sharesHighWord<Lanes>(warp.ownRow(high), region, kAllLanes)) ||
+          !Access::template goQuickly<Lanes>(warp, uop, warp.ownRow(low), region)) {
+        break;
+      }
+    }
+    return done;
+  }
+
+  struct Alone {
     template <class Lanes>
-    static void runGroup(WarpGroup group, const Uop& uop) {
-      Warp& first = Warp::of(*group.front());
-      const AddressUse use = Access::useOf(uop);
-      const LaneMask lanes = first.active & first.predicate(uop.guard);
-      trackGroup<Lanes>(group, uop, use, regionAround(first, uop, use, lanes));
+    static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+      Warp& warp = Warp::of(registers);
+      if (!runWithin<Lanes>(warp, uop, regionAround(warp, uop, Access::useOf(uop), lanes), lanes))
+        Handlers<Access>::at(Lanes{})(registers, uop, lanes);
     }
   };
 };

@@ -142,21 +142,29 @@ struct Store {
     return {detail.space, shape.pieces * shape.pieceBytes, Verb::Writes, 0, uop.offsets[0]};
   }
 
+  // This is the commonest case of `goStraight`, for a whole warp.
   template <class Lanes>
-  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Region& region,
-                         LaneMask lanes) {
+  static bool goQuickly(WarpRegisters& warp, const Uop& uop, const Row& addresses,
+                        const Region& region) {
     const Shape shape(detailOf<AccessDetail>(uop));
     const unsigned bytes = shape.pieces * shape.pieceBytes;
-    if (!sharesHighWord<Lanes>(warp, uop.operands[1], region, lanes)) return false;
-    const Row& addresses = warp.row(uop.operands[0]);
+    std::byte* const to = findConsecutive<Lanes>(addresses, region, bytes, kAllLanes);
+    if (to == nullptr) return false;
     alignas(64) LaneBytes data;
-    if (std::byte* to = findConsecutive<Lanes>(addresses, region, bytes, lanes)) {
-      gather(warp, uop, shape, data);
-      copyAll<Lanes>(to, data, bytes);
-      return true;
-    }
+    gather(warp, uop, shape, data);
+    copyAll<Lanes>(to, data, bytes);
+    return true;
+  }
+
+  template <class Lanes>
+  static bool goStraight(WarpRegisters& warp, const Uop& uop, const Row& addresses,
+                         const Region& region, LaneMask lanes) {
+    if (lanes == kAllLanes && goQuickly<Lanes>(warp, uop, addresses, region)) return true;
+    const Shape shape(detailOf<AccessDetail>(uop));
+    const unsigned bytes = shape.pieces * shape.pieceBytes;
     Row offsets;
     if (!findOffsets<Lanes>(offsets, addresses, region, bytes, lanes)) return false;
+    alignas(64) LaneBytes data;
     gather(warp, uop, shape, data);
     scatter(region.host, offsets, data, bytes, lanes);
     return true;
