@@ -7,9 +7,9 @@
 
 #include "sim/model/config.h"
 #include "sim/model/eviction.h"
+#include "sim/model/prefetch.h"
 #include "sim/timing/host/arena.h"
 #include "sim/timing/host/byte_search.h"
-#include "sim/timing/host/prefetch.h"
 #include "sim/timing/index_hash.h"
 #include "sim/timing/policies/hosted_policy.h"
 #include "sim/timing/policies/replacement_policy.h"

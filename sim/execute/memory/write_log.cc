@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+#include <utility>
 
 namespace heddle::sim {
 namespace {
+
+// This only tunes the host, which prefetches room for so many entries.
+constexpr size_t kAhead = 8;
+static_assert(sizeof(Row) == kLineBytes);
 
 // The bits of bytes [offset, offset + bytes) that fall in one half of a line.
 uint64_t bitsInHalf(unsigned half, unsigned offset, unsigned bytes) {
@@ -16,74 +20,90 @@ uint64_t bitsInHalf(unsigned half, unsigned offset, unsigned bytes) {
 
 }  // namespace
 
-void WriteLog::clear() {
-  for (Entry entry = 1; entry < used_; ++entry) latest_[bucketOf(lines_[entry].line)] = kNone;
-  // Index 0 of each list stands for none.
-  used_ = 1;
-  ++window_;
-  updates_.resize(1);
-  operands_.clear();
+void WriteLog::forgetEntries() {
+  if (bucketBits_ > kLeastBucketBits && 8 * used_ < latest_.size()) --bucketBits_;
+  latest_.assign(size_t{1} << bucketBits_, kNone);
+  used_ = usedRows_ = usedUpdates_ = 1;
+  holdsAtomics_ = false;
   results_.clear();
+  // This window is likely to write too.
+  prefetchOnHost<kAhead * sizeof(Line)>(&lines_[1]);
+  prefetchOnHost<kAhead / 2 * sizeof(Row)>(rows_.data() + 1);
+}
+
+void WriteLog::link(Entry entry) {
+  lines_[entry].earlier = std::exchange(latest_[bucketOf(lines_[entry].line)], entry);
 }
 
 WriteLog::Entry WriteLog::open(uint64_t line, std::byte* host) {
-  if (used_ >= lines_.size()) lines_.resize(used_ + 16);
-  Line& opened = lines_[used_];
-  Entry& latest = latest_[bucketOf(line)];
-  opened.line = line;
-  opened.host = host;
-  opened.touched = {};
-  opened.earlier = latest;
-  opened.firstUpdate = 0;
-  opened.isCommitted = false;
-  return latest = used_++;
+  if (used_ >= lines_.size()) [[unlikely]]
+    lines_.resize(used_ + 2 * kAhead);
+  if (2 * used_ > latest_.size()) [[unlikely]] {
+    bucketBits_ += 2;
+    latest_.assign(size_t{1} << bucketBits_, kNone);
+    for (Entry entry = 1; entry < used_; ++entry) link(entry);
+  }
+  prefetchOnHost(&lines_[used_] + kAhead);
+  lines_[used_] = {.line = line, .host = host};
+  link(used_);
+  return used_++;
+}
+
+uint32_t WriteLog::takeRows(size_t count) {
+  if (usedRows_ + count > rows_.size()) [[unlikely]]
+    rows_.resize(usedRows_ + count + kAhead);
+  prefetchOnHost<sizeof(Row)>(&rows_[usedRows_] + kAhead / 2);
+  return std::exchange(usedRows_, usedRows_ + count);
 }
 
 void WriteLog::touch(Line& line, unsigned offset, unsigned bytes) {
   for (unsigned half = 0; half < 2; ++half) line.touched[half] |= bitsInHalf(half, offset, bytes);
 }
 
-void WriteLog::store(Entry entry, unsigned offset, const void* from, unsigned bytes) {
-  Line& line = lines_[entry];
-  if (bytes == 4 && offset % 4 == 0) {
-    std::memcpy(&line.data[offset], from, 4);
-    line.touched[offset / 64] |= uint64_t{0xf} << offset % 64;
-    return;
-  }
+void WriteLog::storeAny(Line& line, std::byte* to, unsigned offset, const void* from,
+                        unsigned bytes) {
   if (bytes == kLineBytes) {
-    std::memcpy(line.data.data(), from, kLineBytes);
+    std::memcpy(to, from, kLineBytes);
     line.touched.fill(~uint64_t{0});
     return;
   }
-  std::memcpy(&line.data[offset], from, bytes);
+  std::memcpy(to, from, bytes);
   touch(line, offset, bytes);
 }
 
-uint32_t WriteLog::keepOperands(const uint32_t* words, unsigned count) {
-  operands_.insert(operands_.end(), words, words + count);
-  return operands_.size() - count;
+WriteLog::Atomic WriteLog::keep(AtomicFunction function, unsigned bytes,
+                                std::span<const Row> inputs, std::span<Row* const> results) {
+  const Atomic atomic{function, takeRows(inputs.size()), static_cast<uint32_t>(results_.size()),
+                      static_cast<uint16_t>(results.size()), static_cast<uint16_t>(bytes)};
+  std::ranges::copy(inputs, &rows_[atomic.inputs]);
+  for (Row* result : results) results_.push_back(result);
+  holdsAtomics_ = true;
+  return atomic;
 }
 
-uint32_t WriteLog::keepResults(const WarpRegisters& registers, const Uop& uop) {
-  for (unsigned i = 0; i < uop.destinationCount; ++i) {
-    results_.push_back(&registers.row(uop.destination(i)));
-  }
-  return results_.size() - uop.destinationCount;
-}
-
-void WriteLog::update(Entry entry, const Update& update) {
+void WriteLog::update(Entry entry, const Atomic& atomic, LaneMask lanes) {
+  if (usedUpdates_ >= updates_.size()) [[unlikely]]
+    updates_.resize(usedUpdates_ + 2 * kAhead);
   Line& line = lines_[entry];
-  const auto index = static_cast<uint32_t>(updates_.size());
-  (line.firstUpdate == 0 ? line.firstUpdate : updates_[line.lastUpdate].next) = index;
-  line.lastUpdate = index;
-  updates_.push_back(update);
-  touch(line, update.offset, update.bytes);
+  (line.firstUpdate == 0 ? line.firstUpdate : updates_[line.lastUpdate].next) = usedUpdates_;
+  line.lastUpdate = usedUpdates_;
+  line.rows = atomic.inputs;
+  line.touched = {};
+  prefetchOnHost(&updates_[usedUpdates_] + kAhead);
+  updates_[usedUpdates_++] = {atomic, lanes};
 }
 
-bool WriteLog::awaitsAtomic(uint64_t line, unsigned offset, unsigned bytes) const {
+bool WriteLog::awaitsAtomic(uint64_t line, unsigned offset, unsigned bytes) {
   for (Entry entry = latest_[bucketOf(line)]; entry != kNone; entry = lines_[entry].earlier) {
-    const Line& written = lines_[entry];
+    Line& written = lines_[entry];
     if (written.line != line || written.firstUpdate == 0) continue;
+    const bool isKnown = (written.touched[0] | written.touched[1]) != 0;
+    for (uint32_t index = isKnown ? 0 : written.firstUpdate; index != 0;
+         index = updates_[index].next) {
+      const Atomic& atomic = updates_[index].atomic;
+      for (LaneMask lanes = updates_[index].lanes; lanes != 0; lanes &= lanes - 1)
+        touch(written, rows_[atomic.inputs][firstLane(lanes)], atomic.bytes);
+    }
     if ((written.touched[0] & bitsInHalf(0, offset, bytes)) != 0 ||
         (written.touched[1] & bitsInHalf(1, offset, bytes)) != 0) {
       return true;
@@ -94,24 +114,23 @@ bool WriteLog::awaitsAtomic(uint64_t line, unsigned offset, unsigned bytes) cons
 
 void WriteLog::apply(const Line& line, std::byte* bytes, bool deliversResults) const {
   for (uint32_t index = line.firstUpdate; index != 0; index = updates_[index].next) {
-    const Update& update = updates_[index];
-    std::array<uint32_t, kMaxAtomicWords> old;
-    const uint32_t* operands = operands_.data() + update.operands;
-    update.function(bytes + update.offset, operands, operands + update.operandWords, old.data());
-    for (unsigned word = 0; deliversResults && word < update.resultWords; ++word) {
-      (*results_[update.results + word])[update.lane] = old[word];
-    }
+    const Atomic& atomic = updates_[index].atomic;
+    atomic.function.forLanes(
+        bytes, updates_[index].lanes, &rows_[atomic.inputs],
+        std::span(results_).subspan(atomic.results, deliversResults ? atomic.resultCount : 0));
   }
   if (line.firstUpdate != 0) return;
+  const auto* data = reinterpret_cast<const std::byte*>(rows_.data() + line.rows);
   if ((line.touched[0] & line.touched[1]) == ~uint64_t{0}) {
-    std::memcpy(bytes, line.data.data(), kLineBytes);
+    std::memcpy(bytes, data, kLineBytes);
     return;
   }
   for (unsigned half = 0; half < 2; ++half) {
+    // Each trip copies the lowest run of touched bytes. Adding its lowest bit carries through it.
     for (uint64_t rest = line.touched[half]; rest != 0;) {
       const unsigned first = std::countr_zero(rest);
       const unsigned at = half * 64 + first;
-      std::memcpy(bytes + at, &line.data[at], std::countr_one(rest >> first));
+      std::memcpy(bytes + at, data + at, std::countr_one(rest >> first));
       rest &= rest + (uint64_t{1} << first);
     }
   }

@@ -92,38 +92,40 @@ uint32_t onPair(uint32_t a, uint32_t b) {
          onHalf<Format, kFunction>(a, b);
 }
 
+template <class T, auto kFunction, unsigned kCount = 1>
+constexpr auto kUpdate = AtomicFunction::of<update<T, kFunction, kCount>, kCount * kWordsOf<T>>();
+
 template <class T, auto kFunction>
 AtomicFunction vectorFunction(unsigned width) {
   switch (width) {
     case 1:
-      return update<T, kFunction, 1>;
+      return kUpdate<T, kFunction, 1>;
     case 2:
-      return update<T, kFunction, 2>;
+      return kUpdate<T, kFunction, 2>;
     case 4:
-      return update<T, kFunction, 4>;
+      return kUpdate<T, kFunction, 4>;
     case 8:
-      return update<T, kFunction, 8>;
+      return kUpdate<T, kFunction, 8>;
     default:
       return nullptr;
   }
 }
 
 template <class Format, auto kFunction>
-AtomicFunction halvesFunction(const isa::Operation& operation) {
-  return elementsOf(operation.type()) == 2
-             ? vectorFunction<uint32_t, onPair<Format, kFunction>>(operation.vectorWidth)
-             : vectorFunction<uint16_t, onHalf<Format, kFunction>>(operation.vectorWidth);
+AtomicFunction halvesFunction(Type type, unsigned width) {
+  return elementsOf(type) == 2 ? vectorFunction<uint32_t, onPair<Format, kFunction>>(width)
+                               : vectorFunction<uint16_t, onHalf<Format, kFunction>>(width);
 }
 
 template <class Format>
-AtomicFunction halfFunction(const isa::Operation& operation, Modifier name) {
+AtomicFunction halfFunction(Modifier name, Type type, unsigned width) {
   switch (name) {
     case Modifier::Add:
-      return halvesFunction<Format, add<float>>(operation);
+      return halvesFunction<Format, add<float>>(type, width);
     case Modifier::Min:
-      return halvesFunction<Format, extremeNumber<false, float>>(operation);
+      return halvesFunction<Format, extremeNumber<false, float>>(type, width);
     case Modifier::Max:
-      return halvesFunction<Format, extremeNumber<true, float>>(operation);
+      return halvesFunction<Format, extremeNumber<true, float>>(type, width);
     default:
       return nullptr;
   }
@@ -131,8 +133,8 @@ AtomicFunction halfFunction(const isa::Operation& operation, Modifier name) {
 
 template <class T>
 AtomicFunction replacingFunction(Modifier name) {
-  if (name == Modifier::Cas) return compareAndSwap<T>;
-  if (name == Modifier::Exch) return update<T, exchange<T>>;
+  if (name == Modifier::Cas) return AtomicFunction::of<compareAndSwap<T>, kWordsOf<T>, true>();
+  if (name == Modifier::Exch) return kUpdate<T, exchange<T>>;
   return nullptr;
 }
 
@@ -141,23 +143,23 @@ AtomicFunction integerFunction(Modifier name, bool isSigned) {
   using Signed = std::make_signed_t<T>;
   switch (name) {
     case Modifier::Add:
-      return update<T, add<T>>;
+      return kUpdate<T, add<T>>;
     case Modifier::And:
-      return update<T, bitAnd<T>>;
+      return kUpdate<T, bitAnd<T>>;
     case Modifier::Or:
-      return update<T, bitOr<T>>;
+      return kUpdate<T, bitOr<T>>;
     case Modifier::Xor:
-      return update<T, bitXor<T>>;
+      return kUpdate<T, bitXor<T>>;
     case Modifier::Inc:
-      return update<T, increment<T>>;
+      return kUpdate<T, increment<T>>;
     case Modifier::Dec:
-      return update<T, decrement<T>>;
+      return kUpdate<T, decrement<T>>;
     case Modifier::Min:
-      if (isSigned) return update<Signed, extreme<Signed, false>>;
-      return update<T, extreme<T, false>>;
+      if (isSigned) return kUpdate<Signed, extreme<Signed, false>>;
+      return kUpdate<T, extreme<T, false>>;
     case Modifier::Max:
-      if (isSigned) return update<Signed, extreme<Signed, true>>;
-      return update<T, extreme<T, true>>;
+      if (isSigned) return kUpdate<Signed, extreme<Signed, true>>;
+      return kUpdate<T, extreme<T, true>>;
     default:
       return replacingFunction<T>(name);
   }
@@ -165,27 +167,24 @@ AtomicFunction integerFunction(Modifier name, bool isSigned) {
 
 }  // namespace
 
-AtomicFunction atomicFunctionFor(const isa::Operation& operation, isa::StateSpace space) {
+AtomicFunction atomicFunctionFor(Modifier name, Type type, unsigned width, isa::StateSpace space) {
   using enum Modifier;
-  const Modifier name =
-      operation.modifiers.firstOf({And, Or, Xor, Cas, Exch, Add, Inc, Dec, Min, Max});
-  const Type type = operation.type();
   switch (type) {
     case Type::F16:
     case Type::F16x2:
-      return halfFunction<Half>(operation, name);
+      return halfFunction<Half>(name, type, width);
     case Type::BF16:
     case Type::BF16x2:
-      return halfFunction<Bfloat>(operation, name);
+      return halfFunction<Bfloat>(name, type, width);
     case Type::F32:
       if (name != Add) return replacingFunction<uint32_t>(name);
       if (space == isa::StateSpace::Shared || space == isa::StateSpace::SharedCluster) {
-        return vectorFunction<float, addSingle>(operation.vectorWidth);
+        return vectorFunction<float, addSingle>(width);
       }
-      return vectorFunction<float, addFlushing>(operation.vectorWidth);
+      return vectorFunction<float, addFlushing>(width);
     case Type::F64:
       if (name != Add) return replacingFunction<uint64_t>(name);
-      return update<double, addDouble>;
+      return kUpdate<double, addDouble>;
     case Type::B16:
       return replacingFunction<uint16_t>(name);
     case Type::B128:
@@ -201,6 +200,13 @@ AtomicFunction atomicFunctionFor(const isa::Operation& operation, isa::StateSpac
     default:
       return nullptr;
   }
+}
+
+AtomicFunction atomicFunctionFor(const isa::Operation& operation, isa::StateSpace space) {
+  using enum Modifier;
+  return atomicFunctionFor(
+      operation.modifiers.firstOf({And, Or, Xor, Cas, Exch, Add, Inc, Dec, Min, Max}),
+      operation.type(), operation.vectorWidth, space);
 }
 
 }  // namespace heddle::sim

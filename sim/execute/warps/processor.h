@@ -113,6 +113,10 @@ class Processor {
   // The mbarrier that the warp waits for has changed phase.
   virtual void wakeFromMbarrier(Warp& warp, bool remote) = 0;
 
+  // This only tunes the host. A timed load from global memory is about to read its data, and has
+  // added its lines to the request from this index on.
+  virtual void expectLoad(const Spread& /*spread*/, size_t /*firstLine*/) {}
+
   // Returns the allocation that holds the address, or null. An instruction tends to keep to one
   // allocation, so the host caches the last one by `site`, which stands for the instruction.
   const Allocation* allocationAt(Address address, uint32_t site) {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "sim/model/prefetch.h"
 #include "sim/timing/host/index_set.h"
-#include "sim/timing/host/prefetch.h"
 
 namespace heddle::sim {
 

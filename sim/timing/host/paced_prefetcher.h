@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/timing/host/prefetch.h"
+#include "sim/model/prefetch.h"
 
 namespace heddle::sim {
 

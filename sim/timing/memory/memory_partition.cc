@@ -368,7 +368,7 @@ void MemoryPartition::commitWrites(std::span<const L2Request> fresh) {
   pipelineOnHost<kWritesAhead>(
       std::span(writes).first(count),
       [&](const Write& write) { logs_[write.sm]->prefetch(write.entry); },
-      [&](const Write& write) { logs_[write.sm]->prefetchTarget(write.entry); },
+      [&](const Write& write) { logs_[write.sm]->prefetchContents(write.entry); },
       [&](const Write& write) { logs_[write.sm]->commit(write.entry); });
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using Kind = LineAccess::Kind;
 
-// These only tune the host. It prefetches so many free MSHRs, and the L1's sets for so many
+// These only tune the host. It prefetches so many free MSHRs, and the data and tags of so many
 // adjacent lines, since other warps tend to want those next.
 constexpr unsigned kMshrsAhead = 10;
 constexpr LineNumber kAdjacentLines = 8;
@@ -201,21 +201,26 @@ inline Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Origin& ori
   return ready;
 }
 
-inline void LoadStoreUnit::prefetchTags(std::span<const LineAccess> lines) {
-  if (lines.size() > 2) {
-    for (const LineAccess& access : lines) l1_.prefetch(static_cast<LineNumber>(access.line));
+void LoadStoreUnit::prefetchForLoad(const Spread& spread, std::span<const LineAccess> lines) {
+  const bool usesL1 = lines.front().kind == Kind::Load;
+  if (spread.pattern == Spread::Pattern::Same || spread.highest >= kAdjacentLines * kLineBytes) {
+    for (const LineAccess& access : lines.first(usesL1 ? lines.size() : 0))
+      l1_.prefetch(static_cast<LineNumber>(access.line));
     return;
   }
   const LineNumber group = static_cast<LineNumber>(lines.front().line) / kAdjacentLines;
   if (std::exchange(recentGroups_[fibonacciHash<4>(group)], group) == group) return;
-  for (LineNumber line = 0; line < kAdjacentLines; ++line)
+  for (LineNumber line = 0; line < (usesL1 ? kAdjacentLines : 0); ++line)
     l1_.prefetch(group * kAdjacentLines + line);
+  // The next group is likely to be wanted too, by this block or by the one on the next SM.
+  constexpr size_t kGroupBytes = kAdjacentLines * kLineBytes;
+  prefetchOnHost<2 * kGroupBytes>(reinterpret_cast<const void*>(
+      reinterpret_cast<uintptr_t>(spread.place.host) - spread.place.address % kGroupBytes));
 }
 
 Cycle LoadStoreUnit::accessLines(const TimingRequest& request, const Origin& origin, Cycle now,
                                  Cycle filled, Counters& counters) {
   countRequest(request, counters);
-  if (request.lines.front().kind == Kind::Load) prefetchTags(request.lines);
   for (const LineAccess& access : request.lines) {
     if (access.kind == Kind::Load) {
       filled = std::max(filled, loadLine(access, origin, now, counters));

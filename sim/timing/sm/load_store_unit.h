@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/execute/warps/access.h"
 #include "sim/execute/warps/processor.h"
 #include "sim/timing/host/pool.h"
 #include "sim/timing/memory/interconnect.h"
@@ -81,6 +82,8 @@ class LoadStoreUnit {
   // and then the warps that wait in those.
   void prefetchMshrs() const;
   void prefetchWaiters() const;
+  // This does the same for the tags and the data of a load that is being executed.
+  void prefetchForLoad(const Spread& spread, std::span<const LineAccess> lines);
 
  private:
   // A warp that waits in an MSHR, or none for a request that no warp awaits. Its slot is ready
@@ -127,7 +130,6 @@ class LoadStoreUnit {
   Cycle accessLines(const TimingRequest& request, const Origin& origin, Cycle now, Cycle filled,
                     Counters& counters);
   Cycle loadLine(const LineAccess& access, const Origin& origin, Cycle now, Counters& counters);
-  void prefetchTags(std::span<const LineAccess> lines);
   CacheLine& lineFor(LineNumber number);
   uint32_t send(const LineAccess& access, const Origin& origin, Cycle now);
   uint32_t tagPasses(const TimingRequest& request) const;

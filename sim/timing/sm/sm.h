@@ -76,6 +76,9 @@ class Sm final : public Processor {
 
   void wake(Warp& warp, uint32_t participants, bool remote) override;
   void wakeFromMbarrier(Warp& warp, bool remote) override;
+  void expectLoad(const Spread& spread, size_t firstLine) override {
+    loadStore_.prefetchForLoad(spread, std::span(request.lines).subspan(firstLine));
+  }
 
   std::vector<Placement*> finished;  // The last warp of each of these ended on this SM.
 

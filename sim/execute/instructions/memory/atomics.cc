@@ -15,38 +15,37 @@ constexpr std::array kOperators{Modifier::None, Modifier::Add, Modifier::Min, Mo
 struct AtomicDetail {
   Reduction reduction;
   StateSpace space = StateSpace::Generic;
-  uint8_t words : 5 = 0;  // of each operand
   bool isBlockScoped : 1 = false;
   bool acquires : 1 = false;
   bool releases : 1 = false;
 };
 
-// A lane's b, and then its c if it has one.
-using Operands = std::array<uint32_t, 2 * kMaxAtomicWords>;
-
-unsigned readOperands(const Warp& warp, const Uop& uop, unsigned lane, Operands& operands) {
-  const unsigned first = MemoryAccess::addressWidth(detailOf<AtomicDetail>(uop).space);
-  for (unsigned source = first; source < uop.sourceCount; ++source) {
-    operands[source - first] = sourceWord(warp, uop, source, lane);
+// An atomic's operands and results, as AtomicFunction::forLanes takes them.
+class Rows {
+ public:
+  template <class Lanes>
+  Rows(Lanes /*level*/, const Warp& warp, const Uop& uop, const Row& offsets)
+      : resultCount_(uop.destinationCount) {
+    Lanes::copy(inputs_[0], offsets);
+    const unsigned first = MemoryAccess::addressWidth(detailOf<AtomicDetail>(uop).space);
+    for (unsigned source = first; source < uop.sourceCount; ++source)
+      Lanes::copy(inputs_[inputCount_++], warp.row(uop.source(source)));
+    for (unsigned i = 0; i < resultCount_; ++i) results_[i] = &warp.row(uop.destination(i));
   }
-  return uop.sourceCount - first;
-}
 
-void updateNow(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction function) {
-  const unsigned words = detailOf<AtomicDetail>(uop).words;
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    Operands operands;
-    readOperands(warp, uop, lane, operands);
-    std::array<uint32_t, kMaxAtomicWords> old;
-    function(spread.place.host + spread.offsets[lane], operands.data(), &operands[words],
-             old.data());
-    for (unsigned word = 0; word < uop.destinationCount; ++word)
-      warp.row(uop.destination(word))[lane] = old[word];
-  });
-}
+  std::span<const Row> inputs() const { return {inputs_.data(), inputCount_}; }
+  std::span<Row* const> results() const { return {results_.data(), resultCount_}; }
+
+ private:
+  std::array<Row, 1 + kMaxAtomicWords> inputs_;
+  std::array<Row*, kMaxAtomicWords> results_;
+  unsigned inputCount_ = 1;
+  unsigned resultCount_;
+};
 
 // True if the tracker has taken the update over.
-bool track(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction function) {
+[[gnu::noinline]] bool track(Warp& warp, const Uop& uop, const Spread& spread,
+                             AtomicFunction function, const Rows& rows) {
   AccessTracker& tracker = *warp.processor->tracker;
   if (spread.place.space != StateSpace::Global) return false;
   if (!uop.is(isa::Opcode::Red)) {
@@ -54,8 +53,9 @@ bool track(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction func
     return false;
   }
   forEachLane(spread.lanes, [&](unsigned lane) {
-    Operands operands;
-    const unsigned words = readOperands(warp, uop, lane, operands);
+    std::array<uint32_t, kMaxAtomicWords> operands;
+    const size_t words = rows.inputs().size() - 1;
+    for (size_t word = 0; word < words; ++word) operands[word] = rows.inputs()[1 + word][lane];
     tracker.deferReduction(spread.place.host + spread.offsets[lane], spread.bytes, function,
                            {operands.data(), words});
   });
@@ -81,7 +81,7 @@ bool isRetried(const Reduction& reduction) {
          how != Modifier::Exch;
 }
 
-void chargeSharedUpdate(Warp& warp, const Uop& uop, const Spread& spread) {
+[[gnu::noinline]] void chargeSharedUpdate(Warp& warp, const Uop& uop, const Spread& spread) {
   Processor& processor = *warp.processor;
   const Reduction reduction = detailOf<AtomicDetail>(uop).reduction;
   const bool isOne = oneLaneActs(uop, spread);
@@ -108,64 +108,35 @@ void chargeSharedUpdate(Warp& warp, const Uop& uop, const Spread& spread) {
   });
 }
 
-// The L2 takes a pass for each sector, and one more for each further lane at the same word.
-void countPasses(std::span<LineAccess> lines, const Spread& spread, size_t first,
-                 const LineIndices& indices) {
-  constexpr unsigned kWords = kLineBytes / 4;
-  std::array<std::array<uint8_t, kWords>, kWarpSize> lanesAtWord;
-  std::array<std::array<uint8_t, 4>, kWarpSize> deepest{};
-  std::fill_n(lanesAtWord.begin(), lines.size(), std::array<uint8_t, kWords>{});
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    const size_t index = lineOfLane(spread, first, indices, lane) - first;
-    const unsigned word = (spread.place.address + spread.offsets[lane]) / 4 % kWords;
-    uint8_t& depth = deepest[index][word * 4 / kSectorBytes];
-    if (++lanesAtWord[index][word] > depth) {
-      ++depth;
-      ++lines[index].atomicPasses;
-    }
-  });
-}
-
-// Adds a global update's lines with their passes, and returns the index of the first.
-size_t chargeUpdate(Processor& processor, const Uop& uop, const Spread& spread,
-                    LineIndices& indices) {
-  const size_t first = chargeGlobal(processor, spread, LineAccess::Kind::Atomic, indices);
+// Adds a global update's lines with their passes, and returns them.
+[[gnu::noinline]] std::span<LineAccess> chargeUpdate(Processor& processor, const Uop& uop,
+                                                     const Spread& spread, LineIndices& indices) {
+  const size_t first = processor.request.lines.size();
+  chargeL1Passes(processor, spread);
+  chargeScattered(processor.request, spread, LineAccess::Kind::Atomic, false, indices);
   const std::span lines = std::span(processor.request.lines).subspan(first);
   if (oneLaneActs(uop, spread)) {
     lines.front().atomicPasses = 1;
   } else {
-    countPasses(lines, spread, first, indices);
+    countAtomicPasses(lines, spread, indices);
   }
   const isa::Type type = detailOf<AtomicDetail>(uop).reduction.type;
-  for (LineAccess& access : lines) access.floatBytes = isa::isFloat(type) ? isa::bytesOf(type) : 0;
-  return first;
+  const uint8_t floatBytes = isa::isFloat(type) ? isa::bytesOf(type) : 0;
+  for (LineAccess& access : lines) access.floatBytes = floatBytes;
+  return lines;
 }
 
-void logUpdate(Warp& warp, const Uop& uop, const Spread& spread, AtomicFunction function) {
-  const auto detail = detailOf<AtomicDetail>(uop);
-  Processor& processor = *warp.processor;
-  WriteLog& log = processor.log;
+// The first of the rows has the lanes' offsets in their lines.
+[[gnu::noinline]] void logUpdate(Processor& processor, const Uop& uop, const Spread& spread,
+                                 AtomicFunction function, const Rows& rows) {
+  if (detailOf<AtomicDetail>(uop).acquires) processor.request.wait = TimingRequest::Wait::Result;
+  const WriteLog::Atomic atomic =
+      processor.log.keep(function, spread.bytes, rows.inputs(), rows.results());
   LineIndices indices;
-  const size_t first = chargeUpdate(processor, uop, spread, indices);
-  const std::span lines = std::span(processor.request.lines).subspan(first);
-  for (LineAccess& access : lines) openWrite(processor, spread.place, access);
-  if (detail.acquires) processor.request.wait = TimingRequest::Wait::Result;
-
-  const uint32_t results = log.keepResults(warp, uop);
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    Operands operands;
-    const unsigned count = readOperands(warp, uop, lane, operands);
-    log.update(
-        lines[lineOfLane(spread, first, indices, lane) - first].write,
-        {.function = function,
-         .offset = static_cast<uint8_t>((spread.place.address + spread.offsets[lane]) % kLineBytes),
-         .bytes = static_cast<uint8_t>(spread.bytes),
-         .lane = static_cast<uint8_t>(lane),
-         .resultWords = uop.destinationCount,
-         .operands = log.keepOperands(operands.data(), count),
-         .operandWords = detail.words,
-         .results = results});
-  });
+  const std::span<LineAccess> lines = chargeUpdate(processor, uop, spread, indices);
+  for (size_t i = 0; i < lines.size(); ++i)
+    processor.log.update(openWrite(processor, spread.place, lines[i]), atomic,
+                         indices.lanesOfLine[i]);
 }
 
 Touch touchOf(const AtomicDetail& detail) {
@@ -175,30 +146,36 @@ Touch touchOf(const AtomicDetail& detail) {
           .needsDefined = how != Modifier::Exch};
 }
 
-void atomic(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  Warp& warp = Warp::of(registers);
-  const auto detail = detailOf<AtomicDetail>(uop);
-  if (detail.releases && fencesFirst(warp)) return;
-  Processor& processor = *warp.processor;
-  const AddressUse use{detail.space, detail.reduction.bytes(), Verb::Updates, 0, uop.offsets[0]};
-  forEachSpread<PortableLanes>(warp, uop, use, lanes, [&](const Spread& spread) {
-    if (isWatched(warp)) watchAccess(warp, uop, spread, touchOf(detail));
-    const AtomicFunction function = detail.reduction.functionFor(spread.place.space);
-    if (processor.tracker != nullptr && track(warp, uop, spread, function)) return;
-    if (processor.timed && spread.place.space == StateSpace::Global) {
-      logUpdate(warp, uop, spread, function);
-      return;
-    }
-    if (processor.listsLines && spread.place.space == StateSpace::Global) {
-      LineIndices unused;
-      chargeUpdate(processor, uop, spread, unused);
-      saveForUndo(processor, spread, true);
-    } else if (processor.listsLines) {
-      chargeSharedUpdate(warp, uop, spread);
-    }
-    updateNow(warp, uop, spread, function);
-  });
-}
+struct Atomic {
+  template <class Lanes>
+  static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+    Warp& warp = Warp::of(registers);
+    const auto detail = detailOf<AtomicDetail>(uop);
+    if (detail.releases && fencesFirst(warp)) return;
+    Processor& processor = *warp.processor;
+    const AddressUse use{detail.space, detail.reduction.bytes(), Verb::Updates, 0, uop.offsets[0]};
+    forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
+      if (isWatched(warp)) watchAccess(warp, uop, spread, touchOf(detail));
+      const AtomicFunction function = detail.reduction.functionFor(spread.place.space);
+      if (processor.timed && spread.place.space == StateSpace::Global) {
+        Row offsets;
+        findOffsetsInLines(offsets, spread);
+        logUpdate(processor, uop, spread, function, Rows(Lanes{}, warp, uop, offsets));
+        return;
+      }
+      const Rows rows(Lanes{}, warp, uop, spread.offsets);
+      if (processor.tracker != nullptr && track(warp, uop, spread, function, rows)) return;
+      if (processor.listsLines && spread.place.space == StateSpace::Global) {
+        LineIndices unused;
+        chargeUpdate(processor, uop, spread, unused);
+        saveForUndo(processor, spread, true);
+      } else if (processor.listsLines) {
+        chargeSharedUpdate(warp, uop, spread);
+      }
+      function.forLanes(spread.place.host, spread.lanes, rows.inputs().data(), rows.results());
+    });
+  }
+};
 
 }  // namespace
 
@@ -212,23 +189,18 @@ Reduction Reduction::of(const isa::Operation& operation) {
 }
 
 AtomicFunction Reduction::functionFor(StateSpace space) const {
-  isa::Operation operation{.opcode = isa::Opcode::Atom, .types = {type}};
-  operation.vectorWidth = 1U << vectorShift;
-  operation.modifiers.add(kOperators[operatorIndex]);
-  return atomicFunctionFor(operation, space);
+  return atomicFunctionFor(kOperators[operatorIndex], type, 1U << vectorShift, space);
 }
 
 MaybeBinding bindAtomic(const BindRequest& request) {
   const isa::Operation& operation = request.operation;
   AtomicDetail detail{.reduction = Reduction::of(operation), .space = operation.space()};
   if (detail.reduction.functionFor(StateSpace::Global) == nullptr) return std::nullopt;
-  const size_t operandRows = request.sources.size() - MemoryAccess::addressWidth(detail.space);
-  detail.words = operation.has(Modifier::Cas) ? operandRows / 2 : operandRows;
   detail.acquires = !operation.has(Modifier::Cta) &&
                     operation.modifiers.hasAny({Modifier::Acquire, Modifier::AcqRel});
   detail.isBlockScoped = operation.has(Modifier::Cta);
   detail.releases = releasesBeyondBlock(operation);
-  return Binding{atomic, Effect::Memory, packDetail(detail)};
+  return Binding{handlerFor<Atomic>(request.level), Effect::Memory, packDetail(detail)};
 }
 
 }  // namespace heddle::sim

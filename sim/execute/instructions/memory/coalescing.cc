@@ -1,45 +1,38 @@
 #include "sim/execute/instructions/memory/coalescing.h"
 
-#include "sim/model/fibonacci_hash.h"
+#include "sim/execute/instructions/memory/lane_groups.h"
 
 namespace heddle::sim {
 namespace {
 
-constexpr unsigned kMaxBanks = 32;
 // Local memory's physical addresses start far from any allocation's. Each thread has room there for
 // its frame and for this many bytes of spills.
 constexpr uint64_t kLocalBase = uint64_t{1} << 46;
 constexpr uint64_t kSpillBytes = 2048;
 constexpr uint64_t kWarpSlots = kMaxSubCores * kMaxWarpsPerSubCore;
 
-// Returns the most distinct units that the lanes need from any one bank. A unit is what one lane
-// accesses, and is at least a word.
-uint32_t deepestBank(const Row& units, LaneMask lanes, unsigned banks, uint32_t highestUnit) {
-  const unsigned shift = std::countr_zero(banks);
-  std::array<uint8_t, kMaxBanks> depth{};
-  // As a rule each bank has at most 64 rows in play, so one word can mark those that were seen.
-  if (highestUnit >> shift < 64) {
-    std::array<uint64_t, kMaxBanks> rows{};
-    forEachLane(lanes, [&](unsigned lane) {
-      const unsigned bank = units[lane] & (banks - 1);
-      const uint64_t row = uint64_t{1} << (units[lane] >> shift);
-      depth[bank] += (rows[bank] & row) == 0 ? 1 : 0;
-      rows[bank] |= row;
-    });
-  } else {
-    std::array<LaneMask, kMaxBanks> earlier{};
-    forEachLane(lanes, [&](unsigned lane) {
-      const unsigned bank = units[lane] & (banks - 1);
-      LaneMask others = earlier[bank];
-      while (others != 0 && units[firstLane(others)] != units[lane]) others &= others - 1;
-      if (others != 0) return;
-      earlier[bank] |= 1U << lane;
-      ++depth[bank];
-    });
-  }
-  uint8_t deepest = 0;
-  for (const uint8_t count : depth) deepest = std::max(deepest, count);
-  return deepest;
+constexpr unsigned kWordBits = 2;
+constexpr unsigned kSectorBits = std::countr_zero(kSectorBytes);
+constexpr unsigned kLineBits = std::countr_zero(kLineBytes);
+
+const VectorLevel kHostLevel = hostVectorLevel();
+
+// Returns the most of the `counted` lanes that meet at a bank, summed over each run of `width`
+// lanes.
+template <class Lanes>
+uint32_t sumOfDeepest(const LaneGroups<Lanes>& banks, LaneMask counted, unsigned width) {
+  Row depths;
+  banks.count(depths, [&](unsigned /*lane*/) { return counted; });
+  const auto deepestOf = [&](unsigned first, unsigned count) {
+    uint32_t deepest = 0;
+    for (unsigned lane = first; lane < first + count; ++lane)
+      deepest = std::max(deepest, depths[lane]);
+    return deepest;
+  };
+  if (width == kWarpSize) return deepestOf(0, kWarpSize);
+  uint32_t sum = 0;
+  for (unsigned first = 0; first < kWarpSize; first += width) sum += deepestOf(first, width);
+  return sum;
 }
 
 // Whether each lane has the address of the lane `kDistance` away, or one of the two is inactive.
@@ -62,62 +55,127 @@ bool pairsUp(const Spread& spread) {
   return true;
 }
 
+struct BankPasses {
+  template <class Lanes>
+  static uint32_t run(const Spread* spread, unsigned banks) {
+    // A unit is what one lane accesses, and is at least a word.
+    const unsigned unitBits = std::countr_zero(std::max(spread->bytes, 4U));
+    const unsigned wordsBits = unitBits - kWordBits;
+    const uint32_t inWord = spread->place.address % 4;
+    Row units;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      units[lane] = (spread->offsets[lane] + inWord) >> unitBits;
+    // Wide accesses go half or a quarter of a warp at a time, or twice that if lanes pair up.
+    const bool isPaired = wordsBits != 0 && (pairsUp<1>(*spread) || pairsUp<2>(*spread));
+    const unsigned width = kWarpSize >> wordsBits << (isPaired ? 1 : 0);
+    const unsigned bankBits = std::countr_zero(std::max(banks >> wordsBits, 1U));
+
+    LaneGroups<Lanes> atBanks(spread->lanes, width);
+    const uint32_t leastPasses = std::popcount(atBanks.leaders());
+    atBanks.split(units, 0, bankBits);
+    const LaneMask firstAtBanks = atBanks.leaders();
+    if (firstAtBanks == spread->lanes) return leastPasses;
+    LaneGroups<Lanes> atUnits = atBanks;
+    atUnits.split(units, bankBits, std::bit_width((spread->highest + inWord) >> unitBits));
+    const LaneMask firstAtUnits = atUnits.leaders();
+    return firstAtUnits == firstAtBanks ? leastPasses : sumOfDeepest(atBanks, firstAtUnits, width);
+  }
+};
+
+struct AtomicBankPasses {
+  template <class Lanes>
+  static uint32_t run(const Spread* spread, unsigned banks) {
+    Row offsets;
+    findOffsetsInLines(offsets, *spread);
+    LaneGroups<Lanes> atBanks(spread->lanes);
+    atBanks.split(offsets, kWordBits, kWordBits + std::countr_zero(banks));
+    return sumOfDeepest(atBanks, spread->lanes, kWarpSize);
+  }
+};
+
+struct ScatteredLines {
+  template <class Lanes>
+  static void run(std::vector<LineAccess>* lines, const Spread* spread, AccessKind kind,
+                  bool isLocal, LineIndices* indices) {
+    // Lines count from that of the place. The sum is split so that it cannot overflow.
+    const uint32_t inLine = spread->place.address % kLineBytes;
+    const auto lineOf = [&](uint32_t offset) {
+      return offset / kLineBytes + (offset % kLineBytes + inLine) / kLineBytes;
+    };
+    Row numbers;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) numbers[lane] = lineOf(spread->offsets[lane]);
+    LaneGroups<Lanes> groups(spread->lanes);
+    groups.split(numbers, 0, std::bit_width(lineOf(spread->highest)));
+    Lanes::copy(indices->peers, groups.peers);
+
+    const auto lanesWithBit = [&](unsigned bit) {
+      Row shifted;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        shifted[lane] = (spread->offsets[lane] + inLine) << (31 - bit);
+      return Lanes::signs(shifted);
+    };
+    const LaneMask odd = lanesWithBit(kSectorBits);
+    const LaneMask upper = lanesWithBit(kSectorBits + 1);
+    Row sectors;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const auto any = [&](LaneMask lanes) { return std::min(groups.peers[lane] & lanes, 1U); };
+      sectors[lane] = any(~upper & ~odd) | any(~upper & odd) << 1 | any(upper & ~odd) << 2 |
+                      any(upper & odd) << 3;
+    }
+
+    const LaneMask leaders = groups.leaders();
+    const uint64_t firstLine = spread->place.address / kLineBytes;
+    uint8_t index = 0;
+    forEachLane(leaders, [&](unsigned lane) {
+      LineAccess& line = lines->emplace_back();
+      line.line = firstLine + numbers[lane];
+      line.sectors = sectors[lane];
+      line.kind = kind;
+      line.isLocal = isLocal;
+      indices->lanesOfLine[index] = groups.peers[lane];
+      indices->lineOfLeader[lane] = index++;
+    });
+  }
+};
+
+struct AtomicPasses {
+  template <class Lanes>
+  static void run(std::span<LineAccess> lines, const Spread* spread, const LineIndices* indices) {
+    Row offsets;
+    findOffsetsInLines(offsets, *spread);
+    LaneGroups<Lanes> passes(spread->lanes);
+    Lanes::copy(passes.peers, indices->peers);
+    passes.split(offsets, kSectorBits, kLineBits);
+    LaneGroups<Lanes> words = passes;
+    words.split(offsets, kWordBits, kSectorBits);
+    // A sector's first pass serves the first lane at each word, its second the second, and so on.
+    Row turns;
+    words.count(turns, [](unsigned lane) { return LaneGroups<Lanes>::kLanesBelow[lane]; });
+    passes.split(turns, 0, std::countr_zero(kWarpSize));
+    const LaneMask leaders = passes.leaders();
+    for (size_t i = 0; i < lines.size(); ++i)
+      lines[i].atomicPasses = std::popcount(leaders & indices->lanesOfLine[i]);
+  }
+};
+
 }  // namespace
 
 uint32_t scatteredBankPasses(const Spread& spread, unsigned banks) {
-  const unsigned unitShift = std::countr_zero(std::max(spread.bytes, 4U));
-  const uint32_t inWord = spread.place.address % 4;
-  Row units;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    units[lane] = (spread.offsets[lane] + inWord) >> unitShift;
-  const uint32_t highestUnit = (spread.highest + inWord) >> unitShift;
-  if (spread.bytes <= 4) return deepestBank(units, spread.lanes, banks, highestUnit);
-
-  // Wide accesses go half or a quarter of a warp at a time, or twice that if lanes pair up.
-  const unsigned words = spread.bytes / 4;
-  const unsigned groupLanes =
-      kWarpSize / words * (pairsUp<1>(spread) || pairsUp<2>(spread) ? 2 : 1);
-  const unsigned unitBanks = std::max(banks / words, 1U);
-  uint32_t passes = 0;
-  for (unsigned first = 0; first < kWarpSize; first += groupLanes) {
-    const LaneMask group = spread.lanes & kAllLanes >> (kWarpSize - groupLanes) << first;
-    if (group != 0)
-      passes += highestUnit < unitBanks ? 1 : deepestBank(units, group, unitBanks, highestUnit);
-  }
-  return passes;
+  return callAt<BankPasses>(kHostLevel, &spread, banks);
 }
 
 uint32_t atomicBankPasses(const Spread& spread, unsigned banks) {
-  std::array<uint8_t, kMaxBanks> depth{};
-  uint8_t deepest = 0;
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    deepest =
-        std::max(deepest, ++depth[(spread.place.address + spread.offsets[lane]) / 4 & (banks - 1)]);
-  });
-  return deepest;
+  return callAt<AtomicBankPasses>(kHostLevel, &spread, banks);
 }
 
-void chargeScattered(TimingRequest& request, const Spread& spread, LineAccess access,
+void chargeScattered(TimingRequest& request, const Spread& spread, AccessKind kind, bool isLocal,
                      LineIndices& indices) {
-  std::vector<LineAccess>& lines = request.lines;
-  const size_t first = lines.size();
-  // This table only saves the host a search. At a hash of the line, it has the last lane that used
-  // such a line, plus one. The search is needed only if two lines collide.
-  constexpr unsigned kHints = 256;
-  std::array<uint8_t, kHints> hints{};
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    const uint64_t address = spread.place.address + spread.offsets[lane];
-    access.line = address / kLineBytes;
-    uint8_t& hint = hints[fibonacciHash<8>(access.line)];
-    size_t index = hint == 0 ? lines.size() : indices[hint - 1];
-    if (hint != 0 && lines[index].line != access.line) {
-      for (index = first; index < lines.size() && lines[index].line != access.line;) ++index;
-    }
-    if (index == lines.size()) lines.push_back(access);
-    lines[index].sectors |= 1U << (address / kSectorBytes % 4);
-    indices[lane] = index;
-    hint = lane + 1;
-  });
+  callAt<ScatteredLines>(kHostLevel, &request.lines, &spread, kind, isLocal, &indices);
+}
+
+void countAtomicPasses(std::span<LineAccess> lines, const Spread& spread,
+                       const LineIndices& indices) {
+  callAt<AtomicPasses>(kHostLevel, lines, &spread, &indices);
 }
 
 void chargeLocal(Warp& warp, const Spread& spread, LineAccess::Kind kind) {
@@ -127,17 +185,18 @@ void chargeLocal(Warp& warp, const Spread& spread, LineAccess::Kind kind) {
   Spread word;
   word.lanes = spread.lanes;
   word.bytes = 4;
+  word.highest = (spread.place.address + spread.highest) / 4 * kLineBytes + kLineBytes - 4;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     word.offsets[lane] = (spread.place.address + spread.offsets[lane]) / 4 * kLineBytes + lane * 4;
   }
   for (unsigned offset = 0; offset < spread.bytes; offset += 4) {
     word.place.address = base + offset * kWarpSize;
-    const LineAccess access{.kind = kind, .isLocal = true};
     if (spread.pattern == Spread::Pattern::Same && spread.lanes == kAllLanes) {
-      chargeRange(request, word.place.address + word.offsets[0], kLineBytes, access);
+      chargeRange(request, word.place.address + word.offsets[0], kLineBytes,
+                  {.kind = kind, .isLocal = true});
     } else {
       LineIndices unused;
-      chargeScattered(request, word, access, unused);
+      chargeScattered(request, word, kind, true, unused);
     }
     ++request.l1Passes;
   }

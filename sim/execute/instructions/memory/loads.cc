@@ -128,6 +128,9 @@ void readLater(std::byte* location, const uint32_t* /*b*/, const uint32_t* /*c*/
   *old = readAs<T>(location);
 }
 
+template <class T>
+constexpr auto kReadLater = AtomicFunction::of<readLater<T>, 1>();
+
 // A load behind an atomic that has not got its value yet goes to the L2 behind it.
 void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
                const LineIndices& indices) {
@@ -137,31 +140,27 @@ void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
     access.kind = LineAccess::Kind::UncachedLoad;
     openWrite(processor, spread.place, access);
   }
-  const AtomicFunction read = detail.pieceBytes == 4 ? readLater<uint32_t>
+  const AtomicFunction read = detail.pieceBytes == 4 ? kReadLater<uint32_t>
                               : detail.pieceBytes == 2
-                                  ? (detail.isSigned ? readLater<int16_t> : readLater<uint16_t>)
-                                  : (detail.isSigned ? readLater<int8_t> : readLater<uint8_t>);
-  const uint32_t results = processor.log.keepResults(warp, uop);
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    for (unsigned piece = 0; piece < detail.pieces; ++piece) {
-      const uint64_t address =
-          spread.place.address + spread.offsets[lane] + piece * detail.pieceBytes;
-      // Later loads of these bytes must follow it too, or they could see an older value.
-      processor.log.update(processor.request.lines[lineOfLane(spread, first, indices, lane)].write,
-                           {.function = read,
-                            .offset = static_cast<uint8_t>(address % kLineBytes),
-                            .bytes = detail.pieceBytes,
-                            .lane = static_cast<uint8_t>(lane),
-                            .resultWords = 1,
-                            .results = results + piece});
+                                  ? (detail.isSigned ? kReadLater<int16_t> : kReadLater<uint16_t>)
+                                  : (detail.isSigned ? kReadLater<int8_t> : kReadLater<uint8_t>);
+  for (unsigned piece = 0; piece < detail.pieces; ++piece) {
+    std::array<Row, 2> inputs{};  // The second stands for the operand, which a load does not have.
+    findOffsetsInLines(inputs[0], spread, piece * detail.pieceBytes);
+    Row* const result = &warp.row(uop.destination(piece));
+    const WriteLog::Atomic load = processor.log.keep(read, detail.pieceBytes, inputs, {&result, 1});
+    // Later loads of these bytes must follow it too, or they could see an older value.
+    for (size_t i = first; i < processor.request.lines.size(); ++i) {
+      processor.log.update(processor.request.lines[i].write, load,
+                           lanesOfLine(spread, indices, i - first));
     }
-  });
+  }
 }
 
 // A load from lines that this SM may have written in this window.
 [[gnu::noinline]] void loadOwnWrites(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
                                      const LineIndices& indices) {
-  const WriteLog& log = warp.processor->log;
+  WriteLog& log = warp.processor->log;
   const std::span lines = std::span(warp.processor->request.lines).subspan(first);
   const uint64_t begin = spread.place.address;
   if (log.holdsAtomics()) {

@@ -43,29 +43,43 @@ void chargeSharedBytes(Warp& warp, const Place& place, size_t bytes) {
   warp.processor->request.remoteShared |= place.owner != warp.block;
 }
 
-using Operand32 = std::array<uint32_t, kMaxAtomicWords>;
+// Calls visit(lanes, inputs) for each 32 elements of a reduction, as if each were a lane of an
+// atomic. The first is at `offset`.
+template <class Visit>
+void asAtomics(uint32_t offset, const std::byte* from, size_t bytes, size_t elementBytes,
+               Visit visit) {
+  const size_t words = (elementBytes + 3) / 4;
+  std::array<Row, 1 + kMaxAtomicWords> inputs;
+  for (size_t done = 0; done < bytes;) {
+    unsigned lane = 0;
+    for (; lane < kWarpSize && done < bytes; ++lane, done += elementBytes) {
+      inputs[0][lane] = offset + done;
+      for (size_t word = 0; word < words; ++word) {
+        uint32_t& operand = inputs[1 + word][lane] = 0;
+        if (elementBytes < 4) {
+          std::memcpy(&operand, from + done, elementBytes);
+        } else {
+          std::memcpy(&operand, from + done + 4 * word, 4);
+        }
+      }
+    }
+    visit(kAllLanes >> (kWarpSize - lane), std::span<const Row>(inputs.data(), 1 + words));
+  }
+}
 
 void reduceNow(std::byte* to, const std::byte* from, size_t bytes, size_t elementBytes,
                AtomicFunction function) {
-  for (size_t done = 0; done < bytes; done += elementBytes) {
-    Operand32 operand{};
-    Operand32 old;
-    std::memcpy(operand.data(), from + done, elementBytes);
-    function(to + done, operand.data(), operand.data(), old.data());
-  }
+  asAtomics(0, from, bytes, elementBytes, [&](LaneMask lanes, std::span<const Row> inputs) {
+    function.forLanes(to, lanes, inputs.data(), {});
+  });
 }
 
 // Adds reductions of part of a line to its entry in the log.
 void logReductions(WriteLog& log, WriteLog::Entry entry, unsigned offset, const std::byte* from,
                    size_t bytes, size_t elementBytes, AtomicFunction function) {
-  for (size_t done = 0; done < bytes; done += elementBytes) {
-    Operand32 operand{};
-    std::memcpy(operand.data(), from + done, elementBytes);
-    log.update(entry, {.function = function,
-                       .offset = static_cast<uint8_t>(offset + done),
-                       .bytes = static_cast<uint8_t>(elementBytes),
-                       .operands = log.keepOperands(operand.data(), (elementBytes + 3) / 4)});
-  }
+  asAtomics(offset, from, bytes, elementBytes, [&](LaneMask lanes, std::span<const Row> inputs) {
+    log.update(entry, log.keep(function, elementBytes, inputs, {}), lanes);
+  });
 }
 
 }  // namespace
