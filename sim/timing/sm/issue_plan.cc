@@ -81,16 +81,13 @@ class Planner {
       info.first = issued_[i] ? i : plan_[i + 1].first;
       info.unitBits = 1U << info.units[0] | 1U << info.units[1];
       noteHeldUnit(info);
-      info.maySprint = info.effect == Effect::Compute &&
-                       std::ranges::max(info.busy) <= kLongestHold &&
-                       !plan_[i + info.next].waitsForMore;
       info.waitsForMore = std::popcount(info.waitsFor) > 2;
       if (info.waitsFor == 0) continue;
       info.waits[0] = std::countr_zero(info.waitsFor);
       info.waits[1] = std::bit_width(info.waitsFor) - 1;
     }
-    findStreaks();
     CodeLayout code = layOutCode(program_, config_, isTarget_, plan_);
+    findStreaks();
     return {std::move(plan_), std::move(code)};
   }
 
@@ -340,6 +337,8 @@ class Planner {
     for (uint32_t i = size_; i-- > 0;) {
       IssueInfo& info = plan_[i];
       const IssueInfo& next = plan_[i + info.next];
+      info.maySprint = info.effect == Effect::Compute && !next.waitsForMore &&
+                       std::ranges::max(info.busy) <= kLongestHold;
       const uint32_t gap = 1 + info.hasBankConflict;
       if (info.effect != Effect::Compute || info.stallCycles > gap || i + info.next == size_ ||
           next.effect != Effect::Compute || next.waitsFor != 0 || next.hasSlot() ||
