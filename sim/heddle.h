@@ -5,6 +5,7 @@
 #include "sim/config/load.h"
 #include "sim/decode/loaded_module.h"
 #include "sim/device/device.h"
+#include "sim/model/memory_events.h"
 #include "sim/model/observer.h"
 #include "sim/results/run_record.h"
 #include "sim/timing/policies.h"

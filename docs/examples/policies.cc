@@ -1,4 +1,4 @@
-// A warp scheduler and a cache policy. Link this file into a program, or add it to sim/policies.
+// A warp scheduler and a cache policy, for a plugin, a program of your own or sim/policies.
 #include "sim/timing/policies.h"
 
 #include <algorithm>

@@ -18,7 +18,7 @@ struct Fifo : ReplacementPolicy {
 // evictions, so that a line does not always take the same way.
 struct Random : ReplacementPolicy {
   unsigned victim(CacheSet set, const MemoryAccess& access) override {
-    uint64_t hash = access.line;
+    uint64_t hash = static_cast<uint32_t>(access.line);
     for (const uint8_t evictions : set.ways) hash = (hash ^ (evictions + 1U)) * 0xd6e8feb86659fd93;
     // This scales the hash's top 32 bits to the number of ways.
     const unsigned way = (hash >> 32) * set.ways.size() >> 32;

@@ -40,45 +40,58 @@ void CacheTags::reset(Bytes size) {
   if (policy_) policy_.ask(&ReplacementPolicy::emptied, setOf_.count(), ways_);
 }
 
+CacheLine* CacheTags::peek(LineNumber number) {
+  const Place place = placeOf(number);
+  CacheLine* lines = linesOf(place.set);
+  for (unsigned way = 0; way < ways_; ++way) {
+    if (place.set[way] == place.partialTag && lines[way].number == number) return &lines[way];
+  }
+  return nullptr;
+}
+
 CacheSet CacheTags::setForPolicy(const Place& place) const {
   return {static_cast<unsigned>(place.index), {place.set + paddedWays_, ways_}};
 }
 
-void CacheTags::tellOfHit(const Place& place, unsigned way, LineNumber number) {
-  policy_.ask(&ReplacementPolicy::hit, setForPolicy(place), way, MemoryAccess{.line = number});
+void CacheTags::tellOfHit(const Place& place, unsigned way) {
+  policy_.ask(&ReplacementPolicy::hit, setForPolicy(place), way, access_);
+}
+
+bool CacheTags::bypasses(const Place& place) {
+  const bool isLoad = access_.kind == AccessKind::Load || access_.kind == AccessKind::UncachedLoad;
+  return policy_ && isLoad &&
+         policy_.ask(&ReplacementPolicy::bypasses, setForPolicy(place), access_);
 }
 
 // Notes that the way has a new line, and returns it.
-unsigned CacheTags::claim(const Place& place, unsigned way, LineNumber number) {
+unsigned CacheTags::claim(const Place& place, unsigned way) {
   if (policy_) {
-    policy_.ask(&ReplacementPolicy::inserted, setForPolicy(place), way,
-                MemoryAccess{.line = number});
+    policy_.ask(&ReplacementPolicy::inserted, setForPolicy(place), way, access_);
   } else {
     makeNewest(place.set + paddedWays_, way);
   }
   return way;
 }
 
-unsigned CacheTags::claimVictim(const Place& place, LineNumber number) {
+unsigned CacheTags::claimVictim(const Place& place) {
   if (!policy_) return replaceOldest(place);
-  const unsigned way =
-      policy_.ask(&ReplacementPolicy::victim, setForPolicy(place), MemoryAccess{.line = number});
+  const unsigned way = policy_.ask(&ReplacementPolicy::victim, setForPolicy(place), access_);
   if (way >= ways_) policy_.refuseChoice("way", way, ways_);
-  return claim(place, way, number);
+  return claim(place, way);
 }
 
 // In a full set, a line that asked to be evicted first goes before the policy's choice. One that
 // asked to be last is passed over, as if it were inserted again, unless the policy offers no other.
-unsigned CacheTags::chooseWay(const Place& place, LineNumber number) {
+unsigned CacheTags::chooseWay(const Place& place) {
   const std::span lines(linesOf(place.set), ways_);
   const unsigned empty = std::find(place.set, place.set + ways_, 0) - place.set;
-  if (empty != ways_) return policy_ ? claim(place, empty, number) : replaceOldest(place);
+  if (empty != ways_) return policy_ ? claim(place, empty) : replaceOldest(place);
   const auto first = std::ranges::find_if(
       lines, [](const CacheLine& line) { return line.eviction == Eviction::First; });
-  if (first != lines.end()) return claim(place, first - lines.begin(), number);
-  unsigned way = claimVictim(place, number);
+  if (first != lines.end()) return claim(place, first - lines.begin());
+  unsigned way = claimVictim(place);
   for (unsigned tries = 0; tries < ways_ && lines[way].eviction == Eviction::Last; ++tries)
-    way = claimVictim(place, number);
+    way = claimVictim(place);
   return way;
 }
 

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/model/address_space.h"
 #include "sim/model/config.h"
 #include "sim/model/eviction.h"
 #include "sim/model/prefetch.h"
+#include "sim/model/sectors.h"
 #include "sim/timing/host/arena.h"
 #include "sim/timing/host/byte_search.h"
 #include "sim/timing/index_hash.h"
@@ -22,6 +24,9 @@ class UndoLog;
 // number. Caches hold no data, so that can change a time but never a result.
 using LineNumber = uint32_t;
 
+// Returns the line with this number among the first 512 GiB of the device's addresses.
+inline uint64_t lineOfNumber(LineNumber number) { return kDeviceBase / kLineBytes + number; }
+
 // The tag and state of one line. Each mask has a bit for each of its sectors.
 struct CacheLine {
   LineNumber number = 0;
@@ -31,7 +36,8 @@ struct CacheLine {
   uint8_t pending : 4 = 0;
   uint8_t dirty : 4 = 0;
   Eviction eviction : 2 = Eviction::Normal;
-  uint8_t isCopied : 2 = 0;  // This is 1 if the L2's other half may hold a copy of the line.
+  uint8_t isCopied : 1 = 0;      // This is 1 if the L2's other half may hold a copy of the line.
+  uint8_t isPrefetched : 1 = 0;  // A prefetcher has brought it, and no load has hit it since.
 };
 
 // The tag array of a sectored, set-associative cache, for both the L1 and the L2. A hash of the
@@ -53,13 +59,30 @@ class CacheTags {
   // Returns null on a miss. The replacement policy is told of a hit.
   CacheLine* find(LineNumber number) { return find(placeOf(number), number); }
 
-  // Finds the line likewise, or else allocates it with no sectors. Then it calls onAllocate(the
-  // line that was replaced), which has no sectors either if the way was empty.
+  // Looks for the line without telling the policy.
+  CacheLine* peek(LineNumber number);
+
+  // Gives the policy the access that the next look-ups are for.
+  void describe(const MemoryAccess& access) {
+    if (policy_) [[unlikely]]
+      access_ = access;
+  }
+  void takePolicyCounts(std::vector<PolicyCount>& counts) { policy_.takeCounts(counts); }
+
+  // Finds the line as `find` does, or else allocates it with no sectors. Then it calls
+  // onAllocate(the line that was replaced), which has no sectors either if the way was empty. A
+  // load that bypasses the cache gets a line that lasts only until the next call.
   template <class OnAllocate>
   CacheLine& findOrAllocate(LineNumber number, OnAllocate onAllocate) {
     const Place place = placeOf(number);
     if (CacheLine* found = find(place, number)) return *found;
-    const unsigned way = hasHints_ || policy_ ? chooseWay(place, number) : replaceOldest(place);
+    unsigned way = 0;
+    if (hasHints_ || policy_) [[unlikely]] {
+      if (bypasses(place)) return bypassing_ = CacheLine{.number = number};
+      way = chooseWay(place);
+    } else {
+      way = replaceOldest(place);
+    }
     CacheLine& line = linesOf(place.set)[way];
     const CacheLine evicted = place.set[way] != 0 ? line : CacheLine{};
     place.set[way] = place.partialTag;
@@ -109,7 +132,7 @@ class CacheTags {
         const unsigned way = first + std::countr_zero(same);
         if (lines[way].number != number) continue;
         if (policy_) [[unlikely]] {
-          tellOfHit(place, way, number);
+          tellOfHit(place, way);
         } else {
           makeNewest(place.set + paddedWays_, way);
         }
@@ -150,10 +173,11 @@ class CacheTags {
 
   // These serve eviction hints, and the policies that are not built in.
   CacheSet setForPolicy(const Place& place) const;
-  void tellOfHit(const Place& place, unsigned way, LineNumber number);
-  unsigned chooseWay(const Place& place, LineNumber number);
-  unsigned claim(const Place& place, unsigned way, LineNumber number);
-  unsigned claimVictim(const Place& place, LineNumber number);
+  void tellOfHit(const Place& place, unsigned way);
+  bool bypasses(const Place& place);
+  unsigned chooseWay(const Place& place);
+  unsigned claim(const Place& place, unsigned way);
+  unsigned claimVictim(const Place& place);
 
   uint8_t* sets_ = nullptr;
   IndexHash setOf_{HashKind::Modulo, 1};
@@ -171,6 +195,8 @@ class CacheTags {
   Bytes largest_;
   Arena* arena_;
   std::vector<uint32_t> savedIn_;  // Each set was last saved in this generation of the undo log.
+  MemoryAccess access_;
+  CacheLine bypassing_;
 };
 
 }  // namespace heddle::sim

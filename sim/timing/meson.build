@@ -31,7 +31,11 @@ core_sources += files(
   'sm/sub_core.cc',
 )
 sim_sources += files(
+  'prefetch_unit.cc',
+  'memory/l2_policies.cc',
+  'memory/l2_prefetcher.cc',
   'policies/hosted_policy.cc',
   'policies/policy_instance.cc',
   'policies/registry.cc',
+  'sm/l1_policies.cc',
 )

@@ -1,7 +1,10 @@
 #pragma once
 
 // All that a policy needs, whether it is in sim/policies or in a plugin. See docs/extending.md.
+#include "sim/timing/policies/address_translation.h"
+#include "sim/timing/policies/block_scheduler.h"
 #include "sim/timing/policies/dram_policy.h"
+#include "sim/timing/policies/prefetcher.h"
 #include "sim/timing/policies/replacement_policy.h"
 #include "sim/timing/policies/warp_scheduler.h"
 

@@ -8,8 +8,6 @@
 
 namespace heddle::sim {
 
-struct RunningLaunch;
-
 // The statistics that one host thread gathers for a launch. Each thread has its own, so counting
 // needs no lock, and TimedGpu adds them up when the launch ends.
 struct alignas(64) WorkerStats {
@@ -22,7 +20,6 @@ struct alignas(64) WorkerStats {
   // cycles. That gives their cycles so far without visiting them.
   uint64_t liveWarps = 0;
   Cycle liveSince = 0;
-  const RunningLaunch* launch = nullptr;  // A request finds its launch through this.
   std::vector<ExecutionCount> ptxBlocks;
   // A micro-op gets a profile when it first issues, so a short launch of a large kernel costs
   // little. Its number is one more than its index in `profiles`, or 0 until then.

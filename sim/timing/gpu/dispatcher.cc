@@ -1,5 +1,7 @@
 #include "sim/timing/gpu/dispatcher.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "sim/model/gpc_layout.h"
@@ -22,6 +24,7 @@ Dispatcher::Dispatcher(const GpuConfig& config, SmArray& sms)
       array_(sms),
       sms_(sms.all()),
       gpcs_(GpcLayout(config.sm).count()),
+      policy_("launch.block_scheduler", config.launch.blockScheduler),
       interval_(
           std::max(SmClock(config.sm.clock).ticksIn(config.launch.blockInterval), kTicksPerCycle)),
       usages_(sms_.size()) {
@@ -50,10 +53,58 @@ uint32_t Dispatcher::room(unsigned sm, const RunningLaunch& launch) const {
                                      : (usage.carveout - usage.shared) / occupancy.sharedPerBlock});
 }
 
+class Dispatcher::View final : public SmsView {
+ public:
+  View(const Dispatcher& dispatcher, const RunningLaunch& launch)
+      : dispatcher_(dispatcher), launch_(launch) {}
+
+  unsigned count() const override { return dispatcher_.sms_.size(); }
+  unsigned room(unsigned sm) const override { return dispatcher_.room(checked(sm), launch_); }
+  unsigned residentBlocks(unsigned sm) const override {
+    return dispatcher_.usages_[checked(sm)].blocks;
+  }
+  unsigned gpcOf(unsigned sm) const override { return dispatcher_.sms_[checked(sm)]->place().gpc; }
+
+ private:
+  unsigned checked(unsigned sm) const {
+    if (sm < count()) return sm;
+    throw InputError(fmt::format("it asked about SM {} of {}", sm, count()));
+  }
+
+  const Dispatcher& dispatcher_;
+  const RunningLaunch& launch_;
+};
+
+bool Dispatcher::askPolicy(const RunningLaunch& launch) {
+  unsigned firstWithRoom = 0;
+  while (firstWithRoom < sms_.size() && room(firstWithRoom, launch) == 0) ++firstWithRoom;
+  if (firstWithRoom == sms_.size()) return false;
+  const Grid& grid = *launch.grid;
+  const Dim3& extent = grid.launch().grid;
+  const NextBlock block{grid.result.id,
+                        launch.clustersStarted,
+                        extent.x,
+                        extent.y,
+                        extent.z,
+                        grid.result.occupancy.blocksPerSm,
+                        cycleAtOrAfter(freeAt_)};
+  const unsigned sm = policy_.ask(&BlockScheduler::choose, block, View(*this, launch));
+  if (sm == BlockScheduler::kWait) {
+    if (sparePlacements_.size() == placements_.size())
+      policy_.refuse("chose to wait while the GPU is empty");
+    return false;
+  }
+  if (sm >= sms_.size()) policy_.refuseChoice("SM", sm, sms_.size());
+  if (room(sm, launch) == 0) policy_.refuse(fmt::format("chose SM {}, which has no room", sm));
+  chosen_.assign(1, sm);
+  return true;
+}
+
 bool Dispatcher::chooseSms(const RunningLaunch& launch) {
   const unsigned count = sms_.size();
   const uint32_t needed = launch.grid->blocksPerCluster;
   if (needed == 1) {
+    if (policy_ && !launch.grid->launch().cooperative) return askPolicy(launch);
     for (unsigned tried = 0; tried < count; ++tried) {
       const unsigned sm = std::exchange(cursor_, cursor_ + 1 == count ? 0 : cursor_ + 1);
       if (room(sm, launch) == 0) continue;

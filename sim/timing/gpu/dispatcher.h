@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "sim/timing/gpu/sm_array.h"
+#include "sim/timing/policies/block_scheduler.h"
 
 namespace heddle::sim {
 
 // The block scheduler, which hands a launch's blocks to the SMs. Single blocks go round the SMs in
-// turn. A cluster goes to the next GPC with room, and there to the emptiest SMs. An SM takes a
-// block if it has the threads, registers, barriers and shared memory for it. Blocks start
-// `launch.block_interval` apart, and no sooner than `launch.block_latency` after the block that
-// they replace has ended. It works between windows.
+// turn, unless the config names another policy. A cluster goes to the next GPC with room, and there
+// to the emptiest SMs. An SM takes a block if it has the threads, registers, barriers and shared
+// memory for it. Blocks start `launch.block_interval` apart, and no sooner than
+// `launch.block_latency` after the block that they replace has ended. It works between windows.
 class Dispatcher {
  public:
   Dispatcher(const GpuConfig& config, SmArray& sms);
@@ -32,7 +33,10 @@ class Dispatcher {
   // Says where the warps of a few of the launch's clusters are, for an error message.
   std::string describe(const RunningLaunch& launch) const;
 
+  void takePolicyCounts(std::vector<PolicyCount>& counts) { policy_.takeCounts(counts); }
+
  private:
+  class View;
   struct ResidentLaunch {
     const RunningLaunch* launch = nullptr;
     uint32_t blocks = 0;
@@ -56,6 +60,7 @@ class Dispatcher {
   uint32_t room(unsigned sm, const RunningLaunch& launch) const;
   // Fills `chosen_` with an SM for each block of a cluster. Returns false if there is no room.
   bool chooseSms(const RunningLaunch& launch);
+  bool askPolicy(const RunningLaunch& launch);
   void allocate(unsigned sm, Placement& placement);
   void release(unsigned sm, const Placement& placement);
 
@@ -63,6 +68,7 @@ class Dispatcher {
   SmArray& array_;
   std::span<const std::unique_ptr<Sm>> sms_;
   std::vector<std::vector<unsigned>> gpcs_;  // This lists the SMs of each GPC.
+  HostedPolicy<BlockScheduler> policy_;      // This is empty for `round_robin`.
   Tick interval_;
   Tick freeAt_ = 0;
   unsigned cursor_ = 0;  // The search for room goes on from this SM or GPC.

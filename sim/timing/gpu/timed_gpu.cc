@@ -32,6 +32,12 @@ std::vector<const WriteLog*> logsOf(const SmArray& sms) {
   return logs;
 }
 
+std::vector<Observer*> memoryObservers(const DeviceOptions& options) {
+  std::vector<Observer*> observers = options.observers;
+  std::erase_if(observers, [](const Observer* one) { return !one->wantsInstructions(); });
+  return observers;
+}
+
 void addProfile(RunningLaunch& launch, LaunchResult& result) {
   WorkerStats& sum = launch.workerStats.front();
   for (const WorkerStats& stats : std::span(launch.workerStats).subspan(1)) {
@@ -61,11 +67,24 @@ TimedGpu::TimedGpu(const DeviceResources& device, const DeviceOptions& options)
     : device_(device),
       options_(options),
       sharing_(threadsFor(device.config, options)),
-      interconnect_(device.config, sharing_.threads()),
+      interconnect_(device.config, sharing_.threads(), !memoryObservers(options).empty()),
       sms_(device_, interconnect_, sharing_, arena_, !options.sample),
-      l2_(device.config, interconnect_, logsOf(sms_), sharing_, arena_),
+      l2_(device.config, interconnect_, logsOf(sms_), sharing_, arena_, memoryObservers(options)),
       dispatcher_(device.config, sms_),
-      window_(windowFor(device.config, interconnect_)) {}
+      window_(windowFor(device.config, interconnect_)),
+      // A policy's counters could not be extrapolated from a sample as the others are.
+      hasPolicyCounters_(!options.sample && !takePolicyCounts().empty()) {}
+
+std::vector<PolicyCount> TimedGpu::takePolicyCounts() {
+  std::vector<PolicyCount> counts;
+  for (const std::unique_ptr<Sm>& sm : sms_.all()) {
+    sm->takeSchedulerCounts(counts);
+    sm->loadStore().takePolicyCounts(counts);
+  }
+  l2_.takePolicyCounts(counts);
+  dispatcher_.takePolicyCounts(counts);
+  return counts;
+}
 
 std::shared_ptr<const IssuePlan> TimedGpu::planFor(const std::shared_ptr<const Program>& program) {
   if (const auto found = plans_.find(program); found != plans_.end()) return found->second;
@@ -86,6 +105,8 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   if (idle()) {
     now_ = std::max(now(), at);
     skipped_ = 0;
+    // What copies and untimed launches have made the policies count is no part of this launch.
+    if (hasPolicyCounters_) takePolicyCounts();
   }
   flushIfWanted();
   auto launch = std::make_unique<RunningLaunch>();
@@ -105,7 +126,6 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
                             (options_.flushCaches ? meanDramCycles(config) : 0);
   launch->workerStats.resize(sharing_.threads());
   for (WorkerStats& stats : launch->workerStats) {
-    stats.launch = launch.get();
     stats.ptxBlocks.resize(program.ptxBlocks.size());
     if (options_.profile) stats.profileNumbers.resize(program.uops.size());
   }
@@ -139,7 +159,7 @@ Cycle TimedGpu::cyclesOf(const RunningLaunch& launch, Cycle until) const {
   return until - std::min(until, launch.start) + skipped_ - launch.skippedBefore;
 }
 
-LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
+LaunchResult TimedGpu::resultOf(RunningLaunch& launch) {
   LaunchResult& result = launch.grid->result;
   for (const WorkerStats& stats : launch.workerStats) {
     result.counters += stats.counters;
@@ -149,6 +169,7 @@ LaunchResult TimedGpu::resultOf(RunningLaunch& launch) const {
       result.ptxBlocks[i].threads += stats.ptxBlocks[i].threads;
     }
   }
+  if (hasPolicyCounters_) result.policyCounts = takePolicyCounts();
   if (options_.profile) addProfile(launch, result);
   result.counters[Counter::IssuedUops] = result.warpStates[WarpState::Issuing];
   if (const uint64_t written = result.counters[Counter::DramWriteBytes]; written != 0)
@@ -190,7 +211,9 @@ void TimedGpu::runWindow(std::vector<LaunchResult>& ended, std::string& printed)
     if (!dispatcher_.dispatch(*launch, now_, end)) break;
   }
   sms_.run(now_, end, !needsOneThread(), ending_, printed);
-  l2_.advance(ticksOf(end) + interconnect_.latency);
+  const Tick horizon = ticksOf(end) + interconnect_.latency;
+  l2_.advance(horizon);
+  l2_.runPrefetcher(horizon, launches_.front()->workerStats.front().counters);
   device_.heap.recycle();
   now_ = end;
   if (!ending_.empty()) dispatcher_.collect(ending_, now_);

@@ -73,7 +73,9 @@ class TimedGpu {
   Cycle cyclesOf(const RunningLaunch& launch, Cycle until) const;
   void sampleActivity(RunningLaunch& launch) const;
   bool hasEnded(RunningLaunch& launch) const;
-  LaunchResult resultOf(RunningLaunch& launch) const;
+  LaunchResult resultOf(RunningLaunch& launch);
+  // Returns what the policies have counted since the last call.
+  std::vector<PolicyCount> takePolicyCounts();
 
   const DeviceResources device_;
   const DeviceOptions& options_;
@@ -88,6 +90,7 @@ class TimedGpu {
       plans_;
   std::vector<Placement*> ending_;  // The warps of these are done, or will be at their `end`.
   const Cycle window_;
+  bool hasPolicyCounters_;
   Cycle now_ = 0;
   Cycle skipped_ = 0;  // Sampling has skipped so many cycles since the GPU was last idle.
 };

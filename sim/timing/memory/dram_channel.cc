@@ -70,6 +70,16 @@ std::optional<DramChannel::Read> DramChannel::serve() {
   busFreeAt_ = start + request.sectors * sectorTime_;
   banks_.use(request, busFreeAt_);
   const uint32_t tag = request.tag;
+  if (onServe) [[unlikely]] {
+    onServe(tag, {.bank = request.bank,
+                  .row = request.row,
+                  .bytes = request.sectors * kSectorBytes,
+                  .isWrite = writes,
+                  .hitRow = hitRow,
+                  .queuedAt = cycleAtOrAfter(request.arrival),
+                  .start = cycleAtOrAfter(start),
+                  .end = cycleAtOrAfter(busFreeAt_)});
+  }
   if (writes ? writesLeft_ == 0 : queue.needsTidying()) queue.tidy(banks_);
   if (writes) return std::nullopt;
   return Read{tag, busFreeAt_ + latency_, hitRow};

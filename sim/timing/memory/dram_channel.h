@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "sim/model/config.h"
+#include "sim/model/memory_events.h"
 #include "sim/timing/cache_tags.h"
 #include "sim/timing/clock.h"
 #include "sim/timing/memory/dram_queue.h"
@@ -39,7 +41,7 @@ class DramChannel {
     reads_.push(requestFor(line, sectors, arrival, tag));
   }
   void write(LineNumber line, unsigned sectors, Tick arrival) {
-    writes_.push(requestFor(line, sectors, arrival, 0));
+    writes_.push(requestFor(line, sectors, arrival, line));
     queuedWriteSectors_ += sectors;
   }
   bool writesAreFull() const { return writes_.size() >= maxQueuedWrites_; }
@@ -50,6 +52,10 @@ class DramChannel {
   Tick nextChoice() const { return std::min(nextRead(), nextWrite()); }
   // Serves one request at that time. Returns it if it was a read.
   std::optional<Read> serve();
+
+  void takePolicyCounts(std::vector<PolicyCount>& counts) { policy_.takeCounts(counts); }
+  // If this is set, it is told of each request that is served. The tag of a write is its line.
+  std::function<void(uint32_t tag, DramUse use)> onServe;
 
   // This only tunes the host, by bringing what `serve` reads into its cache.
   void prefetch(PacedPrefetcher& prefetcher) const {

@@ -2,6 +2,7 @@
 
 #include "sim/model/gpc_layout.h"
 #include "sim/timing/memory/slice_hash.h"
+#include "sim/timing/policies/registry.h"
 
 namespace heddle::sim {
 namespace {
@@ -12,7 +13,7 @@ unsigned partitionsOf(const GpuConfig& config) {
 
 }  // namespace
 
-Interconnect::Interconnect(const GpuConfig& config, unsigned threads)
+Interconnect::Interconnect(const GpuConfig& config, unsigned threads, bool isObserved)
     : latency(ticksOf(config.interconnect.latency)),
       partitions_(partitionsOf(config)),
       roundTrip_(std::max<Cycle>(
@@ -24,6 +25,10 @@ Interconnect::Interconnect(const GpuConfig& config, unsigned threads)
       requests_(partitions_, threads),
       replies_(threads, threads),
       inboxes_(config.sm.count) {
+  if (isObserved || config.l2.replacement.name != builtInPolicy(PolicyKind::Replacement) ||
+      config.l2.prefetcher.name != builtInPolicy(PolicyKind::Prefetcher)) {
+    descriptions_.resize(config.sm.count);
+  }
   // With two halves, slices 2n and 2n + 1 are twins. Such pairs are dealt to the partitions in
   // turn, and a slice's lowest bit still gives its half there.
   const unsigned halves = config.l2.halves;
@@ -36,6 +41,12 @@ Interconnect::Interconnect(const GpuConfig& config, unsigned threads)
   const GpcLayout layout(config.sm);
   for (const unsigned gpc : layout.gpcOfEachSm())
     threadOfSm_.push_back((layout.count() % threads == 0 ? gpc : threadOfSm_.size()) % threads);
+}
+
+void Interconnect::describe(uint32_t l1Mshr, const MemoryAccess& access) {
+  std::vector<MemoryAccess>& ofSm = descriptions_[access.sm];
+  ofSm.resize(std::max<size_t>(ofSm.size(), l1Mshr + 1));
+  ofSm[l1Mshr] = access;
 }
 
 void Interconnect::route(unsigned thread) {

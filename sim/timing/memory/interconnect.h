@@ -29,7 +29,7 @@ namespace heddle::sim {
 // threads, packets come out in order of arrival.
 class Interconnect {
  public:
-  Interconnect(const GpuConfig& config, unsigned threads);
+  Interconnect(const GpuConfig& config, unsigned threads, bool isObserved = false);
 
   unsigned partitions() const { return partitions_; }
   unsigned threadOfSm(unsigned sm) const { return threadOfSm_[sm]; }
@@ -76,6 +76,14 @@ class Interconnect {
     requests_.forEachBatch(partition, visit);
   }
 
+  // Only the L2's policies and observers want to know more of a request than its packet has. If
+  // there are any, an SM describes each request that it sends, under the MSHR that tracks it.
+  bool carriesDescriptions() const { return !descriptions_.empty(); }
+  void describe(uint32_t l1Mshr, const MemoryAccess& access);
+  const MemoryAccess& descriptionOf(const L2Request& request) const {
+    return descriptions_[request.sm][request.l1Mshr];
+  }
+
   // From the partitions to the SMs.
 
   void reply(unsigned thread, const L2Reply& reply) {
@@ -120,6 +128,7 @@ class Interconnect {
   Mailboxes<L2Reply> replies_;     // The receivers are threads.
   IndexSet threadsWithReplies_;
   std::vector<Inbox> inboxes_;  // There is one for each SM.
+  std::vector<std::vector<MemoryAccess>> descriptions_;
 };
 
 }  // namespace heddle::sim

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/timing/policies/registry.h"
+
 namespace heddle::sim {
 namespace {
 
@@ -16,19 +18,31 @@ constexpr size_t kLinesAhead = 20;
 }  // namespace
 
 L2Cache::L2Cache(const GpuConfig& config, Interconnect& interconnect,
-                 std::vector<const WriteLog*> logs, StepSharing& sharing, Arena& arena)
+                 std::vector<const WriteLog*> logs, StepSharing& sharing, Arena& arena,
+                 std::vector<Observer*> observers)
     : config_(config),
       interconnect_(interconnect),
       sharing_(sharing),
       logs_(std::move(logs)),
       scratch_(sharing.threads()),
-      nextEvents_(interconnect.partitions(), kNeverTick) {
+      nextEvents_(interconnect.partitions(), kNeverTick),
+      observers_(std::move(observers)) {
   partitions_.reserve(interconnect.partitions());
   for (unsigned i = 0; i < interconnect.partitions(); ++i) {
     threadOf_.push_back(i % sharing.threads());
     partitions_.emplace_back(config, i, threadOf_[i], interconnect, logs_, scratch_[threadOf_[i]],
                              arena);
   }
+  if (config.l2.prefetcher.name != builtInPolicy(PolicyKind::Prefetcher))
+    prefetcher_ = std::make_unique<L2Prefetcher>(config, interconnect, sharing.threads());
+  if (!interconnect.carriesDescriptions()) return;
+  for (MemoryPartition& partition : partitions_)
+    partition.watch(observers_, prefetcher_ != nullptr);
+}
+
+void L2Cache::takePolicyCounts(std::vector<PolicyCount>& counts) {
+  for (MemoryPartition& partition : partitions_) partition.takePolicyCounts(counts);
+  if (prefetcher_) prefetcher_->takeCounts(counts);
 }
 
 void L2Cache::advance(Tick horizon) {

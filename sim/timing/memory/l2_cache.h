@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/timing/host/step_sharing.h"
+#include "sim/timing/memory/l2_prefetcher.h"
 #include "sim/timing/memory/memory_partition.h"
 
 namespace heddle::sim {
@@ -14,10 +15,16 @@ class L2Cache {
  public:
   // `logs` has the write log of each SM.
   L2Cache(const GpuConfig& config, Interconnect& interconnect, std::vector<const WriteLog*> logs,
-          StepSharing& sharing, Arena& arena);
+          StepSharing& sharing, Arena& arena, std::vector<Observer*> observers = {});
 
   // Commits the writes of the window that has just ended, and simulates up to `horizon`.
   void advance(Tick horizon);
+  // Call this after `advance`. `counters` gets the DRAM traffic of the prefetcher, if there is one.
+  void runPrefetcher(Tick horizon, Counters& counters) {
+    if (prefetcher_) [[unlikely]]
+      prefetcher_->run(partitions_, horizon, counters);
+  }
+  void takePolicyCounts(std::vector<PolicyCount>& counts);
 
   // Puts a range of physical addresses in the L2, as a copy from the host does.
   void preload(Address address, uint64_t bytes);
@@ -47,6 +54,8 @@ class L2Cache {
   std::vector<Tick> nextEvents_;    // Each has work then, even without new requests.
   IndexSet unfinished_;             // These have a next event.
   std::vector<Interconnect::Home> homes_;
+  std::vector<Observer*> observers_;
+  std::unique_ptr<L2Prefetcher> prefetcher_;
 };
 
 }  // namespace heddle::sim

@@ -6,6 +6,11 @@
 namespace heddle::sim {
 
 void MemoryPartition::preload(unsigned slice, LineNumber number, unsigned sectors) {
+  if (watch_) [[unlikely]] {
+    describe(slice, {.line = lineOfNumber(number),
+                     .sectors = static_cast<uint8_t>(sectors),
+                     .kind = AccessKind::Copy});
+  }
   CacheLine& line = lineIn(slice, number, [](const CacheLine& /*evicted*/) {});
   line.present |= sectors;
   dropCopy(slice, line);
@@ -15,6 +20,11 @@ void MemoryPartition::warm(UntimedAccess& untimed, UndoLog* undoLog) {
   const LineAccess& access = untimed.access;
   const unsigned slice = untimed.home.slice;
   const auto number = static_cast<LineNumber>(access.line);
+  if (watch_) [[unlikely]] {
+    describe(
+        slice,
+        {.line = access.line, .sectors = access.sectors, .kind = access.kind, .sm = untimed.sm});
+  }
   const auto bring = [&](unsigned into) -> CacheLine& {
     if (undoLog != nullptr) slices_[into].tags.saveSetOf(number, *undoLog);
     return lineIn(into, number, [&](const CacheLine& evicted) {

@@ -125,6 +125,10 @@ inline void MemoryPartition::settle(Mshr& mshr) {
   }
 }
 
+LineNumber MemoryPartition::lineOfRead(uint32_t tag) const {
+  return slices_[tag >> kMshrBits].mshrLines[tag % (1U << kMshrBits)];
+}
+
 void MemoryPartition::stepChannel(DramChannel& channel) {
   const std::optional<DramChannel::Read> read = channel.serve();
   if (!read) return;
@@ -351,7 +355,10 @@ void MemoryPartition::serveUntil(Tick horizon, std::span<const L2Request> fresh)
   const std::span due(requests.begin(), later);
   pipelineOnHost<kRequestsAhead>(
       due, [&](const L2Request& request) { prefetchFor(request); },
-      [&](const L2Request& request) { serve(request); });
+      [&](const L2Request& request) {
+        if (!watch_ || screen(request)) [[likely]]
+          serve(request);
+      });
   heldOver_.assign(later, requests.end());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "sim/timing/memory/dram_channel.h"
 #include "sim/timing/memory/interconnect.h"
 #include "sim/timing/memory/request_coalescer.h"
+#include "sim/timing/prefetch_unit.h"
 #include "sim/timing/worker_stats.h"
 
 namespace heddle::sim {
@@ -51,6 +53,20 @@ class MemoryPartition {
     PacedPrefetcher prefetcher;  // This fetches the next partition's state.
   };
 
+  struct LoggedLoad {
+    Tick arrival;
+    MemoryAccess access;
+    PrefetchUnit::Outcome outcome;
+  };
+  // What it keeps only for policies and observers.
+  struct Watch {
+    std::span<Observer* const> observers;
+    bool logsLoads = false;
+    std::vector<LoggedLoad> loads{};  // The L2Prefetcher takes these after each window.
+    uint64_t issuedPrefetches = 0;
+    uint64_t droppedPrefetches = 0;
+  };
+
   // `logs` has the write log of each SM. The host thread `thread` gets this partition's statistics.
   MemoryPartition(const GpuConfig& config, unsigned index, unsigned thread,
                   Interconnect& interconnect, std::span<const WriteLog* const> logs,
@@ -65,6 +81,11 @@ class MemoryPartition {
   // Changes the tags as an SM's access would, in no time.
   void warm(UntimedAccess& untimed, UndoLog* undoLog);
   void flush();
+
+  // Call this first if the Interconnect carries descriptions. The partition must not move again.
+  void watch(std::span<Observer* const> observers, bool logsLoads);
+  Watch& watched() { return *watch_; }
+  void takePolicyCounts(std::vector<PolicyCount>& counts);
 
   // These only tune the host. They bring into its cache the tags that an access will need, and what
   // `advance` reads, in two stages.
@@ -130,6 +151,14 @@ class MemoryPartition {
   // Serves the requests that arrive before `horizon`, and holds over the others.
   void serveUntil(Tick horizon, std::span<const L2Request> fresh);
   void serve(const L2Request& request);
+  // Shows a request to the policies and observers. Returns false for one from the L2's prefetcher,
+  // which it serves itself.
+  bool screen(const L2Request& request);
+  // Gives the access to the replacement policies of the slice and its twin.
+  void describe(unsigned slice, const MemoryAccess& access);
+  void servePrefetch(const L2Request& request, unsigned missing);
+  // Returns the line of the DRAM read with this tag.
+  LineNumber lineOfRead(uint32_t tag) const;
   void commitWrites(std::span<const L2Request> fresh);
   // Finds the line in the slice, or allocates it and calls onEvict(the line that it replaced).
   template <class OnEvict>
@@ -176,6 +205,7 @@ class MemoryPartition {
   void prefetchFor(const L2Request& request) const;
 
   Interconnect& interconnect_;
+  std::unique_ptr<Watch> watch_;
   Scratch& scratch_;
   std::span<const WriteLog* const> logs_;
   unsigned index_;

@@ -12,20 +12,19 @@ namespace heddle::sim {
 
 struct WorkerStats;
 
-// A packet from an SM to the L2, for some sectors of one line.
+// A packet from an SM to the L2, for some sectors of one line. Its instruction, warp and virtual
+// address travel beside it, and Interconnect::descriptionOf gives them.
 struct L2Request {
-  static constexpr uint8_t kNoWarp = 0xff;
+  static constexpr uint16_t kNoSm = 0xffff;  // It is from the L2's prefetcher.
 
   Tick arrival = 0;
   WorkerStats* workerStats = nullptr;  // These are its launch's, indexed by host thread.
   LineNumber line = 0;
   uint32_t l1Mshr = 0;                      // The reply names this MSHR of the SM.
   WriteLog::Entry write = WriteLog::kNone;  // A write's data is here, in the SM's log.
-  uint32_t uop = 0;                         // This micro-op of the launch's kernel caused it.
   uint16_t sm = 0;
   uint16_t gpc = 0;
-  uint16_t slice = 0;      // The crossbar fills this in. It counts within its partition.
-  uint8_t warp = kNoWarp;  // This is the warp's slot in its SM.
+  uint16_t slice = 0;  // The crossbar fills this in. It counts within its partition.
   Eviction eviction = Eviction::Normal;
   uint8_t sectors = 0;
   AccessKind kind = AccessKind::Load;

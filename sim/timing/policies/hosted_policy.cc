@@ -21,7 +21,9 @@ PolicyHolder::~PolicyHolder() = default;
 
 Policy& PolicyHolder::policy() const { return *instance_->policy(); }
 
-uint64_t& PolicyHolder::addCounter(std::string_view name) { return instance_->addCounter(name); }
+void PolicyHolder::count(PrefetchCount what, uint64_t events) {
+  std::next(instance_->counts().begin(), static_cast<int>(what))->value += events;
+}
 
 void PolicyHolder::takeCounts(std::vector<PolicyCount>& counts) {
   if (!instance_) return;

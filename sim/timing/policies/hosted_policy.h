@@ -12,6 +12,9 @@ namespace heddle::sim {
 
 class PolicyInstance;
 
+// The cache counts these for any prefetcher, and they are reported with its own counters.
+enum class PrefetchCount : uint8_t { Issued, Useful, Dropped };
+
 // Owns the policy of one piece of hardware. It is empty if the config names the policy that is
 // built into that hardware, so the shipped configs pay one branch and no call.
 class PolicyHolder {
@@ -27,8 +30,7 @@ class PolicyHolder {
 
   // Adds what the policy has counted to `counts`, and lets it count from 0 again.
   void takeCounts(std::vector<PolicyCount>& counts);
-  // Gives the hardware a counter that is reported with the policy's own.
-  uint64_t& addCounter(std::string_view name);
+  void count(PrefetchCount what, uint64_t events);
 
   // These throw an InputError that names the policy. `what` follows its name, as in "chose way 9".
   [[noreturn]] void refuse(std::string_view what) const;

@@ -63,6 +63,9 @@ PolicyInstance::PolicyInstance(PolicyKind kind, std::string_view key, const Poli
     } catch (const InputError& error) {
       throw PolicyConfigError(key_, fmt::format("{}: {}", key_, error.what()));
     }
+    // These come first, in the order of PrefetchCount.
+    if (kind == PolicyKind::Prefetcher)
+      counts_ = {{keyOf("issued")}, {keyOf("useful")}, {keyOf("dropped")}};
     try {
       policy_.reset(type->make(*this));
     } catch (const PolicyConfigError&) {
@@ -112,7 +115,7 @@ void PolicyInstance::checkDeclaration(std::string_view thing, std::string_view n
   }
   if (std::ranges::count(declared_, name, &Parameter::name) != 0 ||
       std::ranges::count(counts_, keyOf(name), &PolicyCount::key) != 0) {
-    throw InputError(fmt::format("it declares '{}' twice", name));
+    throw InputError(fmt::format("it already has a parameter or a counter called '{}'", name));
   }
 }
 
@@ -172,15 +175,6 @@ std::string_view PolicyInstance::text(std::string_view name, std::string_view fa
 
 uint64_t& PolicyInstance::counter(std::string_view name) {
   checkDeclaration("counter", name);
-  return addCounter(name);
-}
-
-uint64_t& PolicyInstance::addCounter(std::string_view name) {
-  if (std::ranges::count(counts_, keyOf(name), &PolicyCount::key) != 0) {
-    throw PolicyConfigError(key_, fmt::format("{} has a counter '{}', but Heddle keeps one of that "
-                                              "name for it",
-                                              describe(), name));
-  }
   counts_.push_back({keyOf(name)});
   return counts_.back().value;
 }

@@ -31,7 +31,6 @@ class PolicyInstance final : PolicyHost {
     return {given_.name, {declared_.begin(), declared_.end()}};
   }
   std::list<PolicyCount>& counts() { return counts_; }
-  uint64_t& addCounter(std::string_view name);
   // Returns words such as "l1.prefetcher: the policy 'stride'".
   std::string describe() const;
 

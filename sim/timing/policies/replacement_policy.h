@@ -21,6 +21,9 @@ class ReplacementPolicy : public Policy {
   virtual void emptied(unsigned /*sets*/, unsigned /*ways*/) {}
   // The access has found its line, though perhaps not all its sectors.
   virtual void hit(CacheSet /*set*/, unsigned /*way*/, const MemoryAccess& /*access*/) {}
+  // A load lacks its line. If this returns true, it gets its data and the cache
+  // stays as it is.
+  virtual bool bypasses(CacheSet /*set*/, const MemoryAccess& /*access*/) { return false; }
   // Chooses the way to evict from a full set.
   virtual unsigned victim(CacheSet set, const MemoryAccess& access) = 0;
   // The access's line has taken an empty way, or that of a victim.

@@ -43,7 +43,15 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& config, const SmPlace& place,
       tagBankOf_(hashNamed(config.l1.tagBankHash), config.l1.tagsPerCycle),
       l1_(config.l1.size, config.l1.ways, config.l1.setHash,
           {"l1.replacement", config.l1.replacement}, arena),
-      constants_(config.constantCache) {}
+      constants_(config.constantCache) {
+  if (L1Policies::areNeeded(config, interconnect))
+    policies_ = std::make_unique<L1Policies>(config, place.index, interconnect);
+}
+
+void LoadStoreUnit::takePolicyCounts(std::vector<PolicyCount>& counts) {
+  l1_.takePolicyCounts(counts);
+  if (policies_) policies_->takeCounts(counts);
+}
 
 void LoadStoreUnit::reset(Bytes carveout, Cycle coldMissLatency) {
   l1_.reset(config_.l1.size - carveout);
@@ -139,7 +147,7 @@ inline uint32_t LoadStoreUnit::send(const LineAccess& access, const Origin& orig
   ++inFlight_;
   tmaMshrs_ += waiter.usesTma ? 1 : 0;
 
-  const Tick leaves = requestPort_.reserve(
+  Tick leaves = requestPort_.reserve(
       ticksOf(now),
       std::max(kTicksPerCycle,
                carriesData ? std::max(count * requestSectorTime_, shortestWrite_) : 0));
@@ -147,15 +155,15 @@ inline uint32_t LoadStoreUnit::send(const LineAccess& access, const Origin& orig
     waiter.warp->scoreboard.expect(waiter.slot);
     waiter.warp->scoreboard.holdUntil(requestPort_.freeAt / kTicksPerCycle);
   }
+  if (policies_) [[unlikely]]
+    leaves = policies_->departs(access, index, leaves);
   interconnect_.send(thread_) = {.arrival = leaves + interconnect_.latency,
                                  .workerStats = origin.workerStats,
                                  .line = line,
                                  .l1Mshr = index,
                                  .write = access.write,
-                                 .uop = origin.uop,
                                  .sm = sm_,
                                  .gpc = gpc_,
-                                 .warp = origin.warpSlot,
                                  .eviction = origin.l2Eviction,
                                  .sectors = access.sectors,
                                  .kind = access.kind,
@@ -222,6 +230,8 @@ Cycle LoadStoreUnit::accessLines(const TimingRequest& request, const Origin& ori
                                  Cycle filled, Counters& counters) {
   countRequest(request, counters);
   for (const LineAccess& access : request.lines) {
+    if (policies_) [[unlikely]]
+      policies_->arrives(access, &access - request.lines.data(), origin.waiter.warp, now, l1_);
     if (access.kind == Kind::Load) {
       filled = std::max(filled, loadLine(access, origin, now, counters));
       continue;
@@ -232,6 +242,27 @@ Cycle LoadStoreUnit::accessLines(const TimingRequest& request, const Origin& ori
     send(access, origin, now);
   }
   return filled;
+}
+
+void LoadStoreUnit::sendPrefetches(WorkerStats* workerStats, Cycle now) {
+  PrefetchUnit& prefetcher = policies_->prefetcher;
+  if (prefetcher.wanted.empty()) return;
+  TimingRequest request;
+  // No warp waits for it, but unlike a store it brings data.
+  const Origin origin{.waiter = {.slot = Scoreboard::kStoreSlot + 1}, .workerStats = workerStats};
+  Counters uncounted;  // The counters of loads and of the L1 are those of the warps alone.
+  for (const auto [line, sectors] : prefetcher.wanted) {
+    const CacheLine* held = l1_.peek(static_cast<LineNumber>(line));
+    const auto missing = static_cast<uint8_t>(sectors & ~(held != nullptr ? held->present : 0));
+    if (missing == 0) continue;
+    const bool hasRoom = mshrsInUse() < mshrLimit_;
+    prefetcher.count(hasRoom ? 1 : 0, hasRoom ? 0 : 1);
+    if (!hasRoom) continue;
+    request.lines = {{.line = line, .sectors = missing}};
+    accessLines(request, origin, now, now, uncounted);
+    l1_.peek(static_cast<LineNumber>(line))->isPrefetched = 1;
+  }
+  prefetcher.wanted.clear();
 }
 
 // The tags are in banks that each look up one line in a cycle, so the busiest bank sets the time.
@@ -307,12 +338,12 @@ Cycle LoadStoreUnit::access(const TimingRequest& request, TimedWarp& warp, unsig
                    .slot = static_cast<uint8_t>(slot),
                    .usesTma = usesTma},
         .workerStats = warp.workerStats,
-        .uop = static_cast<uint32_t>(warp.next - warp.plan),
-        .warpSlot = static_cast<uint8_t>(warp.warp->slot),
         .l1Eviction = warp.next->l1Eviction,
         .l2Eviction = warp.next->l2Eviction};
     const Cycle filled = accessLines(request, origin, start, freeAt - 1, counters);
     done = std::max(done, filled + config_.l1.latency);
+    if (policies_) [[unlikely]]
+      sendPrefetches(warp.workerStats, start);
   }
   scoreboard.note(slot, done + extraLatency);
   return blockedUntil;

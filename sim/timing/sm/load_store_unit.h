@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/execute/warps/access.h"
@@ -7,6 +8,7 @@
 #include "sim/timing/host/pool.h"
 #include "sim/timing/memory/interconnect.h"
 #include "sim/timing/sm/constant_cache.h"
+#include "sim/timing/sm/l1_policies.h"
 #include "sim/timing/sm/sub_core.h"
 
 namespace heddle::sim {
@@ -66,6 +68,7 @@ class LoadStoreUnit {
   Cycle access(const TimingRequest& request, TimedWarp& warp, unsigned slot, Cycle now,
                Counters& counters);
   ConstantCache& constants() { return constants_; }
+  void takePolicyCounts(std::vector<PolicyCount>& counts);
 
   // Reserves passes in which a tensor core reads shared memory, and returns when they end.
   Cycle reservePipeline(uint32_t passes, Cycle now) {
@@ -116,8 +119,6 @@ class LoadStoreUnit {
   struct Origin {
     Waiter waiter;
     WorkerStats* workerStats;  // These are its launch's, indexed by host thread.
-    uint32_t uop;
-    uint8_t warpSlot;
     Eviction l1Eviction;
     Eviction l2Eviction;
   };
@@ -130,6 +131,8 @@ class LoadStoreUnit {
   Cycle accessLines(const TimingRequest& request, const Origin& origin, Cycle now, Cycle filled,
                     Counters& counters);
   Cycle loadLine(const LineAccess& access, const Origin& origin, Cycle now, Counters& counters);
+  // Fetches what the prefetcher has asked for during a micro-op of this launch.
+  void sendPrefetches(WorkerStats* workerStats, Cycle now);
   CacheLine& lineFor(LineNumber number);
   uint32_t send(const LineAccess& access, const Origin& origin, Cycle now);
   uint32_t tagPasses(const TimingRequest& request) const;
@@ -140,6 +143,7 @@ class LoadStoreUnit {
   uint16_t sm_;
   uint16_t gpc_;
   unsigned thread_;
+  std::unique_ptr<L1Policies> policies_;  // The shipped configs have none.
   Tick requestSectorTime_;
   Tick shortestWrite_;
   Tick ownSectorTime_;

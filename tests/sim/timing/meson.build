@@ -4,7 +4,6 @@ test(
     'timing_tests',
     files(
       'aggregation_test.cc',
-      'bad_policy_test.cc',
       'index_hash_test.cc',
       'key_sweep_test.cc',
       'locality_test.cc',

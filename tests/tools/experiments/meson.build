@@ -15,3 +15,11 @@ test(
   depends: cuda_libraries,
   timeout: 600,
 )
+
+test(
+  'plugins',
+  python,
+  args: ['-B', files('plugin_test.py'), heddle, tutorial_program],
+  depends: cuda_libraries,
+  timeout: 600,
+)

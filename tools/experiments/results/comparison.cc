@@ -73,6 +73,16 @@ std::pair<double, double> changeIn(const KernelPair& pair, bool timeCounts) {
           std::abs(b[Counter::WarpInstructions] - a[Counter::WarpInstructions])};
 }
 
+// A policy's name has the same key here whether or not the policy has parameters.
+Texts settingsOf(const Statistics& run) {
+  Texts settings = run.config ? run.config->settings : Texts();
+  for (auto& [name, value] : settings.entries) {
+    const sim::ConfigKey* policy = sim::policyKeyAbove(name);
+    if (policy && name.ends_with(".name")) name = policy->name;
+  }
+  return settings;
+}
+
 // A run without a policy had none of the events that the policy counts.
 Figures withCountersOf(Figures figures, const Figures& other) {
   for (const auto& [name, count] : other.others) {
@@ -191,8 +201,7 @@ class Comparison {
   }
 
   void addConfig() {
-    std::vector<Row> rows = differences(a_.config ? a_.config->settings : Texts(),
-                                        b_.config ? b_.config->settings : Texts());
+    std::vector<Row> rows = differences(settingsOf(a_), settingsOf(b_));
     if (rows.empty()) {
       text_ += "The configs are the same.\n";
       return;
