@@ -116,6 +116,11 @@ class Processor {
   // This only tunes the host. A timed load from global memory is about to read its data, and has
   // added its lines to the request from this index on.
   virtual void expectLoad(const Spread& /*spread*/, size_t /*firstLine*/) {}
+  // So does this. It lets the processor choose when to copy that data into the registers.
+  using Transfer = void (*)(Warp& warp, const Uop& uop, const Spread& spread);
+  virtual void loadLater(Warp& warp, const Uop& uop, const Spread& spread, Transfer transfer) {
+    transfer(warp, uop, spread);
+  }
 
   // Returns the allocation that holds the address, or null. An instruction tends to keep to one
   // allocation, so the host caches the last one by `site`, which stands for the instruction.

@@ -2,14 +2,16 @@
 
 #include "sim/execute/warps/executor.h"
 #include "sim/execute/warps/lanes.h"
+#include "sim/timing/host/late_loads.h"
 
 namespace heddle::sim {
 namespace {
 
 using Slots = Scoreboard::Slots;
 
-// This only tunes the host, which prefetches so much of a Warp.
+// This only tunes the host, which prefetches so much of a Warp and of a Block.
 constexpr size_t kHotWarpBytes = 128;
+constexpr size_t kHotBlockBytes = 128;
 constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
@@ -220,6 +222,10 @@ void Sm::wakeFromMbarrier(Warp& warp, bool remote) {
   schedule(timed);
 }
 
+void Sm::loadLater(Warp& warp, const Uop& uop, const Spread& spread, Transfer transfer) {
+  lateLoads_->add(warp, uop, spread, transfer, now + config_.l1.latency);
+}
+
 void Sm::takeBack(Warp& warp) {
   stepping_ = kMaxSubCores;
   warp.processor = this;
@@ -362,6 +368,7 @@ void Sm::issueWithEffects(TimedWarp& timed) {
 inline void Sm::step(unsigned index) {
   stepping_ = index;
   pacing_->step();
+  lateLoads_->finishBy(now);
   SubCore& subCore = subCores_[index];
   TimedWarp& warp = subCore.take(subCore.pick(now));
   const IssueInfo& info = *warp.next;
@@ -494,6 +501,13 @@ void Sm::listPrefetches(Cycle end) {
   for (const SubCore& subCore : subCores_)
     subCore.forEachDue(end, [&](const TimedWarp& warp) { due[count++] = &warp; });
   for (const TimedWarp* warp : std::span(due.data(), count)) prefetches_.add(warp->registers);
+  // What all warps share is worth fetching only for many of them.
+  constexpr size_t kManyWarps = 8;
+  if (count >= kManyWarps) {
+    prefetches_.add(std::span(static_cast<const Processor*>(this), 1));
+    for (const Block& block : blocks_)
+      prefetches_.add(std::span(reinterpret_cast<const std::byte*>(&block), kHotBlockBytes));
+  }
   for (const TimedWarp* warp : std::span(due.data(), count)) {
     prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp->warp), kHotWarpBytes));
     prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp), TimedWarp::kHotBytes));
@@ -503,7 +517,10 @@ void Sm::listPrefetches(Cycle end) {
 void Sm::run(Cycle end, Sm& next) {
   if (&next != this) prefetches_.finish();
   pacing_ = &next.prefetches_;
+  LateLoads lateLoads;
+  lateLoads_ = &lateLoads;
   hostHasAvx2_ ? issueWithAvx2Until(end) : issueUntil<false>(end);
+  lateLoads.finishAll();
   if (&next == this) prefetches_.finish();
   now = end;
 }

@@ -14,6 +14,8 @@
 
 namespace heddle::sim {
 
+class LateLoads;
+
 // A streaming multiprocessor: a few sub-cores that share a load-store unit, an L1 and an
 // instruction cache. Time jumps from one issue to the next. A micro-op goes through like this:
 //
@@ -79,6 +81,7 @@ class Sm final : public Processor {
   void expectLoad(const Spread& spread, size_t firstLine) override {
     loadStore_.prefetchForLoad(spread, std::span(request.lines).subspan(firstLine));
   }
+  void loadLater(Warp& warp, const Uop& uop, const Spread& spread, Transfer transfer) override;
 
   std::vector<Placement*> finished;  // The last warp of each of these ended on this SM.
 
@@ -153,7 +156,8 @@ class Sm final : public Processor {
   unsigned warpCount_ = 0;
   unsigned stepping_ = kMaxSubCores;  // This sub-core is issuing, if any is.
   bool hasClusters_ = false;
-  bool isWatched_ = false;  // A profile or an observer follows each issue.
+  bool isWatched_ = false;          // A profile or an observer follows each issue.
+  LateLoads* lateLoads_ = nullptr;  // It has these only while it runs.
   PacedPrefetcher prefetches_;
   PacedPrefetcher* pacing_ = &prefetches_;  // Each issue takes a step of this one.
   Arena& arena_;

@@ -190,8 +190,8 @@ void deferLoad(Warp& warp, const Uop& uop, const Spread& spread, size_t first,
   });
 }
 
-// True if the load has also been carried out.
-bool chargeLoad(Warp& warp, const Uop& uop, const Spread& spread) {
+// Returns true if the load has also been carried out, or left to the processor.
+bool chargeLoad(Warp& warp, const Uop& uop, const Spread& spread, Processor::Transfer transfer) {
   Processor& processor = *warp.processor;
   if (spread.place.space == StateSpace::Shared) {
     chargeShared(warp, spread, bankPasses(spread, processor.banks));
@@ -206,6 +206,10 @@ bool chargeLoad(Warp& warp, const Uop& uop, const Spread& spread) {
       loadOwnWrites(warp, uop, spread, first, indices);
       return true;
     }
+    // The checker and the search for deadlocks look at registers at any time.
+    if (detail.isStrong || processor.checks || warp.spin.isOn()) return false;
+    processor.loadLater(warp, uop, spread, transfer);
+    return true;
   } else if (spread.place.space == StateSpace::Local) {
     chargeLocal(warp, spread, LineAccess::Kind::Load);
   } else {
@@ -244,6 +248,25 @@ struct Load {
     }
   }
 
+  // These give `transfer` as a function, compiled for a vector level.
+  static Processor::Transfer transferAt(PortableLanes /*level*/) {
+    return [](Warp& warp, const Uop& uop, const Spread& spread) {
+      transfer<PortableLanes>(warp, uop, Shape(detailOf<AccessDetail>(uop)), spread);
+    };
+  }
+#ifdef __x86_64__
+  static Processor::Transfer transferAt(Avx2Lanes /*level*/) { return transferWithAvx2; }
+  static Processor::Transfer transferAt(Avx512Lanes /*level*/) { return transferWithAvx512; }
+  [[HEDDLE_AVX2, gnu::flatten]] static void transferWithAvx2(Warp& warp, const Uop& uop,
+                                                             const Spread& spread) {
+    transfer<Avx2Lanes>(warp, uop, Shape(detailOf<AccessDetail>(uop)), spread);
+  }
+  [[HEDDLE_AVX512, gnu::flatten]] static void transferWithAvx512(Warp& warp, const Uop& uop,
+                                                                 const Spread& spread) {
+    transfer<Avx512Lanes>(warp, uop, Shape(detailOf<AccessDetail>(uop)), spread);
+  }
+#endif
+
   static AddressUse useOf(const Uop& uop) {
     const auto detail = detailOf<AccessDetail>(uop);
     const Shape shape(detail);
@@ -265,10 +288,15 @@ struct Load {
                          const Region& region, LaneMask lanes) {
     const Shape shape(detailOf<AccessDetail>(uop));
     const unsigned bytes = shape.pieces * shape.pieceBytes;
-    if (!std::has_single_bit(lanes) &&
-        deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, lanes)) {
+    if (std::has_single_bit(lanes)) {
+      const uint32_t offset = addresses[firstLane(lanes)] - region.low;
+      if (uint64_t{offset} + bytes > region.bytes || offset % bytes != 0) return false;
+      deliver<Lanes>(warp, uop, shape, lanes, [&](unsigned /*lane*/, unsigned within) {
+        return readPiece(region.host + offset + within, shape.pieceBytes);
+      });
       return true;
     }
+    if (deliverNearby<Lanes, kWordsOf<Shape>>(warp, uop, addresses, region, lanes)) return true;
     if (const std::byte* from = findConsecutive<Lanes>(addresses, region, bytes, lanes)) {
       deliverConsecutive<Lanes>(warp, uop, shape, kAllLanes, from);
       return true;
@@ -318,7 +346,7 @@ struct Load {
       if (isWatched(warp)) [[unlikely]] {
         watchAccess(warp, uop, spread, {.use = detail.isStrong ? Use::StrongRead : Use::Read});
       }
-      if (warp.processor->timed && chargeLoad(warp, uop, spread)) return;
+      if (warp.processor->timed && chargeLoad(warp, uop, spread, transferAt(Lanes{}))) return;
       transfer<Lanes>(warp, uop, shape, spread);
     });
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/execute/instructions/memory/addressing.h"
+#include "sim/model/prefetch.h"
 
 // The short way from addresses to bytes, for loads and stores that nothing times or watches. It
 // finds one lane's memory and then only checks that the others, and other warps, lie in it too.
@@ -132,6 +133,42 @@ void trackGroup(WarpGroup group, const Uop& uop, const AddressUse& use, const Re
   noteRange();
 }
 
+// Prefetches for a group's scattered accesses to a large region, as far ahead as the host's
+// processor can follow. This only tunes the host.
+class LookAhead {
+ public:
+  LookAhead(WarpGroup group, const Uop& uop, const Region& region)
+      : left_(region.bytes >= kLargeBytes ? group : WarpGroup()), uop_(uop), region_(region) {}
+
+  // Call this before each warp's access.
+  void pass(LaneMask lanes) {
+    for (; !left_.empty() && ahead_ < kLanesAhead; left_ = left_.subspan(1)) {
+      const WarpRegisters& warp = *left_.front();
+      const LaneMask own = warp.active & warp.predicate(uop_.guard);
+      const Row& addresses = warp.row(uop_.source(0));
+      ahead_ += std::popcount(own);
+      if (own == 0 ||
+          addresses[std::bit_width(own) - 1] - addresses[firstLane(own)] - 1 < kDenseBytes)
+        continue;
+      const auto host = reinterpret_cast<uintptr_t>(region_.host);
+      forEachLane(own, [&](unsigned lane) {
+        prefetchOnHost(reinterpret_cast<const void*>(host + (addresses[lane] - region_.low)));
+      });
+    }
+    ahead_ -= std::popcount(lanes);
+  }
+
+ private:
+  static constexpr uint32_t kLargeBytes = 1 << 20;
+  static constexpr uint32_t kDenseBytes = 1 << 10;
+  static constexpr int kLanesAhead = 96;
+
+  WarpGroup left_;
+  const Uop& uop_;
+  const Region& region_;
+  int ahead_ = 0;
+};
+
 // Makes the two handlers of a load or store. `Access` is the general semantic. It also has `useOf`,
 // and `goStraight` and `goQuickly`, which do a warp's access if it lies in the region.
 template <class Access>
@@ -165,7 +202,9 @@ struct Straight {
       trackGroup<Lanes>(group, uop, use, region);
     const size_t done = region.isWide ? runQuickly<Lanes, true>(group, uop, region)
                                       : runQuickly<Lanes, false>(group, uop, region);
+    LookAhead lookAhead(group.subspan(done), uop, region);
     forEachWarp(group.subspan(done), uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
+      lookAhead.pass(lanes);
       if (!runWithin<Lanes>(Warp::of(warp), uop, region, lanes)) [[unlikely]]
         run<Lanes>(warp, uop, lanes);
     });
