@@ -49,7 +49,6 @@ heddle = executable(
   'heddle',
   heddle_sources,
   dependencies: heddle_dependencies,
-  link_with: command_line_lib,
   install: true,
   install_rpath: '$ORIGIN' / up_from['bindir'] / private_folder,
 )

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "frontend/expression/tree.h"
 #include "frontend/read/reader_state.h"
@@ -123,7 +124,11 @@ Expression Expression::parse(std::string_view text) {
   auto tree = std::make_shared<ExpressionTree>();
   tree->text = text;
   std::vector<isa::Diagnostic> diagnostics;
-  TokenSupply supply;
+  // Making a lexer takes far longer than reading an expression, so all share one. It is never
+  // destroyed, since the CUDA libraries may still need it while a program exits.
+  static std::mutex mutex;
+  static TokenSupply& supply = *new TokenSupply;
+  const std::lock_guard lock(mutex);
   Cursor cursor(tree->text, {0, static_cast<uint32_t>(text.size())}, supply, false);
   cursor.moveTo(0);
   ReaderState state(cursor, tree->syntax, diagnostics);

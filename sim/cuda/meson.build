@@ -32,7 +32,8 @@ cuda_binary_dep = declare_dependency(
   dependencies: binary_needs,
 )
 
-# Entry points only check and pass on their arguments, and build much faster unoptimised.
+# Entry points only check and pass on their arguments, and build faster with little optimisation.
+# They need some, since the whole library gets their copies of the inline functions that they use.
 entry_points = static_library(
   'heddle-cuda-entry-points',
   api_lists,
@@ -66,7 +67,7 @@ entry_points = static_library(
   ),
   include_directories: root_include,
   dependencies: [cuda_headers_dep, fmt_dep],
-  override_options: ['optimization=0'],
+  override_options: ['optimization=1'],
 )
 
 # Its symbols bind within it, so a program's own fmt or yaml-cpp never meets the simulator's.

@@ -48,7 +48,7 @@ void LexingCommand::declareLexing(Options& options) {
 
 void LexingCommand::resolve() {
   if (sequential_ && engine_ == "cpu") throw UsageError("--sequential needs --engine sim or cuda");
-  run_.config = config_.load();
+  if (engine_ == "sim") run_.config = config_.load();
   run_.threads = unsigned(hostThreads_);
   recording_.resolve(run_);
   if (engine_ != "sim" && (run_.profile || run_.flushCaches || !run_.trace.path.empty())) {

@@ -15,7 +15,8 @@ heddle_sources += files('config.cc', 'recording_options.cc', 'report.cc', 'repor
 heddle_sources += files('diff.cc', 'experiment_arguments.cc', 'point.cc', 'suite.cc', 'sweep.cc')
 heddle_dependencies += experiments_dep
 
-# Parsing arguments takes no time, and CLI11 builds much faster unoptimised.
+# Parsing arguments takes no time, and CLI11 builds much faster unoptimised. This is linked last,
+# because the linker keeps the first copy of each inline function, such as those of std::string.
 command_line_lib = static_library(
   'heddle-command-line',
   'command_line.cc',
@@ -23,3 +24,4 @@ command_line_lib = static_library(
   dependencies: dependency('CLI11'),
   override_options: ['optimization=0'],
 )
+heddle_dependencies += declare_dependency(link_with: command_line_lib)

@@ -73,7 +73,7 @@ std::unordered_set<std::string_view> vocabulary() {
 }  // namespace
 
 InstructionRules::InstructionRules(const GpuConfig& config) {
-  const auto known = vocabulary();
+  static const auto& known = *new auto(vocabulary());
   for (const InstructionRule& rule : config.instructions) {
     const auto check = [&](bool holds, std::string_view word, std::string_view problem) {
       if (holds) return;

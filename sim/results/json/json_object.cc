@@ -6,8 +6,7 @@
 namespace heddle::sim {
 
 std::string jsonString(const std::string& text) {
-  const auto isPlain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(text, isPlain)) return '"' + text + '"';
+  if (std::ranges::all_of(text, kNeedsNoJsonEscape)) return '"' + text + '"';
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -11,6 +11,9 @@
 
 namespace heddle::sim {
 
+inline constexpr auto kNeedsNoJsonEscape = [](char c) {
+  return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+};
 // Quotes the text, with U+FFFD in place of any bytes that are not UTF-8.
 std::string jsonString(const std::string& text);
 std::string jsonExtents(Dim3 extents);
