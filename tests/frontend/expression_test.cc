@@ -102,6 +102,23 @@ TEST(CompiledExpression, AgreesWithTheTree) {
   EXPECT_GT(compared, 1500);
 }
 
+TEST(CompiledExpression, DividesBatchesOfAnySizeLikeTheProcessor) {
+  std::mt19937_64 random(3);
+  for (int round = 0; round < 600; ++round) {
+    const int64_t divisor = static_cast<int64_t>(random() >> (30 + round % 33)) + 2;
+    // Values below 2^31 take a shorter way, unless their batch has a larger one.
+    const int64_t largest = round % 3 == 0 ? int64_t{1} << 33 : INT32_MAX;
+    std::vector<int64_t> values{largest, std::max<int64_t>(largest / divisor * divisor - 1, 0)};
+    for (int i = 0; i < round % 150; ++i)
+      values.push_back(static_cast<int64_t>(random() % largest));
+    std::vector<int64_t> wanted = values;
+    for (int64_t& value : wanted) value /= divisor;
+    CompiledExpression(Expression::parse("a floordiv " + std::to_string(divisor)), {"a"})
+        .evaluateEach(values);
+    ASSERT_EQ(values, wanted) << "floordiv " << divisor;
+  }
+}
+
 TEST(CompiledExpression, DividesLikeTheProcessorOverTheWholeRange) {
   std::mt19937_64 random(2);
   for (int round = 0; round < 300; ++round) {
