@@ -1,5 +1,6 @@
 #include "sim/execute/numerics/atomic_ops.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "sim/execute/numerics/float_formats.h"
@@ -79,7 +80,12 @@ T decrement(T a, T limit) {
 }
 
 float addSingle(float a, float b) { return canonical(a + b); }
-float addFlushing(float a, float b) { return canonical(flushed(flushed(a) + flushed(b))); }
+float addFlushing(float a, float b) {
+  // A subnormal operand cannot change a sum that is this large, so most sums need no flushing.
+  if (std::abs(a + b) >= 0x1p-96F) [[likely]]
+    return a + b;
+  return canonical(flushed(flushed(a) + flushed(b)));
+}
 double addDouble(double a, double b) { return withNanOf(a + b, a, b); }
 
 template <class Format, auto kFunction>

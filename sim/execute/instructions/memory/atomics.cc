@@ -1,5 +1,6 @@
 #include "sim/execute/instructions/memory/coalescing.h"
 #include "sim/execute/instructions/memory/reduction.h"
+#include "sim/execute/instructions/memory/region.h"
 #include "sim/execute/instructions/memory/untimed_accesses.h"
 #include "sim/model/aggregation.h"
 
@@ -146,6 +147,22 @@ Touch touchOf(const AtomicDetail& detail) {
           .needsDefined = how != Modifier::Exch};
 }
 
+// Updates the memory around the first lane's address, if all the lanes lie in it.
+template <class Lanes>
+bool goStraight(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lanes) {
+  const Region region = regionAround(warp, uop, use, lanes);
+  Row offsets;
+  if (!findOffsets<Lanes>(offsets, warp.row(uop.source(0)), region, use.bytes, lanes) ||
+      (region.isWide && !sharesHighWord<Lanes>(warp.row(uop.source(1)), region, lanes))) {
+    return false;
+  }
+  const Rows rows(Lanes{}, warp, uop, offsets);
+  detailOf<AtomicDetail>(uop)
+      .reduction.functionFor(region.isGlobal ? StateSpace::Global : StateSpace::Shared)
+      .forLanes(region.host, lanes, rows.inputs().data(), rows.results());
+  return true;
+}
+
 struct Atomic {
   template <class Lanes>
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
@@ -154,6 +171,8 @@ struct Atomic {
     if (detail.releases && fencesFirst(warp)) return;
     Processor& processor = *warp.processor;
     const AddressUse use{detail.space, detail.reduction.bytes(), Verb::Updates, 0, uop.offsets[0]};
+    const bool isUnseen = !processor.listsLines && !isWatched(warp) && processor.tracker == nullptr;
+    if (isUnseen && goStraight<Lanes>(warp, uop, use, lanes)) return;
     forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
       if (isWatched(warp)) watchAccess(warp, uop, spread, touchOf(detail));
       const AtomicFunction function = detail.reduction.functionFor(spread.place.space);
