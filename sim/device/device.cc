@@ -274,6 +274,7 @@ void Device::noteWritten(Address address, uint64_t bytes) {
   if (allocation == nullptr) return;
   state_->memory.noteWritten(address, bytes);
   if (state_->options.functional) return;
+  const Stopwatch stopwatch(hostTimes.timing);
   const uint64_t offset = address - allocation->address;
   state_->timedGpu().preload(allocation->physical + offset,
                              std::min(bytes, allocation->size - offset));
@@ -295,6 +296,7 @@ uint64_t Device::start(Launch launch) {
              state.launchSampler->wantsTrial(grid->launch())) {
     state.onTrial.push_back(std::move(grid));
   } else {
+    const Stopwatch stopwatch(hostTimes.timing);
     state.startTimed(std::move(grid));
   }
   return state.launches++;
@@ -305,6 +307,8 @@ std::vector<LaunchResult> Device::advance(Picoseconds until,
                                           bool watchesMemory) {
   state_->onlyAwaitsLaunches = until == kForever && !watchesMemory;
   const FloatingPointScope arithmetic;
+  std::optional<Stopwatch> stopwatch;
+  if (!state_->options.functional) stopwatch.emplace(hostTimes.timing);
   std::vector<LaunchResult> ended;
   try {
     state_->advance(until, shouldStop, ended);

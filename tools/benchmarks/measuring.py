@@ -38,6 +38,7 @@ class Run:
     cost: Cost
     simulation_seconds: float
     total: dict[str, Any] = field(compare=False)
+    host: dict[str, Any] = field(compare=False)
 
     @property
     def warp_instructions(self) -> int:
@@ -66,7 +67,7 @@ def run_heddle(command: str, arguments: list[str]) -> Run:
         path = Path(folder) / "stats.json"
         cost = measure([str(BUILD / "heddle"), command, "--stats", str(path), *arguments])
         stats = json.loads(path.read_text())
-    return Run(cost, stats["host"]["simulation_cpu_seconds"], stats["total"])
+    return Run(cost, stats["host"]["simulation_cpu_seconds"], stats["total"], stats["host"])
 
 
 def command_of(program: str, arguments: list[str]) -> list[str]:

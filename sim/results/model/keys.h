@@ -147,6 +147,8 @@ void describe(auto& visit, MaybeConst<HostCost> auto& host) {
   visit.optional("heddle_version", host.heddleVersion);
   visit.optional("threads", host.threads);
   visit.optional("simulation_cpu_seconds", host.simulationCpuSeconds);
+  visit.optional("timing_seconds", host.timingSeconds);
+  visit.optional("parallel_seconds", host.parallelSeconds);
   visit.optional("cpu_seconds", host.cpuSeconds);
   visit.optional("wall_seconds", host.wallSeconds);
   visit.optional("peak_memory_bytes", host.peakMemoryBytes);

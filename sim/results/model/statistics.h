@@ -143,6 +143,8 @@ struct HostCost {
   std::string heddleVersion;
   uint64_t threads = 0;
   double simulationCpuSeconds = 0;
+  double timingSeconds = 0;
+  double parallelSeconds = 0;
   double cpuSeconds = 0;
   double wallSeconds = 0;
   uint64_t peakMemoryBytes = 0;

@@ -71,6 +71,8 @@ struct JournalEntry {
   std::variant<LaunchRecord, DeviceRecord, CopyRecord, ProfileRecord, ActivityRecord, TraceRecord>
       record;
   uint64_t simulationNanoseconds = 0;  // of CPU time, since the writer's last entry
+  uint64_t timingNanoseconds = 0;      // These two are those of HostTimes, likewise.
+  uint64_t parallelNanoseconds = 0;
   uint64_t peakMemoryBytes = 0;
 };
 

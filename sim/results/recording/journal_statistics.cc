@@ -107,6 +107,8 @@ results::Statistics JournalStatistics::addUp() {
   results::KernelSums kernels(results::Grouping::ByName);
   journal_.forEach([&](const JournalEntry& entry, const std::string& text, uint64_t /*end*/) {
     run.host.simulationCpuSeconds += static_cast<double>(entry.simulationNanoseconds) / 1e9;
+    run.host.timingSeconds += static_cast<double>(entry.timingNanoseconds) / 1e9;
+    run.host.parallelSeconds += static_cast<double>(entry.parallelNanoseconds) / 1e9;
     run.host.peakMemoryBytes = std::max(run.host.peakMemoryBytes, entry.peakMemoryBytes);
     if (const auto* record = std::get_if<LaunchRecord>(&entry.record)) {
       const results::LaunchEntry launch = entryOf(*record, text);

@@ -11,6 +11,7 @@
 #include "sim/results/recording/progress_line.h"
 #include "sim/results/recording/trace.h"
 #include "sim/results/run_record.h"
+#include "sim/timing/host/host_times.h"
 
 namespace heddle::sim {
 namespace {
@@ -57,6 +58,8 @@ struct RunRecorder::State {
     if (!journal) return;
     // The last launch may be added while its own time is still being counted.
     entry.simulationNanoseconds = meter.takeNanoseconds();
+    entry.timingNanoseconds = std::exchange(hostTimes.timing, {}).count();
+    entry.parallelNanoseconds = std::exchange(hostTimes.parallel, {}).count();
     entry.peakMemoryBytes = meter.peakMemoryBytes();
     writing([&] { journal->append(entry, text); });
   }

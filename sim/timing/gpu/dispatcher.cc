@@ -10,6 +10,8 @@ namespace heddle::sim {
 namespace {
 
 constexpr unsigned kDescribedClusters = 4;
+// This only tunes the host, which prefetches what it needs of so many ending clusters.
+constexpr size_t kPlacementsAhead = 6;
 
 uint32_t registersOfBlock(const Grid& grid) {
   const uint32_t granule = grid.config().sm.registerGranule;
@@ -140,7 +142,7 @@ void Dispatcher::allocate(unsigned sm, Placement& placement) {
       (usage.lastLaunch != grid.result.id || usage.carveout != occupancy.carveout)) {
     usage.carveout = occupancy.carveout;
     usage.lastLaunch = grid.result.id;
-    sms_[sm]->resetCaches(usage.carveout, placement.launch->coldMissLatency);
+    array_.resetCaches(sm, usage.carveout, placement.launch->coldMissLatency);
   }
   ++usage.blocks;
   usage.warps += grid.warpsPerBlock;
@@ -163,7 +165,10 @@ void Dispatcher::release(unsigned sm, const Placement& placement) {
   usage.registers -= registersOfBlock(*launch.grid);
   usage.barriers -= launch.grid->program().barriers;
   usage.shared -= launch.grid->result.occupancy.sharedPerBlock;
-  if (launch.clustersStarted < launch.grid->clusterCount()) usage.freedAt.push_back(placement.end);
+  if (launch.clustersStarted < launch.grid->clusterCount()) {
+    usage.freedAt.push_back(placement.end);
+    withFreedRoom_.add(sm);
+  }
   const auto resident = std::ranges::find(usage.launches, &launch, &ResidentLaunch::launch);
   resident->until = std::max(resident->until, placement.end);
   if (--resident->blocks != 0) return;
@@ -171,24 +176,42 @@ void Dispatcher::release(unsigned sm, const Placement& placement) {
   usage.launches.erase(resident);
 }
 
-void Dispatcher::collect(std::vector<Placement*>& ending, Cycle now) {
-  std::erase_if(ending, [&](Placement* placement) {
-    if (placement->end >= now) return false;
-    for (size_t rank = 0; rank < placement->sms.size(); ++rank) {
-      Block& block = *placement->cluster.blocks[rank];
-      for (Observer* observer : block.grid->device.observers) {
-        observer->blockEnded({block.grid->result.id, block.smIndex, block.index}, placement->start,
-                             placement->end);
-      }
-      placement->sms[rank]->release(block);
-      release(placement->sms[rank]->index(), *placement);
+void Dispatcher::retire(Placement& placement) {
+  RunningLaunch& launch = *placement.launch;
+  for (size_t rank = 0; rank < placement.sms.size(); ++rank) {
+    Block& block = *placement.cluster.blocks[rank];
+    for (Observer* observer : launch.grid->device.observers) {
+      observer->blockEnded({launch.grid->result.id, block.smIndex, block.index}, placement.start,
+                           placement.end);
     }
-    RunningLaunch& launch = *std::exchange(placement->launch, nullptr);
-    launch.end = std::max(launch.end, placement->end);
-    ++launch.clustersDone;
-    sparePlacements_.push_back(placement);
-    return true;
-  });
+    const unsigned sm = rank == 0 ? placement.firstSm : placement.sms[rank]->index();
+    array_.release(sm, block);
+    release(sm, placement);
+  }
+  launch.end = std::max(launch.end, placement.end);
+  ++launch.clustersDone;
+  placement.launch = nullptr;
+  sparePlacements_.push_back(&placement);
+}
+
+void Dispatcher::collect(std::vector<Placement*>& ending, Cycle now) {
+  auto kept = ending.begin();
+  pipelineOnHost<kPlacementsAhead>(
+      std::span(ending), [](const Placement* placement) { prefetchObject(*placement); },
+      [&](const Placement* placement) {
+        prefetchOnHost(placement->cluster.blocks.data());
+        prefetchOnHost(placement->sms.data());
+        prefetchObject(usages_[placement->firstSm]);
+        array_.prefetchOrders(placement->firstSm);
+      },
+      [&](const Placement* placement) {
+        prefetchOnHost(usages_[placement->firstSm].launches.data());
+      },
+      [&](Placement* placement) {
+        if (placement->end < now) return retire(*placement);
+        *kept++ = placement;
+      });
+  ending.erase(kept, ending.end());
 }
 
 bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
@@ -218,18 +241,20 @@ bool Dispatcher::dispatch(RunningLaunch& launch, Cycle start, Cycle end) {
     }
     placement.end = placement.start;
     placement.sms.clear();
+    placement.firstSm = chosen_.front();
     for (const unsigned sm : chosen_) {
       allocate(sm, placement);
-      array_.wake(sm);
-      sms_[sm]->admit(placement, placement.sms.size());
+      array_.admit(sm, placement, placement.sms.size());
       placement.sms.push_back(sms_[sm].get());
     }
     // Its blocks can reach each other from the start.
     if (chosen_.size() > 1) {
+      for (const unsigned sm : chosen_) array_.carryOutOrders(sm);
       for (Sm* sm : placement.sms) sm->startArrivals(start);
     }
   }
-  for (SmUsage& usage : usages_) usage.freedAt.clear();
+  withFreedRoom_.forEach([&](unsigned sm) { usages_[sm].freedAt.clear(); });
+  withFreedRoom_.clear();
   return true;
 }
 

@@ -63,6 +63,7 @@ class Dispatcher {
   bool askPolicy(const RunningLaunch& launch);
   void allocate(unsigned sm, Placement& placement);
   void release(unsigned sm, const Placement& placement);
+  void retire(Placement& placement);
 
   const GpuConfig& config_;
   SmArray& array_;
@@ -73,6 +74,7 @@ class Dispatcher {
   Tick freeAt_ = 0;
   unsigned cursor_ = 0;  // The search for room goes on from this SM or GPC.
   std::vector<SmUsage> usages_;
+  IndexSet withFreedRoom_;  // No other SM has anything in `freedAt`.
   std::vector<unsigned> chosen_;
   std::vector<std::unique_ptr<Placement>> placements_;
   std::vector<Placement*> sparePlacements_;

@@ -12,6 +12,7 @@ SmArray::SmArray(const DeviceResources& device, Interconnect& interconnect, Step
     : interconnect_(interconnect),
       sharing_(sharing),
       maySleep_(maySleep),
+      orders_(device.config.sm.count),
       gpcLinks_(device.config) {
   for (const unsigned gpc : GpcLayout(device.config.sm).gpcOfEachSm()) {
     const unsigned index = sms_.size();
@@ -28,11 +29,24 @@ void SmArray::wakeAll(Cycle now) {
   });
 }
 
+void SmArray::carryOutOrders(unsigned index) {
+  Sm& sm = *sms_[index];
+  Orders& orders = orders_[index];
+  states_[index].hasOrders = false;
+  if (const auto reset = std::exchange(orders.reset, std::nullopt))
+    sm.resetCaches(reset->first, reset->second);
+  for (Block* block : orders.released) sm.release(*block);
+  for (const auto& [placement, rank] : orders.admitted) sm.admit(*placement, rank);
+  orders.released.clear();
+  orders.admitted.clear();
+}
+
 void SmArray::begin(Sm& sm, Cycle start, Cycle end) {
   State& state = states_[sm.index()];
   state.hasRun = true;
   state.hasOutput = true;
   state.replies = {};
+  if (state.hasOrders) carryOutOrders(sm.index());
   // Sampling may have ended its last warps.
   if (!sm.hasWork()) return;
   if (!interconnect_.peekAtReplies(sm.index()).empty())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,11 +22,22 @@ class SmArray {
 
   std::span<const std::unique_ptr<Sm>> all() const { return sms_; }
 
-  // Call this for an SM that has been given a block.
-  void wake(unsigned sm) {
+  // These pass the dispatcher's orders on to an SM. It carries them out as it next runs, on its own
+  // host thread, unless it is told to do so at once.
+  void resetCaches(unsigned sm, Bytes carveout, Cycle coldMissLatency) {
+    orders_[sm].reset = {carveout, coldMissLatency};
+  }
+  void release(unsigned sm, Block& block) { orders_[sm].released.push_back(&block); }
+  void admit(unsigned sm, Placement& placement, unsigned rank) {
+    orders_[sm].admitted.emplace_back(&placement, rank);
     working_.add(sm);
     states_[sm].wakeAt = 0;
+    states_[sm].hasOrders = true;
   }
+  void carryOutOrders(unsigned sm);
+  // This only tunes the host.
+  void prefetchOrders(unsigned sm) const { prefetchObject(orders_[sm]); }
+
   // Call this before anything but an SM changes warps between two windows.
   void wakeAll(Cycle now);
 
@@ -42,9 +54,16 @@ class SmArray {
     ReplyPortUse replies;
     uint16_t gpc = 0;
     bool isIssuing = false;  // It has begun this window, and has yet to finish it.
+    bool hasOrders = false;
     bool hasRun = false;
     bool hasWork = false;
     bool hasOutput = false;  // It may have finished a block, printed, or left writes unsent.
+  };
+
+  struct alignas(kHostLineBytes) Orders {
+    std::vector<Block*> released;
+    std::vector<std::pair<Placement*, unsigned>> admitted;
+    std::optional<std::pair<Bytes, Cycle>> reset;
   };
 
   void runOwn(ThreadRange threads, Cycle start, Cycle end);
@@ -56,6 +75,7 @@ class SmArray {
   const bool maySleep_;
   std::vector<std::unique_ptr<Sm>> sms_;
   std::vector<State> states_;
+  std::vector<Orders> orders_;
   IndexSet working_;  // These have blocks, or requests on their way.
   GpcLinks gpcLinks_;
 };

@@ -138,7 +138,6 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
 
 // A cluster's SMs are in one GPC, and so on one thread only if the threads divide the GPCs.
 bool TimedGpu::needsOneThread() const {
-  if (sharing_.threads() == 1) return true;
   return std::ranges::any_of(launches_, [&](const auto& launch) {
     return launch->plan->usesHeap ||
            (launch->grid->blocksPerCluster > 1 &&

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/execute/host/thread_team.h"
+#include "sim/timing/host/host_times.h"
 
 namespace heddle::sim {
 
@@ -29,7 +30,9 @@ class StepSharing {
   // worth sharing.
   template <class Job>
   void run(size_t parts, Job job) {
-    if (threads() == 1 || parts < kLeastParts) return job(ThreadRange{0, threads()});
+    if (parts < kLeastParts) return job(ThreadRange{0, threads()});
+    const Stopwatch stopwatch(hostTimes.parallel);
+    if (threads() == 1) return job(ThreadRange{0, 1});
     team_.run([&](unsigned thread) { job(ThreadRange{thread, thread + 1}); });
   }
 

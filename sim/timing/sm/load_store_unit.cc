@@ -91,6 +91,7 @@ void LoadStoreUnit::freeFinishedMshrs(Cycle now) {
 }
 
 void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unblocked) {
+  if (start != windowEnd_ && isFullUntilReply()) sleptFullUntil_ = start;
   windowEnd_ = end;
   recentGroups_ = {};
   freeFinishedMshrs(start);

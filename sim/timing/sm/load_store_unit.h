@@ -56,8 +56,11 @@ class LoadStoreUnit {
   bool isBusy() const { return inFlight_ != 0; }
   // Returns whether `receive` has something to do in the next window even if no reply comes.
   bool needsNextWindow() const {
-    return mshrsInUse() >= mshrLimit_ || replyPort_.freeAt > ticksOf(windowEnd_);
+    return (mshrsInUse() >= mshrLimit_ && !isFullUntilReply()) ||
+           replyPort_.freeAt > ticksOf(windowEnd_);
   }
+  // Returns whether it admits no instruction until a further reply comes.
+  bool isFullUntilReply() const { return inFlight_ >= mshrLimit_ + tmaMshrs_; }
 
   const ReplyPortUse& replyPortUse() const { return replyPortUse_; }
   // From now on, a sector takes at least this long, since its GPC's link is shared.
@@ -77,7 +80,8 @@ class LoadStoreUnit {
 
   // Returns when it has room for another instruction.
   Cycle admitsAt() const {
-    const Cycle queued = pipelineFreeAt_ - std::min(pipelineFreeAt_, queueCycles_);
+    const Cycle queued =
+        std::max(pipelineFreeAt_ - std::min(pipelineFreeAt_, queueCycles_), sleptFullUntil_);
     return mshrsInUse() < mshrLimit_ ? queued : std::max(queued, mshrFreeAt());
   }
 
@@ -152,6 +156,7 @@ class LoadStoreUnit {
   size_t mshrLimit_;
   ReplyPortUse replyPortUse_;
   Cycle windowEnd_ = 0;
+  Cycle sleptFullUntil_ = 0;  // Its SM skipped the windows up to then, with the MSHRs full.
   Cycle pipelineFreeAt_ = 0;
   Cycle tmaFreeAt_ = 0;
   Server requestPort_;

@@ -35,6 +35,7 @@ struct Placement {
   Cycle start = 0;
   Cycle end = 0;  // Its last warp so far ended then.
   uint32_t warpsLeft = 0;
+  uint32_t firstSm = 0;  // This is the number of `sms[0]`, which spares the host a cache miss.
 };
 
 }  // namespace heddle::sim

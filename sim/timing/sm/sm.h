@@ -41,9 +41,12 @@ class Sm final : public Processor {
   }
 
   // Returns the first cycle in which it may have something to do, unless a block or a reply comes.
-  Cycle nextEvent() const {
-    return std::min({std::ranges::min(nextStep_), nextSignal_,
-                     lastStarvationCheck_ + config_.sm.starvationLimit});
+  Cycle nextEvent() {
+    Cycle next = std::min(nextSignal_, lastStarvationCheck_ + config_.sm.starvationLimit);
+    if (!loadStore_.isFullUntilReply()) return std::min(next, std::ranges::min(nextStep_));
+    for (SubCore& subCore : subCores_)
+      next = std::min(next, subCore.nextIssueWithout(kLoadStoreQueue));
+    return next;
   }
   bool hasClusters() const { return hasClusters_; }
 

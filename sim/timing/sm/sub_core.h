@@ -92,6 +92,16 @@ class alignas(64) SubCore {
     return std::max(epoch_ + earliest, from);
   }
 
+  // Returns the cycle of its next issue if the unit were never to come free.
+  Cycle nextIssueWithout(unsigned unit) {
+    int16_t earliest = kUnscheduled;
+    forEachBatch([&](Batch batch, unsigned /*first*/) {
+      batch.issueAt.raise(batch.units, static_cast<int16_t>(1U << unit), kUnscheduled);
+      earliest = std::min(earliest, batch.issueAt.least());
+    });
+    return epoch_ + earliest;
+  }
+
   // Returns the position of the warp that would issue at `now`, which must be `nextIssue`.
   unsigned pick(Cycle now) const {
     uint32_t candidates = dueBy(now);
