@@ -73,7 +73,7 @@ class CacheTags {
   // onAllocate(the line that was replaced), which has no sectors either if the way was empty. A
   // load that bypasses the cache gets a line that lasts only until the next call.
   template <class OnAllocate>
-  CacheLine& findOrAllocate(LineNumber number, OnAllocate onAllocate) {
+  [[gnu::always_inline]] CacheLine& findOrAllocate(LineNumber number, OnAllocate onAllocate) {
     const Place place = placeOf(number);
     if (CacheLine* found = find(place, number)) return *found;
     unsigned way = 0;
@@ -105,25 +105,27 @@ class CacheTags {
   void saveSetOf(LineNumber number, UndoLog& log);
 
   // This only tunes the host, by bringing a line's set into its cache.
-  void prefetch(LineNumber number) const {
-    const uint8_t* set = placeOf(number).set;
-    for (unsigned offset = 0; offset < setBytes_; offset += kHostLineBytes)
-      prefetchOnHost(set + offset);
+  void prefetch(LineNumber number) const { prefetchSet(placeOf(number).set); }
+  // This does so in a second cache of the same shape too.
+  void prefetch(LineNumber number, const CacheTags& twin) const {
+    const size_t offset = size_t{setOf_(number)} * setBytes_;
+    prefetchSet(sets_ + offset);
+    prefetchSet(twin.sets_ + offset);
   }
 
  private:
   struct Place {
     uint8_t* set;
     uint32_t index;
-    uint8_t partialTag;  // Its top bit is set, because 0 marks an empty way.
+    uint8_t partialTag;  // It is never 0, which marks an empty way.
   };
   Place placeOf(LineNumber number) const {
     const uint32_t set = setOf_(number);
     // The partial tag comes from the product's middle, since its top bits may have chosen the set.
     return {sets_ + size_t{set} * setBytes_, set,
-            static_cast<uint8_t>(number * kGoldenRatio >> 24 | 0x80)};
+            std::max<uint8_t>(number * kGoldenRatio >> 24, 1)};
   }
-  CacheLine* find(const Place& place, LineNumber number) {
+  [[gnu::always_inline]] CacheLine* find(const Place& place, LineNumber number) {
     CacheLine* lines = linesOf(place.set);
     unsigned first = 0;
     do {
@@ -140,6 +142,10 @@ class CacheTags {
       }
     } while ((first += 16) < ways_);
     return nullptr;
+  }
+  void prefetchSet(const uint8_t* set) const {
+    // A larger set than this gets only its partial tags, its ranks and its first lines.
+    setBytes_ <= kHostLineBytes ? prefetchOnHost(set) : prefetchOnHost<3 * kHostLineBytes>(set);
   }
   CacheLine* linesOf(uint8_t* set) const {
     return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);

@@ -44,7 +44,10 @@ WriteLog::Entry WriteLog::open(uint64_t line, std::byte* host) {
     for (Entry entry = 1; entry < used_; ++entry) link(entry);
   }
   prefetchOnHost(&lines_[used_] + kAhead);
-  lines_[used_] = {.line = line, .host = host};
+  // The host is slow to copy a record that it has only just put together, so this one is filled in.
+  Line& opened = lines_[used_] = {};
+  opened.line = line;
+  opened.host = host;
   link(used_);
   return used_++;
 }

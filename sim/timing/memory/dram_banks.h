@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -29,8 +30,8 @@ class DramBanks {
   DramBanks(const DramConfig& config, const SmClock& clock)
       : banks_(config.banks),
         idleLimit_(config.rowIdleLimit == 0 ? kNeverTick / 2 : clock.ticksIn(config.rowIdleLimit)),
-        activate_(clock.ticksIn(config.activate)),
-        rowChange_(clock.ticksIn(config.precharge + config.activate)),
+        openingTimes_{clock.ticksIn(config.precharge + config.activate),
+                      clock.ticksIn(config.activate)},
         activationInterval_(clock.ticksIn(config.activateInterval)) {}
 
   bool isOpen(const DramRequest& request) const {
@@ -42,12 +43,14 @@ class DramBanks {
   }
   // Returns when the request's data could start to move, if it were served next.
   Tick readyAt(const DramRequest& request) const {
-    const Tick opened = std::max({request.arrival, banks_[request.bank].freeAt, nextActivation_}) +
-                        (hasClosed(request) ? activate_ : rowChange_);
-    return isOpen(request) ? request.arrival : opened;
+    const Tick opened =
+        std::max(request.arrival, std::max(banks_[request.bank].freeAt, nextActivation_)) +
+        openingTimes_[hasClosed(request) ? 1 : 0];
+    // The mask spares the host a branch.
+    return request.arrival + ((opened - request.arrival) & (Tick{isOpen(request)} - 1));
   }
   // No request that conflicts is ready sooner than this.
-  Tick soonestAfterConflict() const { return nextActivation_ + rowChange_; }
+  Tick soonestAfterConflict() const { return nextActivation_ + openingTimes_[0]; }
   uint32_t lastRow() const { return lastRow_; }
 
   // Opens the request's row, and keeps its bank busy until the given time.
@@ -74,8 +77,8 @@ class DramBanks {
 
   std::vector<Bank> banks_;
   Tick idleLimit_;
-  Tick activate_;
-  Tick rowChange_;
+  std::array<Tick, 2> openingTimes_;  // The first is for a bank with another row open, and the
+                                      // second for a closed one.
   Tick activationInterval_;
   Tick nextActivation_ = 0;
   uint32_t lastRow_ = kNoDramRow;

@@ -60,7 +60,7 @@ std::optional<DramChannel::Read> DramChannel::serve() {
   const bool turns = std::exchange(wroteLast_, writes) != writes;
   if (turns) queue.tidy(banks_);
   queue.admit(now, queueSize_, banks_);
-  const DramRequest& request =
+  const DramRequest request =
       queue.take(policy_ ? askPolicy(queue, writes, now) : queue.rowHitsFirst(banks_, now));
   if (writes) queuedWriteSectors_ -= request.sectors;
 
@@ -69,20 +69,19 @@ std::optional<DramChannel::Read> DramChannel::serve() {
   const Tick start = afterRefresh(std::max({now, turned, banks_.readyAt(request)}));
   busFreeAt_ = start + request.sectors * sectorTime_;
   banks_.use(request, busFreeAt_);
-  const uint32_t tag = request.tag;
   if (onServe) [[unlikely]] {
-    onServe(tag, {.bank = request.bank,
-                  .row = request.row,
-                  .bytes = request.sectors * kSectorBytes,
-                  .isWrite = writes,
-                  .hitRow = hitRow,
-                  .queuedAt = cycleAtOrAfter(request.arrival),
-                  .start = cycleAtOrAfter(start),
-                  .end = cycleAtOrAfter(busFreeAt_)});
+    onServe(request.tag, {.bank = request.bank,
+                          .row = request.row,
+                          .bytes = request.sectors * kSectorBytes,
+                          .isWrite = writes,
+                          .hitRow = hitRow,
+                          .queuedAt = cycleAtOrAfter(request.arrival),
+                          .start = cycleAtOrAfter(start),
+                          .end = cycleAtOrAfter(busFreeAt_)});
   }
   if (writes ? writesLeft_ == 0 : queue.needsTidying()) queue.tidy(banks_);
   if (writes) return std::nullopt;
-  return Read{tag, busFreeAt_ + latency_, hitRow};
+  return Read{request.tag, busFreeAt_ + latency_, hitRow};
 }
 
 }  // namespace heddle::sim

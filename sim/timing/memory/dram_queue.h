@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/timing/memory/dram_banks.h"
@@ -29,8 +30,12 @@ class DramQueue {
   // back.
   void admit(Tick now, size_t limit, const DramBanks& banks) {
     for (; admitted_ < std::min<size_t>(limit, size_) && requests_[end_].arrival <= now; ++end_) {
+      if (favoured_.size() == favouredCount_) [[unlikely]]
+        makeRoom();
       ++admitted_;
-      if (!banks.conflicts(requests_[end_])) favoured_.push_back(end_);
+      ++rowCounts_[requests_[end_].row % kRowCounts];
+      favoured_[favouredCount_] = end_;
+      favouredCount_ += banks.conflicts(requests_[end_]) ? 0 : 1;
     }
   }
   // Lists those that it sees.
@@ -39,13 +44,17 @@ class DramQueue {
   // (FR-FCFS). That first serves any request for the row that was used last. Otherwise it takes the
   // oldest whose bank is ready now, or else the one that will be ready soonest.
   Place rowHitsFirst(const DramBanks& banks, Tick now);
-  // The result lasts until the queue is next changed.
-  const DramRequest& take(Place place) {
+  DramRequest take(Place place) {
+    DramRequest& hole = requests_[place];
     --size_;
     --admitted_;
+    --rowCounts_[hole.row % kRowCounts];
     rows_[place] = kHole;
+    // A hole is never ready, so a search needs no branch to pass over it.
+    const DramRequest taken{std::exchange(hole.arrival, kNeverTick), hole.row, hole.tag, hole.bank,
+                            hole.sectors};
     while (first_ < end_ && rows_[first_] == kHole) ++first_;
-    return requests_[place];
+    return taken;
   }
 
   // Closes the holes. Call it too when the other queue has used the banks.
@@ -56,13 +65,17 @@ class DramQueue {
   void prefetch(PacedPrefetcher& prefetcher) const {
     prefetcher.add(std::span(requests_).subspan(first_));
     prefetcher.add(std::span(rows_).subspan(first_));
-    prefetcher.add(std::span(favoured_));
+    prefetcher.add(std::span(rowCounts_));
+    prefetchOnHost(favoured_.data());
   }
 
  private:
   static constexpr size_t kLeastHoles = 32;
+  static constexpr size_t kRowCounts = 512;
   static constexpr auto kHole = static_cast<wchar_t>(kNoDramRow);
   static_assert(sizeof(wchar_t) == sizeof(uint32_t));
+
+  void makeRoom();
 
   std::vector<DramRequest> requests_;
   // This has each request's row again, in the type that the C library searches with vectors.
@@ -70,6 +83,10 @@ class DramQueue {
   // In a full queue, nearly all requests conflict with their banks' open rows. This lists the
   // admitted ones that may not, oldest first.
   std::vector<Place> favoured_;
+  // This counts the admitted requests by their rows' low bits, which spares most searches for a
+  // row.
+  std::vector<uint16_t> rowCounts_;
+  uint32_t favouredCount_ = 0;
   Place first_ = 0;
   Place end_ = 0;  // The admitted requests lie before this.
   uint32_t size_ = 0;

@@ -49,13 +49,25 @@ void Interconnect::describe(uint32_t l1Mshr, const MemoryAccess& access) {
   ofSm[l1Mshr] = access;
 }
 
+void Interconnect::prefetchHome(unsigned sm, LineNumber line) {
+  Port& port = ports_[threadOfSm_[sm]];
+  const Home home = homes_[sliceOf_(int64_t{line} * kLineBytes)];
+  port.expectsOne = false;
+  port.expected = {line, home};
+  if (prefetchTags) prefetchTags(home, line, sm);
+}
+
 void Interconnect::route(unsigned thread) {
   Port& port = ports_[thread];
-  forEachHome(
-      std::exchange(port.unroutedCount, 0), [&](size_t i) { return port.unrouted[i].line; },
-      [&](size_t i, Home home) {
-        requests_.post(thread, home.partition, port.unrouted[i]).slice = home.slice;
-      });
+  if (port.unroutedCount == 0) return;
+  const auto post = [&](size_t i, Home home) {
+    requests_.post(thread, home.partition, port.unrouted[i]).slice = home.slice;
+  };
+  const size_t count = std::exchange(port.unroutedCount, 0);
+  port.expectsOne = count == 1;
+  if (count == 1 && port.expected && port.expected->first == port.unrouted[0].line)
+    return post(0, port.expected->second);
+  forEachHome(count, [&](size_t i) { return port.unrouted[i].line; }, post);
 }
 
 std::span<const L2Request> Interconnect::takeRequests(unsigned thread, unsigned partition) {

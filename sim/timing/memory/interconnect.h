@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -63,6 +65,13 @@ class Interconnect {
     if (port.unroutedCount == kBatchSize) route(thread);
     return port.unrouted[port.unroutedCount++];
   }
+  // This only tunes the host, and says that a load may soon send a request. Where a window has a
+  // single one, the host would wait for the load's data and then again for the L2's tags. So it
+  // asks for both at once, through `prefetchTags`.
+  void expect(unsigned sm, LineNumber line) {
+    if (ports_[threadOfSm_[sm]].expectsOne) prefetchHome(sm, line);
+  }
+  std::function<void(Home, LineNumber line, unsigned sm)> prefetchTags;
   // Call this for each thread once its SMs have run.
   void route(unsigned thread);
   // Adds the partitions that requests have been routed to since the last call.
@@ -109,6 +118,8 @@ class Interconnect {
   // What one host thread keeps for itself.
   struct alignas(kHostLineBytes) Port {
     size_t unroutedCount = 0;
+    bool expectsOne = false;
+    std::optional<std::pair<LineNumber, Home>> expected;
     Calendar<L2Reply> laterReplies;
     ArrivalSorter<L2Request> requestSorter;
     ArrivalSorter<L2Reply> replySorter;
@@ -117,6 +128,8 @@ class Interconnect {
   struct alignas(kHostLineBytes) Inbox {
     std::vector<L2Reply> replies;
   };
+
+  void prefetchHome(unsigned sm, LineNumber line);
 
   unsigned partitions_;
   Cycle roundTrip_;

@@ -27,6 +27,9 @@ L2Cache::L2Cache(const GpuConfig& config, Interconnect& interconnect,
       scratch_(sharing.threads()),
       nextEvents_(interconnect.partitions(), kNeverTick),
       observers_(std::move(observers)) {
+  interconnect.prefetchTags = [this](Interconnect::Home home, LineNumber line, unsigned sm) {
+    partitions_[home.partition].prefetchTags(home.slice, line, sm);
+  };
   partitions_.reserve(interconnect.partitions());
   for (unsigned i = 0; i < interconnect.partitions(); ++i) {
     threadOf_.push_back(i % sharing.threads());

@@ -153,8 +153,8 @@ void MemoryPartition::writeBack(unsigned slice, CacheLine line, Tick now, Counte
   counters[Counter::DramWriteBytes] += sectors * kSectorBytes;
 }
 
-inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number, Tick now,
-                                          Counters& counters) {
+[[gnu::always_inline]] inline CacheLine& MemoryPartition::lineIn(unsigned slice, LineNumber number,
+                                                                 Tick now, Counters& counters) {
   return lineIn(slice, number, [&](const CacheLine& evicted) {
     if (evicted.dirty != 0) writeBack(slice, evicted, now, counters);
   });
@@ -207,8 +207,9 @@ void MemoryPartition::fetch(unsigned slice, CacheLine& line, unsigned sectors, T
       sectorCount(moved) * kSectorBytes;
 }
 
-inline void MemoryPartition::reply(const L2Request& request, Slice& home, const CacheLine& line,
-                                   Tick notBefore, Tick transfer, bool crosses) {
+[[gnu::always_inline]] inline void MemoryPartition::reply(const L2Request& request, Slice& home,
+                                                          const CacheLine& line, Tick notBefore,
+                                                          Tick transfer, bool crosses) {
   if ((line.pending & request.sectors) == 0 || request.kind == Kind::Store ||
       home.mshrLines[line.mshr] != line.number) {
     return post(request.sm, request.l1Mshr, crosses, notBefore);
@@ -232,49 +233,53 @@ void MemoryPartition::dropCopy(unsigned slice, CacheLine& line) {
   if (CacheLine* copy = slices_[slice ^ 1].tags.find(line.number)) copy->present = 0;
 }
 
-inline void MemoryPartition::serve(const L2Request& request) {
+template <AccessKind kKind>
+inline void MemoryPartition::serveAs(const L2Request& request) {
   Counters& counters = request.workerStats[thread_].counters;
   const unsigned count = sectorCount(request.sectors);
-  const bool writes = request.kind == Kind::Store || request.kind == Kind::Atomic;
+  constexpr bool kWrites = kKind == Kind::Store || kKind == Kind::Atomic;
   Slice& home = slices_[request.slice];
   const bool goesFar = isFar(request.sm, request.slice);
   Slice& near = slices_[request.slice ^ (goesFar ? 1 : 0)];
   const bool merges =
-      !writes && near.coalescer.joins(request, std::max(request.arrival, near.port.freeAt));
-  counters[merges                        ? Counter::L2MergedSectors
-           : !writes                     ? Counter::L2ReadSectors
-           : request.kind == Kind::Store ? Counter::L2WriteSectors
-                                         : Counter::L2AtomicSectors] += count;
-  const bool countsHits = !writes && !merges;
+      !kWrites && near.coalescer.joins(request, std::max(request.arrival, near.port.freeAt));
+  counters[merges                 ? Counter::L2MergedSectors
+           : !kWrites             ? Counter::L2ReadSectors
+           : kKind == Kind::Store ? Counter::L2WriteSectors
+                                  : Counter::L2AtomicSectors] += count;
+  const bool countsHits = !kWrites && !merges;
   // Within the L2, a store moves only the bytes that it writes.
   const auto timeOf = [&](unsigned sectors, Tick sectorTime) {
-    return sectors * sectorTime * request.bytesPerSector / kSectorBytes;
+    return kWrites ? sectors * sectorTime * request.bytesPerSector / kSectorBytes
+                   : sectors * sectorTime;
   };
-  const Tick shortest = writes ? shortestWrite_ : shortestRead_;
+  const Tick shortest = kWrites ? shortestWrite_ : shortestRead_;
   const Tick transfer = merges ? 0 : std::max(shortest, timeOf(count, sectorTime_));
   Tick ready = request.arrival;
   CacheLine* copy = nullptr;
   if (goesFar) {
     ready = near.port.reserve(ready, transfer);
     near.work += transfer;
-    if (request.kind != Kind::Atomic) {
+    if (kKind != Kind::Atomic) {
       copy = &lineIn(request.slice ^ 1, request.line, ready, counters);
       near.tags.hint(*copy, request.eviction);
     }
-    if (!writes && (request.sectors & ~copy->present) == 0) {
+    if (!kWrites && (request.sectors & ~copy->present) == 0) {
       if (countsHits) counters[Counter::L2ReadHitSectors] += count;
       reply(request, home, *copy, ready, transfer, false);
       return;
     }
-    const unsigned crossing = writes ? count : sectorCount(roundToBursts(request.sectors));
-    ready = (writes ? near : home).link.reserve(ready, timeOf(crossing, linkSectorTime_));
+    const unsigned crossing = kWrites ? count : sectorCount(roundToBursts(request.sectors));
+    ready = (kWrites ? near : home).link.reserve(ready, timeOf(crossing, linkSectorTime_));
   }
 
   // The request books each resource from its own arrival, so that the bookings stay in order, and
   // then waits for the slowest.
   const bool changesLine =
-      request.kind == Kind::Atomic && std::exchange(home.lastAtomic, request.line) != request.line;
-  const unsigned passes = request.atomicPasses * (request.floatBytes == sizeof(double) ? 2 : 1);
+      kKind == Kind::Atomic && std::exchange(home.lastAtomic, request.line) != request.line;
+  const unsigned passes =
+      kKind != Kind::Atomic ? 0
+                            : request.atomicPasses * (request.floatBytes == sizeof(double) ? 2 : 1);
   const Tick service =
       std::max({passes * atomicTime_, transfer, changesLine ? atomicLineTime_ : 0});
   const Tick now = home.port.reserve(request.arrival, service);
@@ -283,9 +288,8 @@ inline void MemoryPartition::serve(const L2Request& request) {
   home.tags.hint(line, request.eviction);
   const unsigned missing = request.sectors & ~line.present;
   if (countsHits) counters[Counter::L2ReadHitSectors] += count - sectorCount(missing);
-  if (missing != 0 && request.kind != Kind::Store)
-    fetch(request.slice, line, missing, now, request);
-  if (writes) {
+  if (missing != 0 && kKind != Kind::Store) fetch(request.slice, line, missing, now, request);
+  if (kWrites) {
     if (CacheLine* old = lineToClean(request.slice, line)) {
       writeBack(request.slice, *old, now, counters);
       old->dirty = 0;
@@ -297,20 +301,26 @@ inline void MemoryPartition::serve(const L2Request& request) {
   // The near half keeps a copy. Its pending sectors are tracked by the home slice's MSHR.
   if (copy != nullptr) {
     line.isCopied = 1;
-    copy->present |= writes ? request.sectors : roundToBursts(request.sectors) & line.present;
+    copy->present |= kWrites ? request.sectors : roundToBursts(request.sectors) & line.present;
     copy->pending = line.pending;
     copy->mshr = line.mshr;
   }
-  Tick worked = request.kind == Kind::Atomic ? now + service : now;
-  if (request.floatBytes != 0) {
+  Tick worked = kKind == Kind::Atomic ? now + service : now;
+  if (kKind == Kind::Atomic && request.floatBytes != 0) {
     const Tick start = changesLine ? now : std::max(now, home.summedAt);
     worked = std::max(worked, sum(request, home, start));
     // Sums that wait for each other keep the atomic unit busy for longer than the port.
     if (!changesLine) home.work += std::max(home.summedAt - start, service) - service;
   }
   // The SM's own half acknowledges a store, so only other replies cross back from the far half.
-  const bool crosses = goesFar && request.kind != Kind::Store;
+  const bool crosses = goesFar && kKind != Kind::Store;
   reply(request, home, line, std::max(ready, worked), transfer, crosses);
+}
+
+void MemoryPartition::serve(const L2Request& request) {
+  if (request.kind == Kind::Store) return serveAs<Kind::Store>(request);
+  if (request.kind == Kind::Atomic) return serveAs<Kind::Atomic>(request);
+  serveAs<Kind::Load>(request);
 }
 
 void MemoryPartition::prefetchParts() const {

@@ -91,8 +91,7 @@ class MemoryPartition {
   // `advance` reads, in two stages.
   void prefetchTags(unsigned slice, LineNumber line) const { slices_[slice].tags.prefetch(line); }
   void prefetchTags(unsigned slice, LineNumber line, unsigned sm) const {
-    prefetchTags(slice, line);
-    prefetchTags(slice ^ (isFar(sm, slice) ? 1 : 0), line);
+    slices_[slice].tags.prefetch(line, slices_[slice ^ (isFar(sm, slice) ? 1 : 0)].tags);
   }
   void prefetchParts() const;
   void prefetchQueues() const;
@@ -151,6 +150,9 @@ class MemoryPartition {
   // Serves the requests that arrive before `horizon`, and holds over the others.
   void serveUntil(Tick horizon, std::span<const L2Request> fresh);
   void serve(const L2Request& request);
+  // The host has a copy of the code for each kind, in which Load stands for any read.
+  template <AccessKind kKind>
+  void serveAs(const L2Request& request);
   // Shows a request to the policies and observers. Returns false for one from the L2's prefetcher,
   // which it serves itself.
   bool screen(const L2Request& request);
@@ -162,7 +164,7 @@ class MemoryPartition {
   void commitWrites(std::span<const L2Request> fresh);
   // Finds the line in the slice, or allocates it and calls onEvict(the line that it replaced).
   template <class OnEvict>
-  CacheLine& lineIn(unsigned slice, LineNumber number, OnEvict onEvict) {
+  [[gnu::always_inline]] CacheLine& lineIn(unsigned slice, LineNumber number, OnEvict onEvict) {
     return slices_[slice].tags.findOrAllocate(number, [&](const CacheLine& evicted) {
       ++linesAllocated_;
       onEvict(evicted);

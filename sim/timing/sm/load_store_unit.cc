@@ -126,7 +126,8 @@ void LoadStoreUnit::receive(Cycle start, Cycle end, std::vector<TimedWarp*>& unb
                    replyPort_.freeAt, sectors};
 }
 
-inline uint32_t LoadStoreUnit::send(const LineAccess& access, const Origin& origin, Cycle now) {
+[[gnu::always_inline]] inline uint32_t LoadStoreUnit::send(const LineAccess& access,
+                                                           const Origin& origin, Cycle now) {
   const Waiter& waiter = origin.waiter;
   const unsigned count = sectorCount(access.sectors);
   const bool carriesData = access.kind == Kind::Store || access.kind == Kind::Atomic;
@@ -215,6 +216,8 @@ void LoadStoreUnit::prefetchForLoad(const Spread& spread, std::span<const LineAc
   if (spread.pattern == Spread::Pattern::Same || spread.highest >= kAdjacentLines * kLineBytes) {
     for (const LineAccess& access : lines.first(usesL1 ? lines.size() : 0))
       l1_.prefetch(static_cast<LineNumber>(access.line));
+    prefetchOnHost(spread.place.host);
+    interconnect_.expect(sm_, static_cast<LineNumber>(lines.front().line));
     return;
   }
   const LineNumber group = static_cast<LineNumber>(lines.front().line) / kAdjacentLines;
