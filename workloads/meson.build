@@ -10,7 +10,30 @@ foreach name : ['bfs', 'nbody', 'reduce', 'saxpy', 'sgemm', 'stencil']
     install_dir: private_folder / 'workloads',
   )
 endforeach
-alias_target('speed-programs', speed_programs)
+
+# These complete the sixteen of tools/benchmarks/speed.
+wider_programs = []
+foreach name : [
+  'chase',
+  'divergent',
+  'gather',
+  'grid_sync',
+  'half_math',
+  'hot_atomics',
+  'launches',
+  'mma_gemm',
+  'texture',
+  'wgmma_gemm',
+]
+  wider_programs += custom_target(
+    name,
+    input: 'speed' / name + '.cu',
+    output: name,
+    depend_files: 'speed/common.cuh',
+    command: [nvcc, '-O2', '-arch=sm_90a', '-cudart', 'shared', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+alias_target('speed-programs', speed_programs + wider_programs)
 
 # For tools/benchmarks/scaling.
 scaling_programs = []

@@ -26,7 +26,9 @@ core_sources += files(
   'sm/load_store_unit.cc',
   'sm/sm.cc',
   'sm/sm_admission.cc',
+  'sm/sm_prefetches.cc',
   'sm/sm_signals.cc',
+  'sm/sm_sprint.cc',
   'sm/sm_watcher.cc',
   'sm/sub_core.cc',
 )

@@ -23,6 +23,19 @@ TENFOLD = {
     "bfs": 10 << 16,
     "nbody": 307200,
 }
+# The same for the programs of other kinds.
+WIDER_TENFOLD = {
+    "chase": 3000000,
+    "divergent": 10 << 16,
+    "gather": 10 << 18,
+    "grid_sync": 4000,
+    "half_math": 10 << 18,
+    "hot_atomics": 10 << 18,
+    "launches": 50000,
+    "mma_gemm": 2176,
+    "texture": 2429,
+    "wgmma_gemm": 2176,
+}
 
 
 @dataclass(order=True)
@@ -62,10 +75,10 @@ def measure(command: list[str]) -> Cost:
     return Cost(cpu_seconds, time.monotonic() - start, usage.ru_maxrss / 1024, output)
 
 
-def run_heddle(command: str, arguments: list[str]) -> Run:
+def run_heddle(command: str, arguments: list[str], heddle: Path = BUILD / "heddle") -> Run:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "stats.json"
-        cost = measure([str(BUILD / "heddle"), command, "--stats", str(path), *arguments])
+        cost = measure([str(heddle), command, "--stats", str(path), *arguments])
         stats = json.loads(path.read_text())
     return Run(cost, stats["host"]["simulation_cpu_seconds"], stats["total"], stats["host"])
 

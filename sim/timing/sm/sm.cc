@@ -1,17 +1,15 @@
 #include "sim/timing/sm/sm.h"
 
 #include "sim/execute/warps/executor.h"
-#include "sim/execute/warps/lanes.h"
 #include "sim/timing/host/late_loads.h"
+#include "sim/timing/host/with_avx2.h"
+#include "sim/timing/sm/stalls.h"
 
 namespace heddle::sim {
 namespace {
 
 using Slots = Scoreboard::Slots;
 
-// This only tunes the host, which prefetches so much of a Warp and of a Block.
-constexpr size_t kHotWarpBytes = 128;
-constexpr size_t kHotBlockBytes = 128;
 constexpr Picoseconds kNanosecond = 1000;
 
 uint32_t pcOf(const TimedWarp& warp) { return warp.next - warp.plan; }
@@ -20,24 +18,6 @@ void noteJoin(TimedWarp& warp) {
   // This is arithmetic on integers, since Warp::kNoJoin lies far outside the plan.
   warp.join = reinterpret_cast<const IssueInfo*>(reinterpret_cast<uintptr_t>(warp.plan) +
                                                  warp.warp->joinPc * sizeof(IssueInfo));
-}
-
-// Keeps the warp from issuing before `until`. Its whole stall is charged to the delay that ends
-// last.
-void delayUntil(TimedWarp& warp, Cycle until, WarpState why) {
-  if (until <= warp.readyAt) return;
-  warp.readyAt = until;
-  warp.stallReason = why;
-}
-
-// Splits the cycles since the warp's last issue. It stalled until `readyAt`, waited for its units
-// until `unblockedAt`, and was passed over for other warps until `now`.
-void addStates(WarpStateCycles& states, const TimedWarp& warp, Cycle unblockedAt, Cycle now) {
-  states[warp.stallReason] += warp.readyAt - warp.stalledSince;
-  states[warp.next->usesLoadStoreUnit() ? WarpState::MemoryThrottle : WarpState::UnitBusy] +=
-      unblockedAt - warp.readyAt;
-  states[WarpState::NotSelected] += now - unblockedAt;
-  ++states[WarpState::Issuing];
 }
 
 }  // namespace
@@ -136,21 +116,6 @@ void Sm::awaitRetirement(TimedWarp& warp) {
   await(warp, warp.scoreboard.unknown() & ~Scoreboard::bit(Scoreboard::kStoreSlot));
 }
 
-inline void Sm::delayForOperands(TimedWarp& warp) {
-  const IssueInfo& next = *warp.next;
-  const Scoreboard& scoreboard = warp.scoreboard;
-  const Cycle done =
-      std::max(scoreboard.resultReadyAt(next.waits[0]), scoreboard.resultReadyAt(next.waits[1]));
-  // Arithmetic spares the host a branch. The reason changes only if the operands are the last to be
-  // ready, and the scoreboard is the long one if they come from memory.
-  static_assert(int(WarpState::LongScoreboard) == int(WarpState::ShortScoreboard) + 1);
-  const unsigned forOperands =
-      unsigned(WarpState::ShortScoreboard) + ((next.waitsFor & scoreboard.inMemory) != 0);
-  const auto earlier = static_cast<unsigned>(warp.stallReason);
-  warp.stallReason = WarpState(earlier ^ ((earlier ^ forOperands) & (0U - (done > warp.readyAt))));
-  warp.readyAt = std::max(warp.readyAt, done);
-}
-
 inline void Sm::awaitOperands(TimedWarp& warp) {
   if (!warp.next->waitsForMore && warp.scoreboard.isKnown(warp.next->waitsFor)) {
     delayForOperands(warp);
@@ -220,10 +185,6 @@ void Sm::wakeFromMbarrier(Warp& warp, bool remote) {
   if (at >= timed.readyAt || timed.scoreboard.awaited != 0) return;
   timed.readyAt = at;
   schedule(timed);
-}
-
-void Sm::loadLater(Warp& warp, const Uop& uop, const Spread& spread, Transfer transfer) {
-  lateLoads_->add(warp, uop, spread, transfer, now + config_.l1.latency);
 }
 
 void Sm::takeBack(Warp& warp) {
@@ -386,62 +347,7 @@ inline void Sm::step(unsigned index) {
   nextStep_[index] = subCore.nextIssue(now + 1 + info.hasBankConflict);
 }
 
-// Another sub-core can only wake a warp that waits for it. A barrier takes a while to do that,
-// unlike an mbarrier. Two cycles are kept back, since one issue may keep the sub-core for so long.
-inline Cycle Sm::undisturbedUntil(unsigned index, Cycle end) const {
-  const SubCore& subCore = subCores_[index];
-  Cycle others = nextSignal_;
-  for (unsigned i = 1; i < kMaxSubCores; ++i)
-    others = std::min(others, nextStep_[(index + i) % kMaxSubCores]);
-  const Cycle notice = subCore.hasPollers ? 0 : std::max(config_.sm.barrierLatency, 1U) - 1;
-  return subCore.hasPollers || subCore.blockedWarps != 0 ? std::min(end, others + notice) : end;
-}
-
-template <bool kHasAvx2>
-void Sm::sprint(unsigned index, Cycle until) {
-  SubCore& subCore = subCores_[index];
-  SubCore::Sprint<kHasAvx2> sprint(subCore);
-  Cycle cycle = nextStep_[index];
-  while (cycle < until) {
-    const unsigned position = sprint.pick(cycle);
-    TimedWarp& warp = subCore.warpAt(position);
-    const IssueInfo* info = warp.next;
-    if (!info->maySprint) break;
-    const IssueInfo* next = info + info->next;
-    // What is rare is left to `step`.
-    if (next >= warp.join || !warp.scoreboard.isKnown(next->waitsFor)) [[unlikely]]
-      break;
-    subCore.take(position);
-    WarpStateCycles& states = warp.stats->warpStates;
-    addStates(states, warp, subCore.issueTimeOf(warp), cycle);
-    sprint.occupy(*info, cycle);
-    warp.scoreboard.noteResult(info->slot, cycle + info->latency);
-    pacing_->step();
-    if (const Streak streak = info->streak; streak.issues != 0) {
-      const IssueInfo* last = info + streak.length;
-      const IssueInfo* after = last + last->next;
-      if (cycle + streak.cycles < until && after < warp.join && last->maySprint &&
-          warp.scoreboard.isKnown(after->waitsFor)) [[likely]] {
-        states[WarpState::Issuing] += streak.issues;
-        states[WarpState::Dependency] += streak.stalledCycles;
-        states[WarpState::NotSelected] += streak.cycles - streak.issues - streak.stalledCycles;
-        cycle += streak.cycles;
-        info = last;
-        next = after;
-      }
-    }
-    warp.next = next;
-    warp.stalledSince = cycle + 1;
-    warp.readyAt = cycle + info->stallCycles;
-    warp.stallReason = WarpState::Dependency;
-    delayForOperands(warp);
-    cycle = sprint.schedule(warp, position, cycle + 1 + info->hasBankConflict);
-  }
-  nextStep_[index] = cycle;
-}
-
-template <bool kHasAvx2>
-void Sm::issueUntil(Cycle end) {
+inline void Sm::issueUntil(Cycle end) {
   while (true) {
     // Each key holds a cycle, with the sub-core in its low bits. So the least key gives both the
     // earliest cycle and its sub-core, without a branch.
@@ -457,22 +363,12 @@ void Sm::issueUntil(Cycle end) {
     const unsigned index = earliest % kMaxSubCores;
     now = at;
     step(index);
-    if (!isWatched_ && subCores_[index].maySprint()) {
-      const Cycle until = undisturbedUntil(index, end);
-      kHasAvx2 ? sprintWithAvx2(index, until) : sprint<false>(index, until);
-    }
+    if (!isWatched_ && subCores_[index].maySprint())
+      hostHasAvx2_ ? sprintWithAvx2(index, end) : sprint<false>(index, end);
   }
 }
 
-#ifdef __x86_64__
-#define HEDDLE_WITH_AVX2 [[HEDDLE_AVX2, gnu::flatten, gnu::noinline]]
-#else
-#define HEDDLE_WITH_AVX2
-#endif
-HEDDLE_WITH_AVX2 void Sm::sprintWithAvx2(unsigned index, Cycle until) {
-  sprint<true>(index, until);
-}
-HEDDLE_WITH_AVX2 void Sm::issueWithAvx2Until(Cycle end) { issueUntil<true>(end); }
+HEDDLE_WITH_AVX2 void Sm::issueWithAvx2Until(Cycle end) { issueUntil(end); }
 
 [[gnu::noinline]] void Sm::beginWindow(Cycle start, Cycle end) {
   log.clear();
@@ -495,31 +391,12 @@ HEDDLE_WITH_AVX2 void Sm::issueWithAvx2Until(Cycle end) { issueUntil<true>(end);
   }
 }
 
-void Sm::listPrefetches(Cycle end) {
-  std::array<const TimedWarp*, kMaxSubCores * kMaxWarpsPerSubCore> due;
-  size_t count = 0;
-  for (const SubCore& subCore : subCores_)
-    subCore.forEachDue(end, [&](const TimedWarp& warp) { due[count++] = &warp; });
-  for (const TimedWarp* warp : std::span(due.data(), count)) prefetches_.add(warp->registers);
-  // What all warps share is worth fetching only for many of them.
-  constexpr size_t kManyWarps = 8;
-  if (count >= kManyWarps) {
-    prefetches_.add(std::span(static_cast<const Processor*>(this), 1));
-    for (const Block& block : blocks_)
-      prefetches_.add(std::span(reinterpret_cast<const std::byte*>(&block), kHotBlockBytes));
-  }
-  for (const TimedWarp* warp : std::span(due.data(), count)) {
-    prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp->warp), kHotWarpBytes));
-    prefetches_.add(std::span(reinterpret_cast<const std::byte*>(warp), TimedWarp::kHotBytes));
-  }
-}
-
 void Sm::run(Cycle end, Sm& next) {
   if (&next != this) prefetches_.finish();
   pacing_ = &next.prefetches_;
   LateLoads lateLoads;
   lateLoads_ = &lateLoads;
-  hostHasAvx2_ ? issueWithAvx2Until(end) : issueUntil<false>(end);
+  hostHasAvx2_ ? issueWithAvx2Until(end) : issueUntil(end);
   lateLoads.finishAll();
   if (&next == this) prefetches_.finish();
   now = end;

@@ -28,7 +28,7 @@ class LateLoads;
 //   4. `await` schedules the warp for when its next operands are ready. If they depend on a reply
 //      whose time is not yet known, the warp is left unscheduled until that is.
 //
-// A stall reason is a WarpState, which `delayUntil` in sm.cc gives to the warp along with the
+// A stall reason is a WarpState, which `delayUntil` in stalls.h gives to the warp along with the
 // delay.
 class Sm final : public Processor {
  public:
@@ -103,17 +103,17 @@ class Sm final : public Processor {
     bool remote;
   };
 
-  template <bool kHasAvx2>
+  // Lets the sub-cores issue in order of time.
   void issueUntil(Cycle end);
   void issueWithAvx2Until(Cycle end);
   // Issues one micro-op from the sub-core.
   void step(unsigned subCore);
   // Returns the cycle before which nothing that the other sub-cores do can matter to this one.
   Cycle undisturbedUntil(unsigned subCore, Cycle end) const;
-  // Issues the sub-core's next micro-ops for as long as they only compute, and are before `until`.
+  // Issues the sub-core's next micro-ops, for as long as they only compute and nothing can disturb.
   template <bool kHasAvx2>
-  void sprint(unsigned subCore, Cycle until);
-  void sprintWithAvx2(unsigned subCore, Cycle until);
+  void sprint(unsigned subCore, Cycle end);
+  void sprintWithAvx2(unsigned subCore, Cycle end);
   void setBlocked(TimedWarp& warp, bool isBlocked);
   // Charges the warp's cycles since its last issue. It and its units were ready at `unblockedAt`.
   void account(TimedWarp& warp, Cycle unblockedAt);
@@ -125,9 +125,7 @@ class Sm final : public Processor {
   static void moveTo(TimedWarp& warp, const IssueInfo* next);
   // Schedules the warp for `readyAt`, or for when the slots are done.
   void await(TimedWarp& warp, Scoreboard::Slots slots);
-  // Delays the warp for the operands of its next micro-op, whose one or two slots are known.
-  static void delayForOperands(TimedWarp& warp);
-  // Schedules the warp for when those operands are ready, on a path that is faster on the host.
+  // Does the same for the operands of its next micro-op, on a path that is faster on the host.
   void awaitOperands(TimedWarp& warp);
   void awaitRetirement(TimedWarp& warp);
   // Goes on from wherever execution has left the warp.
