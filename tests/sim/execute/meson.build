@@ -9,6 +9,7 @@ test(
       'deadlock_test.cc',
       'footprint_test.cc',
       'late_copy_test.cc',
+      'lockstep_test.cc',
       'memory_test.cc',
       'threads_test.cc',
     ),

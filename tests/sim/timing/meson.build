@@ -11,6 +11,7 @@ test(
       'observer_test.cc',
       'occupancy_test.cc',
       'sampling_test.cc',
+      'sprint_test.cc',
       'timing_test.cc',
     ),
     dependencies: [test_gpu_dep, cuda_headers_dep],
