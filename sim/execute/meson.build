@@ -44,7 +44,6 @@ core_sources += files(
   'memory/device_heap.cc',
   'memory/device_memory.cc',
   'memory/undo_log.cc',
-  'memory/write_log.cc',
   'warps/block.cc',
   'warps/grid.cc',
   'warps/loop_inputs.cc',

@@ -30,6 +30,7 @@ Tick GpcLinks::sectorTime(unsigned gpc, Cycle start, Cycle end) const {
   if (link.windowEnd != start) return 0;
   const Tick window = ticksOf(end - start);
   const Tick behind = link.wire.freeAt - std::min(link.wire.freeAt, link.repliesEndAt + window);
+  if (behind == 0) return static_cast<Tick>(link.portsInUse * sectorTime_);
   // It makes that up over several windows, so as not to overshoot.
   const double catchUp =
       1 +

@@ -85,30 +85,34 @@ void SmArray::runOwn(ThreadRange threads, Cycle start, Cycle end) {
     if (Sm* const sm = std::exchange(begun, nullptr))
       sharing_.attempt(threads, sm->index(), [&] { finish(*sm, next ? *next : *sm, end); });
   };
-  const auto tryToBegin = [&](Sm* sm) {
+  // Each stage of prefetching follows the pointers that the one before has brought. They are on
+  // both sides of `begin`, since together they would be more than the host's processor takes.
+  const size_t prefetched = count > kMostCachedSms ? count : 0;
+  for (size_t i = 0; i < count; ++i) {
+    Sm* const sm = due[i];
+    if (i + 1 < prefetched) due[i + 1]->loadStore().prefetchWaiters();
     if (sm->hasClusters()) finishBegun(nullptr);
     sharing_.attempt(threads, sm->index(), [&] { begin(*sm, start, end); });
-    if (count > kMostCachedSms && states_[sm->index()].isIssuing) sm->listPrefetches(end);
+    if (i + 3 < prefetched) prefetchObject(due[i + 3]->loadStore());
+    if (i + 2 < prefetched) due[i + 2]->loadStore().prefetchMshrs();
+    if (prefetched != 0 && states_[sm->index()].isIssuing) sm->listPrefetches(end);
     finishBegun(sm);
     begun = sm;
-  };
-  if (count == 1) {
-    tryToBegin(due[0]);
-  } else {
-    pipelineOnHost<1>(
-        std::span(due.data(), count), [](Sm* sm) { prefetchObject(sm->loadStore()); },
-        [](Sm* sm) { sm->loadStore().prefetchMshrs(); },
-        [](Sm* sm) { sm->loadStore().prefetchWaiters(); }, tryToBegin);
   }
   finishBegun(nullptr);
   for (const unsigned thread : threads.each()) interconnect_.route(thread);
 }
 
-void SmArray::run(Cycle start, Cycle end, bool mayUseThreads, std::vector<Placement*>& finished,
+void SmArray::run(Cycle start, Cycle end, Ties ties, std::vector<Placement*>& finished,
                   std::string& printed) {
   if (working_.empty()) return;
-  sharing_.run(mayUseThreads ? working_.size() : 1,
-               [&](ThreadRange threads) { runOwn(threads, start, end); });
+  const std::optional<unsigned> together = ties == Ties::None ? 1U
+                                           : ties == Ties::WithinGpcs
+                                               ? interconnect_.threadsPerGpc()
+                                               : std::nullopt;
+  sharing_.run(
+      together ? working_.sizeUpTo(StepSharing::kLeastParts) : 1,
+      [&](ThreadRange threads) { runOwn(threads, start, end); }, together.value_or(1));
   working_.forEach([&](unsigned index) {
     State& state = states_[index];
     if (!std::exchange(state.hasRun, false)) return;

@@ -41,9 +41,13 @@ class SmArray {
   // Call this before anything but an SM changes warps between two windows.
   void wakeAll(Cycle now);
 
+  // Says which SMs can affect each other within a window, and so must run on one host thread. Those
+  // of a cluster can, and all can if a kernel uses the heap.
+  enum class Ties : uint8_t { None, WithinGpcs, Everywhere };
+
   // Simulates one window. Appends the clusters whose last warps end in it, and what kernels print,
   // even if it then throws what an SM threw.
-  void run(Cycle start, Cycle end, bool mayUseThreads, std::vector<Placement*>& finished,
+  void run(Cycle start, Cycle end, Ties ties, std::vector<Placement*>& finished,
            std::string& printed);
 
  private:

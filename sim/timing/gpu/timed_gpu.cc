@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "sim/model/gpc_layout.h"
-
 namespace heddle::sim {
 namespace {
 
@@ -136,13 +134,13 @@ RunningLaunch& TimedGpu::start(std::unique_ptr<Grid> grid, Cycle at) {
   return **launches_.insert(later, std::move(launch));
 }
 
-// A cluster's SMs are in one GPC, and so on one thread only if the threads divide the GPCs.
-bool TimedGpu::needsOneThread() const {
-  return std::ranges::any_of(launches_, [&](const auto& launch) {
-    return launch->plan->usesHeap ||
-           (launch->grid->blocksPerCluster > 1 &&
-            GpcLayout(device_.config.sm).count() % sharing_.threads() != 0);
-  });
+SmArray::Ties TimedGpu::tiesBetweenSms() const {
+  SmArray::Ties ties = SmArray::Ties::None;
+  for (const std::unique_ptr<RunningLaunch>& launch : launches_) {
+    if (launch->plan->usesHeap) return SmArray::Ties::Everywhere;
+    if (launch->grid->blocksPerCluster > 1) ties = SmArray::Ties::WithinGpcs;
+  }
+  return ties;
 }
 
 bool TimedGpu::hasEnded(RunningLaunch& launch) const {
@@ -209,7 +207,7 @@ void TimedGpu::runWindow(std::vector<LaunchResult>& ended, std::string& printed)
     // A later launch gets only the room that the earlier ones have no use for.
     if (!dispatcher_.dispatch(*launch, now_, end)) break;
   }
-  sms_.run(now_, end, !needsOneThread(), ending_, printed);
+  sms_.run(now_, end, tiesBetweenSms(), ending_, printed);
   const Tick horizon = ticksOf(end) + interconnect_.latency;
   l2_.advance(horizon);
   l2_.runPrefetcher(horizon, launches_.front()->workerStats.front().counters);

@@ -69,7 +69,7 @@ class TimedGpu {
   std::vector<Tick> l2Work() const { return l2_.work(); }
 
  private:
-  bool needsOneThread() const;
+  SmArray::Ties tiesBetweenSms() const;
   Cycle cyclesOf(const RunningLaunch& launch, Cycle until) const;
   void sampleActivity(RunningLaunch& launch) const;
   bool hasEnded(RunningLaunch& launch) const;

@@ -13,10 +13,14 @@ class IndexSet {
   static constexpr unsigned kCapacity = 1024;
 
   bool empty() const { return wordsInUse_ == 0; }
-  unsigned size() const {
+  // Returns its size, but counts no further than `limit`.
+  unsigned sizeUpTo(unsigned limit) const {
     unsigned count = 0;
-    for (uint32_t words = wordsInUse_; words != 0; words &= words - 1)
-      count += std::popcount(words_[std::countr_zero(words)]);
+    for (uint32_t words = wordsInUse_; words != 0; words &= words - 1) {
+      for (uint64_t bits = words_[std::countr_zero(words)]; bits != 0; bits &= bits - 1) {
+        if (++count == limit) return count;
+      }
+    }
     return count;
   }
   bool contains(unsigned index) const { return (words_[index / 64] >> index % 64 & 1) != 0; }

@@ -9,7 +9,7 @@
 
 namespace heddle::sim {
 
-// The host threads whose work a call must do: either its own, or that of them all.
+// The host threads whose work a call must do: its own, or that of several.
 struct ThreadRange {
   unsigned first = 0;
   unsigned end = 0;
@@ -22,18 +22,23 @@ struct ThreadRange {
 // to one thread, which keeps it in that core's cache.
 class StepSharing {
  public:
+  // With fewer SMs or partitions at work, threads cost more than they save.
+  static constexpr unsigned kLeastParts = 8;
+
   explicit StepSharing(unsigned threads) : team_(threads), faults_(threads) {}
 
   unsigned threads() const { return team_.size(); }
 
   // Calls job(ThreadRange) on each thread, or only on the caller's if `parts` are too few to be
-  // worth sharing.
+  // worth sharing. If `together` threads' work must stay on one, the first of them does it.
   template <class Job>
-  void run(size_t parts, Job job) {
+  void run(size_t parts, Job job, unsigned together = 1) {
     if (parts < kLeastParts) return job(ThreadRange{0, threads()});
     const Stopwatch stopwatch(hostTimes.parallel);
     if (threads() == 1) return job(ThreadRange{0, 1});
-    team_.run([&](unsigned thread) { job(ThreadRange{thread, thread + 1}); });
+    team_.run([&](unsigned thread) {
+      if (thread % together == 0) job(ThreadRange{thread, thread + together});
+    });
   }
 
   // A job does the work of each SM or partition through this, in order of their numbers. What the
@@ -56,9 +61,6 @@ class StepSharing {
   }
 
  private:
-  // With fewer SMs or partitions at work, threads cost more than they save.
-  static constexpr size_t kLeastParts = 8;
-
   struct Fault {
     std::exception_ptr thrown;
     unsigned part = 0;

@@ -37,10 +37,17 @@ Interconnect::Interconnect(const GpuConfig& config, unsigned threads, bool isObs
     homes_.push_back({static_cast<uint16_t>(pair % partitions_),
                       static_cast<uint16_t>(pair / partitions_ * halves + slice % halves)});
   }
-  // If the threads divide the GPCs, a cluster's SMs are all on one thread.
+  // A cluster's SMs are all in one GPC. So if it can, each GPC has one thread or some adjacent
+  // ones.
   const GpcLayout layout(config.sm);
-  for (const unsigned gpc : layout.gpcOfEachSm())
-    threadOfSm_.push_back((layout.count() % threads == 0 ? gpc : threadOfSm_.size()) % threads);
+  const unsigned gpcs = layout.count();
+  if (gpcs % threads == 0 || threads % gpcs == 0) threadsPerGpc_ = std::max(threads / gpcs, 1U);
+  std::vector<unsigned> dealt(gpcs);
+  for (const unsigned gpc : layout.gpcOfEachSm()) {
+    const size_t turn = threadsPerGpc_ ? gpc * *threadsPerGpc_ + dealt[gpc]++ % *threadsPerGpc_
+                                       : threadOfSm_.size();
+    threadOfSm_.push_back(turn % threads);
+  }
 }
 
 void Interconnect::describe(uint32_t l1Mshr, const MemoryAccess& access) {

@@ -35,6 +35,9 @@ class Interconnect {
 
   unsigned partitions() const { return partitions_; }
   unsigned threadOfSm(unsigned sm) const { return threadOfSm_[sm]; }
+  // Returns how many adjacent threads have each GPC's SMs, unless the GPCs are spread over them
+  // all.
+  std::optional<unsigned> threadsPerGpc() const { return threadsPerGpc_; }
   // Returns the least time from a request's leaving an SM to its reply's arrival. An SM can run for
   // that long without hearing from anything else, so this bounds a window.
   Cycle roundTrip() const { return roundTrip_; }
@@ -136,6 +139,7 @@ class Interconnect {
   frontend::CompiledExpression sliceOf_;
   std::vector<Home> homes_;  // This is indexed by the slice's number in the GPU.
   std::vector<uint16_t> threadOfSm_;
+  std::optional<unsigned> threadsPerGpc_;
   std::vector<Port> ports_;
   Mailboxes<L2Request> requests_;  // The receivers are partitions.
   Mailboxes<L2Reply> replies_;     // The receivers are threads.

@@ -49,17 +49,17 @@ void L2Cache::takePolicyCounts(std::vector<PolicyCount>& counts) {
 }
 
 void L2Cache::advance(Tick horizon) {
-  IndexSet due;
-  interconnect_.listPartitionsWithRequests(due);
+  due_.clear();
+  interconnect_.listPartitionsWithRequests(due_);
   unfinished_.forEach([&](unsigned index) {
-    if (nextEvents_[index] < horizon) due.add(index);
+    if (nextEvents_[index] < horizon) due_.add(index);
   });
-  if (due.empty()) return;
+  if (due_.empty()) return;
 
-  sharing_.run(due.size(), [&](ThreadRange threads) {
+  sharing_.run(due_.sizeUpTo(StepSharing::kLeastParts), [&](ThreadRange threads) {
     std::array<uint16_t, IndexSet::kCapacity> own;
     size_t size = 0;
-    due.forEach([&](unsigned index) {
+    due_.forEach([&](unsigned index) {
       own[size] = index;
       size += threads.contains(threadOf_[index]) ? 1 : 0;
     });
@@ -75,7 +75,7 @@ void L2Cache::advance(Tick horizon) {
   });
   sharing_.throwFirstFault();
 
-  due.forEach([&](unsigned index) {
+  due_.forEach([&](unsigned index) {
     if (nextEvents_[index] == kNeverTick) {
       unfinished_.remove(index);
     } else {

@@ -53,6 +53,7 @@ class L2Cache {
   std::vector<uint16_t> threadOf_;  // Each partition belongs to this host thread.
   std::vector<Tick> nextEvents_;    // Each has work then, even without new requests.
   IndexSet unfinished_;             // These have a next event.
+  IndexSet due_;                    // These have work in this window.
   std::vector<Interconnect::Home> homes_;
   std::vector<Observer*> observers_;
   std::unique_ptr<L2Prefetcher> prefetcher_;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "sim/config/load.h"
+#include "sim/model/gpc_layout.h"
 
 namespace heddle::sim {
 namespace {
@@ -32,6 +33,16 @@ TEST(Interconnect, TwinSlicesShareAPartition) {
   const std::vector<std::pair<int, int>> wanted{{0, 0}, {0, 1}, {1, 0}, {1, 1}, {0, 2},
                                                 {0, 3}, {1, 2}, {1, 3}, {0, 0}};
   EXPECT_EQ(homes, wanted);
+}
+
+TEST(Interconnect, AGpcKeepsToAdjacentThreadsIfTheNumbersAllow) {
+  const GpuConfig config = loadConfig("h100");
+  const std::vector<unsigned> gpcs = GpcLayout(config.sm).gpcOfEachSm();
+  const Interconnect crossbar(config, 16);
+  ASSERT_EQ(crossbar.threadsPerGpc(), 2);
+  for (unsigned sm = 0; sm < gpcs.size(); ++sm) EXPECT_EQ(crossbar.threadOfSm(sm) / 2, gpcs[sm]);
+  EXPECT_EQ(Interconnect(config, 4).threadsPerGpc(), 1);
+  EXPECT_EQ(Interconnect(config, 6).threadsPerGpc(), std::nullopt);
 }
 
 TEST(Interconnect, OnlyPartitionsWithRequestsAreListed) {
