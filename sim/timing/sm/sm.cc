@@ -326,7 +326,7 @@ void Sm::issueWithEffects(TimedWarp& timed) {
   if (warp.state == Warp::State::Running) resume(timed, slots);
 }
 
-inline void Sm::step(unsigned index) {
+inline Cycle Sm::step(unsigned index) {
   stepping_ = index;
   pacing_->step();
   lateLoads_->finishBy(now);
@@ -344,7 +344,7 @@ inline void Sm::step(unsigned index) {
   } else {
     issueWithEffects(warp);
   }
-  nextStep_[index] = subCore.nextIssue(now + 1 + info.hasBankConflict);
+  return now + 1 + info.hasBankConflict;
 }
 
 inline void Sm::issueUntil(Cycle end) {
@@ -362,9 +362,12 @@ inline void Sm::issueUntil(Cycle end) {
     }
     const unsigned index = earliest % kMaxSubCores;
     now = at;
-    step(index);
-    if (!isWatched_ && subCores_[index].maySprint())
-      hostHasAvx2_ ? sprintWithAvx2(index, end) : sprint<false>(index, end);
+    const Cycle from = step(index);
+    if (isWatched_ || !subCores_[index].maySprint()) [[unlikely]] {
+      nextStep_[index] = subCores_[index].nextIssue(from);
+    } else {
+      hostHasAvx2_ ? sprintWithAvx2(index, from, end) : sprint<false>(index, from, end);
+    }
   }
 }
 

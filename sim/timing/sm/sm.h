@@ -106,14 +106,14 @@ class Sm final : public Processor {
   // Lets the sub-cores issue in order of time.
   void issueUntil(Cycle end);
   void issueWithAvx2Until(Cycle end);
-  // Issues one micro-op from the sub-core.
-  void step(unsigned subCore);
+  // Issues one micro-op from the sub-core, and returns when that is free for another.
+  Cycle step(unsigned subCore);
   // Returns the cycle before which nothing that the other sub-cores do can matter to this one.
   Cycle undisturbedUntil(unsigned subCore, Cycle end) const;
   // Issues the sub-core's next micro-ops, for as long as they only compute and nothing can disturb.
   template <bool kHasAvx2>
-  void sprint(unsigned subCore, Cycle end);
-  void sprintWithAvx2(unsigned subCore, Cycle end);
+  void sprint(unsigned subCore, Cycle from, Cycle end);
+  void sprintWithAvx2(unsigned subCore, Cycle from, Cycle end);
   void setBlocked(TimedWarp& warp, bool isBlocked);
   // Charges the warp's cycles since its last issue. It and its units were ready at `unblockedAt`.
   void account(TimedWarp& warp, Cycle unblockedAt);

@@ -38,16 +38,19 @@ inline Cycle Sm::undisturbedUntil(unsigned index, Cycle end) const {
 }
 
 template <bool kHasAvx2>
-void Sm::sprint(unsigned index, Cycle end) {
+void Sm::sprint(unsigned index, Cycle from, Cycle end) {
   const Cycle until = undisturbedUntil(index, end);
   SubCore& subCore = subCores_[index];
   SubCore::Sprint<kHasAvx2> sprint(subCore);
-  Cycle cycle = nextStep_[index];
+  Cycle cycle = sprint.nextIssue(from);
+  unsigned position = cycle < until ? sprint.pick(cycle) : 0;
   while (cycle < until) {
-    const unsigned position = sprint.pick(cycle);
     TimedWarp& warp = subCore.warpAt(position);
     const IssueInfo* info = warp.next;
-    if (!maySprintPast(warp, *info)) break;
+    if (!maySprintPast(warp, *info)) {
+      sprint.stopAt(position);
+      break;
+    }
     const IssueInfo* next = info + info->next;
     subCore.take(position);
     WarpStateCycles& states = warp.stats->warpStates;
@@ -71,8 +74,10 @@ void Sm::sprint(unsigned index, Cycle end) {
   nextStep_[index] = cycle;
 }
 
-template void Sm::sprint<false>(unsigned index, Cycle end);
+template void Sm::sprint<false>(unsigned index, Cycle from, Cycle end);
 
-HEDDLE_WITH_AVX2 void Sm::sprintWithAvx2(unsigned index, Cycle end) { sprint<true>(index, end); }
+HEDDLE_WITH_AVX2 void Sm::sprintWithAvx2(unsigned index, Cycle from, Cycle end) {
+  sprint<true>(index, from, end);
+}
 
 }  // namespace heddle::sim

@@ -30,13 +30,12 @@ inline void delayForOperands(TimedWarp& warp) {
   const Scoreboard& scoreboard = warp.scoreboard;
   const Cycle done =
       std::max(scoreboard.resultReadyAt(next.waits[0]), scoreboard.resultReadyAt(next.waits[1]));
-  // Arithmetic spares the host a branch. The reason changes only if the operands are the last to be
+  // A table spares the host a branch. The reason changes only if the operands are the last to be
   // ready, and the scoreboard is the long one if they come from memory.
-  static_assert(int(WarpState::LongScoreboard) == int(WarpState::ShortScoreboard) + 1);
-  const unsigned forOperands =
-      unsigned(WarpState::ShortScoreboard) + ((next.waitsFor & scoreboard.inMemory) != 0);
-  const auto earlier = static_cast<unsigned>(warp.stallReason);
-  warp.stallReason = WarpState(earlier ^ ((earlier ^ forOperands) & (0U - (done > warp.readyAt))));
+  const std::array reasons{warp.stallReason, warp.stallReason, WarpState::ShortScoreboard,
+                           WarpState::LongScoreboard};
+  warp.stallReason =
+      reasons[2 * (done > warp.readyAt) + ((next.waitsFor & scoreboard.inMemory) != 0)];
   warp.readyAt = std::max(warp.readyAt, done);
 }
 

@@ -62,6 +62,7 @@ class alignas(64) SubCore {
 
   void beginWindow(Cycle start, Cycle end) {
     starved_ = 0;
+    picked_ = kNotPicked;
     if (end - epoch_ >= kDistant - kLongestHold) rebase(start);
   }
   // Calls visit(warp) for each warp that may issue before `end`.
@@ -104,6 +105,7 @@ class alignas(64) SubCore {
 
   // Returns the position of the warp that would issue at `now`, which must be `nextIssue`.
   unsigned pick(Cycle now) const {
+    if (picked_ != kNotPicked) return picked_;
     uint32_t candidates = dueBy(now);
     if ((candidates & starved_) != 0) [[unlikely]]
       candidates &= starved_;
@@ -115,6 +117,7 @@ class alignas(64) SubCore {
   // Returns the picked warp, which now issues. The caller must then schedule or unschedule it.
   TimedWarp& take(unsigned position) {
     last_ = 1U << position;
+    picked_ = kNotPicked;
     return *warps_[position];
   }
   // Occupies the units of a micro-op that issues at `now`.
@@ -141,6 +144,7 @@ class alignas(64) SubCore {
 
  private:
   static constexpr unsigned kBatchSize = WarpVector::kSize;
+  static constexpr unsigned kNotPicked = kMaxWarpsPerSubCore;
   static constexpr int16_t kUnscheduled = 0x7fff;
   static constexpr int16_t kDistant = 0x7ffe;  // A time too far ahead to count is cut to this.
 
@@ -178,6 +182,7 @@ class alignas(64) SubCore {
 
   void set(unsigned position, int16_t time, uint16_t units) {
     const WarpVector mask = WarpVector::only(position % kBatchSize);
+    picked_ = kNotPicked;
     Batch& batch = batches_[position / kBatchSize];
     batch.issueAt.set(mask, time);
     batch.units.set(mask, static_cast<int16_t>(units));
@@ -205,6 +210,8 @@ class alignas(64) SubCore {
   uint32_t last_ = 0;  // This is the bit of the warp that issued last.
   uint32_t starved_ = 0;
   unsigned size_ = 0;
+  // A sprint has stopped at this warp, and nothing has changed since.
+  unsigned picked_ = kNotPicked;
   std::array<Cycle, kIgnoredUnit + 1> freeAt_{};
   std::array<TimedWarp*, kMaxWarpsPerSubCore> warps_{};  // The oldest comes first.
 };
@@ -226,24 +233,36 @@ class SubCore::Sprint {
   unsigned pick(Cycle now) const {
     return subCore_.pickGreedily(issueAt_.atMost(static_cast<int16_t>(now - epoch_)));
   }
+  // Ends the sprint at the picked warp, which `SubCore::pick` then need not find again.
+  void stopAt(unsigned position) { subCore_.picked_ = position; }
+  // Returns the cycle of the next issue from `from` on.
+  Cycle nextIssue(Cycle from) const { return std::max(earliest(), from); }
   void occupy(const IssueInfo& info, Cycle now) {
     hold(info.heldUnit, info.heldBit, now + info.heldCycles);
     if (info.holdsBoth)
       hold(info.units[1], static_cast<int16_t>(1U << info.units[1]), now + info.busy[1]);
   }
-  // Schedules the warp, and returns the cycle of the next issue from `from` on.
-  Cycle schedule(const TimedWarp& warp, unsigned position, Cycle from) {
+  // Schedules the warp that has just issued. Returns the cycle of the next issue from `from` on,
+  // and sets `position` to the pick for that cycle.
+  Cycle schedule(const TimedWarp& warp, unsigned& position, Cycle from) {
     const WarpVector own = WarpVector::only(position);
     // The others are searched first, which the host can do while it works out this warp's time.
     issueAt_.set(own, kUnscheduled);
-    const Cycle others = epoch_ + (kHasAvx2 ? issueAt_.leastQuickly() : issueAt_.least());
+    const Cycle others = earliest();
     const Cycle at = subCore_.issueTimeOf(warp);
     issueAt_.set(own, static_cast<int16_t>(std::min<Cycle>(at - epoch_, kDistant)));
     units_.set(own, static_cast<int16_t>(warp.next->unitBits));
-    return std::max(std::min(others, at), from);
+    // The host can guess this branch, and then need not wait for the vectors.
+    if (at <= std::max(others, from)) return std::max(at, from);
+    const Cycle next = std::max(others, from);
+    position = 31 ^ __builtin_clz(issueAt_.atMost(static_cast<int16_t>(next - epoch_)) | 1);
+    return next;
   }
 
  private:
+  Cycle earliest() const {
+    return epoch_ + (kHasAvx2 ? issueAt_.leastQuickly() : issueAt_.least());
+  }
   void hold(unsigned unit, int16_t bit, Cycle until) {
     subCore_.freeAt_[unit] = until;
     issueAt_.raise(units_, bit, static_cast<int16_t>(until - epoch_));
