@@ -77,6 +77,12 @@ class Installed(Runs, unittest.TestCase):
         program = self.build("heddle-ptx", HERE / "count_kernels.c", "-xc")
         self.assertEqual(output_of(program, env=BARE), "2\n")
 
+    def test_a_plugin_builds_with_pkg_config_and_loads(self):
+        source = self.prefix / "share/doc/heddle/docs/examples/next_line.cc"
+        plugin = self.build("heddle", source, "-std=c++20", "-shared", "-fPIC")
+        shown = self.heddle("config", "show", "--plugin", plugin, "--set=l1.prefetcher=next_line")
+        self.assertIn("prefetcher: {name: next_line, degree: 1}", shown)
+
     def test_a_cpp_program_builds_with_pkg_config_and_finds_the_configs(self):
         source = self.prefix / "share/doc/heddle/docs/examples/observe.cc"
         program = self.build("heddle", source, "-std=c++20", "-MMD")

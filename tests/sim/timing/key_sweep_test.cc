@@ -351,7 +351,7 @@ std::vector<Sweep> cacheSweeps() {
       {"l1.replacement", {"random", "lru"}, Walk{.bytes = 40 * kKiB, .trips = 1000}, smallL1},
       {"l1.prefetcher", {"stride", "none"}, Walk{.isWarm = false}},
       {"l2.prefetcher", {"stride", "none"}, Walk{.access = kLoadFromL2, .isWarm = false}},
-      {"sm.translation", {"none", "tlb"}, Walk{.isWarm = false}},
+      {"sm.translation", {"none", "{name: tlb, miss_latency: 1000}"}, Walk{.isWarm = false}},
       {"l1.latency", {"16", "32", "64"}, kL1Chase},
       {"l1.latency",
        {"70000", "80000", "90000"},

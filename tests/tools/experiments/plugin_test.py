@@ -3,18 +3,16 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import unittest
 import zlib
 from pathlib import Path
 
-from support import WORKLOADS, InFolder
+from support import NEXT_LINE, ROOT, InFolder, compile_plugin
 
-ROOT = WORKLOADS.parent
 PROGRAM = str(Path(sys.argv.pop(1)).resolve())
-SOURCE = (ROOT / "docs/examples/next_line.cc").read_text()
+SOURCE = NEXT_LINE.read_text()
 ON = ["--plugin", "next_line.so", "--set", "l1.prefetcher=next_line"]
 STUDY = """
 configs: [{name: small, set: {sm.count: 2}}]
@@ -23,11 +21,6 @@ grid:
   l1.prefetcher.degree: [1, 4]
 workloads: [saxpy.yaml]
 """
-
-
-def compile_plugin(source, path, *flags):
-    command = ["c++", "-std=c++20", "-shared", "-fPIC", *flags, f"-I{ROOT}", "-xc++", "-"]
-    subprocess.run([*command, "-o", path], input=source, text=True, check=True)
 
 
 def interface_headers():

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import MARKUP, InFolder, is_running, wait_until
+from support import NEXT_LINE, compile_plugin, MARKUP, InFolder, is_running, wait_until
 
 ON_SLURM = ("sweep", "study.yaml", "--executor", "slurm")
 FALTERING = """#!/bin/sh
@@ -67,6 +67,15 @@ class Slurm(InFolder):
         self.assertEqual(len(self.read("started").split()), 1)
         self.assertEqual(self.read("study.csv"), table)
         self.assertLess(before.items(), self.kept().items())
+
+    def test_jobs_load_the_studys_plugins(self):
+        compile_plugin(NEXT_LINE.read_text(), self.folder / "next_line.so")
+        grid = "grid: {l1.prefetcher: next_line, l1.prefetcher.degree: [1, 4]}"
+        self.write("study.yaml", f"{grid}\nplugins: next_line.so\nworkloads: [saxpy.yaml]")
+        table = self.local_table()
+        self.heddle(0, *ON_SLURM)
+        self.assertEqual(self.read("study.csv"), table)
+        self.assertGreater(int(self.rows()[0]["l1.prefetcher.issued"]), 0)
 
     def test_cancelled_and_killed_jobs_are_submitted_again(self):
         table = self.local_table()

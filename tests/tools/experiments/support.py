@@ -12,7 +12,9 @@ from pathlib import Path
 
 HEDDLE = Path(sys.argv.pop(1)).resolve()
 STORED = Path(__file__).resolve().parent / "stored"
-WORKLOADS = Path(__file__).resolve().parents[3] / "workloads"
+ROOT = Path(__file__).resolve().parents[3]
+WORKLOADS = ROOT / "workloads"
+NEXT_LINE = ROOT / "docs/examples/next_line.cc"
 # For a page, a spreadsheet, XML, a shell and Slurm's file patterns at once.
 MARKUP = "=1+1<img src=x onerror=alert(1)>&amp;]]>'\"$(touch pwned)`touch pwned`;%j, é"
 
@@ -21,6 +23,11 @@ GATE = """#!/bin/sh
 echo $$ >>"$CONTROL/started"
 while [ -e "$CONTROL/shut" ]; do sleep 0.05; done
 """
+
+
+def compile_plugin(source, path, *flags):
+    command = ["c++", "-std=c++20", "-shared", "-fPIC", *flags, f"-I{ROOT}", "-xc++", "-"]
+    subprocess.run([*command, "-o", path], input=source, text=True, check=True)
 
 
 def wait_until(condition, seconds=120):
