@@ -66,14 +66,18 @@ def json_records() -> Iterator[str]:
     while True:
         record = {
             "id": chooser.randrange(10**9),
-            "title": " ".join(f"w{chooser.randrange(10**4):x}" for _ in range(chooser.randrange(9))),
+            "title": " ".join(
+                f"w{chooser.randrange(10**4):x}" for _ in range(chooser.randrange(9))
+            ),
             "place": [round(chooser.uniform(-180, 180), 6) for _ in range(2)],
             "tags": [{"on": chooser.random() < 0.5} for _ in range(chooser.randrange(4))],
         }
         yield json.dumps(record, indent=2)
 
 
-def write_joined(path: Path, parts: Iterator[str], size: int, ends: str = "", comma: str = "") -> None:
+def write_joined(
+    path: Path, parts: Iterator[str], size: int, ends: str = "", comma: str = ""
+) -> None:
     """Writes part by part, since this process's peak memory would count as its children's."""
     with path.open("w") as file:
         file.write(ends[:1] + next(parts))

@@ -36,3 +36,6 @@ executable(
   link_with: cuda_library,
   dependencies: [cuda_headers_dep, dependency('benchmark')],
 )
+
+# tools/benchmarks/commands builds its own copy, which can load another build's library.
+executable('c_api_user', 'c_api_user.c', include_directories: '../../frontend/c', link_with: c_library)

@@ -47,7 +47,9 @@ class Plugins(InFolder):
         for workload in ["saxpy.yaml"], ["--", PROGRAM, "fast"]:
             summary = self.heddle(0, "run", *ON, "--stats", "s.json", *workload)
             stats = json.loads(self.read("s.json"))
-            self.assertEqual(stats["config"]["l1"]["prefetcher"], {"name": "next_line", "degree": 1})
+            self.assertEqual(
+                stats["config"]["l1"]["prefetcher"], {"name": "next_line", "degree": 1}
+            )
             triggers = [launch["l1.prefetcher.triggers"] for launch in stats["kernels"]]
             self.assertEqual(stats["total"]["l1.prefetcher.triggers"], sum(triggers))
             self.assertGreater(sum(triggers), 0)
@@ -65,7 +67,11 @@ class Plugins(InFolder):
     def test_another_policy_does_not_inherit_a_files_parameters(self):
         self.write("gpu.yaml", "{extends: h100, l1: {prefetcher: {name: next_line, degree: 3}}}")
         self.assertIn("--plugin loads others", self.heddle(1, "config", "check", "gpu.yaml").err)
-        for name, shown in {"next_line": "degree: 3", "stride": "degree: 2", "none": "none"}.items():
+        for name, shown in {
+            "next_line": "degree: 3",
+            "stride": "degree: 2",
+            "none": "none",
+        }.items():
             options = ["--plugin", "next_line.so", "--set", f"l1.prefetcher={name}"]
             config = self.heddle(0, "config", "show", "gpu.yaml", *options).out
             self.assertIn(shown, re.search("prefetcher: .*", config)[0])
@@ -75,15 +81,21 @@ class Plugins(InFolder):
         self.heddle(0, "sweep", "study.yaml", "--plugin", "next_line.so", "--kernels", "k.csv")
         for table in "study.csv", "k.csv":
             off, one, four = self.rows(table)
-            self.assertEqual([row["l1.prefetcher.degree"] for row in (off, one, four)], ["", "1", "4"])
+            self.assertEqual(
+                [row["l1.prefetcher.degree"] for row in (off, one, four)], ["", "1", "4"]
+            )
             self.assertEqual(off["l1.prefetcher.issued"], "")
             self.assertGreater(int(four["l1.prefetcher.issued"]), int(one["l1.prefetcher.issued"]))
 
     def test_a_parameter_or_counter_that_no_policy_has_is_refused(self):
         self.write("study.yaml", STUDY.replace("degree", "degre") + "plugins: next_line.so")
-        self.assertIn("did you mean 'l1.prefetcher.degree'", self.heddle(1, "sweep", "study.yaml").err)
+        self.assertIn(
+            "did you mean 'l1.prefetcher.degree'", self.heddle(1, "sweep", "study.yaml").err
+        )
         self.write("study.yaml", STUDY + "plugins: next_line.so\nstatistics: [l1.prefetcher.usful]")
-        self.assertIn("did you mean 'l1.prefetcher.useful'", self.heddle(1, "sweep", "study.yaml").err)
+        self.assertIn(
+            "did you mean 'l1.prefetcher.useful'", self.heddle(1, "sweep", "study.yaml").err
+        )
 
     def test_a_suite_notices_when_the_plugin_changes(self):
         self.write(
@@ -97,7 +109,9 @@ workloads: [saxpy.yaml]
         )
         self.heddle(0, "suite", "suite.yaml", "--update")
         self.heddle(0, "suite", "suite.yaml", "--config", "h100")
-        self.heddle(1, "suite", "suite.yaml", "--set", "l1.prefetcher.degree=0", "--config", "ahead")
+        self.heddle(
+            1, "suite", "suite.yaml", "--set", "l1.prefetcher.degree=0", "--config", "ahead"
+        )
         compile_plugin(SOURCE.replace("++triggers", "triggers += 2"), self.folder / "next_line.so")
         self.assertRegex(self.heddle(1, "suite", "suite.yaml").out, r"triggers: .*\(\+100")
 

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import NEXT_LINE, compile_plugin, MARKUP, InFolder, is_running, wait_until
+from support import MARKUP, NEXT_LINE, InFolder, compile_plugin, is_running, wait_until
 
 ON_SLURM = ("sweep", "study.yaml", "--executor", "slurm")
 FALTERING = """#!/bin/sh
