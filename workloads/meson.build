@@ -51,6 +51,17 @@ foreach name : ['empty', 'relax', 'sort', 'tensor_gemm']
     wmma_program = program
   endif
 endforeach
+persistent_gemm = custom_target(
+  'persistent_gemm',
+  input: 'scaling/persistent_gemm.cu',
+  output: 'persistent_gemm',
+  depend_files: ['regression/hopper.cuh', 'regression/product.cuh', 'regression/workload.cuh'],
+  command: [
+    nvcc, '-std=c++20', '-O2', '-cudart', 'shared', '-gencode', 'arch=compute_90a,code=compute_90a',
+    '@INPUT@', '-o', '@OUTPUT@',
+  ],
+)
+scaling_programs += persistent_gemm
 alias_target('scaling-programs', scaling_programs)
 
 subdir('calibration')

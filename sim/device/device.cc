@@ -9,6 +9,7 @@
 #include "sim/execute/check/grid_checker.h"
 #include "sim/execute/deadlock_watch.h"
 #include "sim/execute/functional_runner.h"
+#include "sim/execute/instructions/matrix/skipped_products.h"
 #include "sim/execute/warps/floating_point_scope.h"
 #include "sim/timing/gpu/timed_gpu.h"
 #include "sim/timing/sampling/block_sampler.h"
@@ -288,6 +289,7 @@ uint64_t Device::start(Launch launch) {
       launch.fromGraph ? state.config.launch.graphOverhead : state.config.launch.overhead;
   auto grid = std::make_unique<Grid>(state.launches, std::move(launch), state.resources);
   if (state.resources.findings != nullptr) attachChecker(*grid, *state.resources.findings);
+  if (state.options.skipTensorMath && !state.options.check) skipTensorMath(*grid);
   grid->result.overhead = overhead;
   grid->result.start = state.now + overhead;
   if (!timed) {

@@ -76,6 +76,7 @@ sim_parts += static_library(
     'instructions/matrix/matrix_moves.cc',
     'instructions/matrix/mma.cc',
     'instructions/matrix/multiplication.cc',
+    'instructions/matrix/skipped_products.cc',
     'instructions/matrix/step.cc',
     'instructions/matrix/wgmma.cc',
     'instructions/matrix/wmma_moves.cc',

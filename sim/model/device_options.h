@@ -22,11 +22,12 @@ struct Progress {
 
 struct DeviceOptions {
   bool functional = false;
-  unsigned threads = 1;      // host threads; results do not depend on their number
-  bool flushCaches = false;  // before each kernel
-  bool check = false;        // look for races, uninitialised reads and misused barriers
-  bool sample = false;       // time only some blocks and launches, and estimate the rest
-  bool profile = false;      // fill in the last members of LaunchResult
+  unsigned threads = 1;         // host threads; results do not depend on their number
+  bool flushCaches = false;     // before each kernel
+  bool check = false;           // look for races, uninitialised reads and misused barriers
+  bool sample = false;          // time only some blocks and launches, and estimate the rest
+  bool skipTensorMath = false;  // tensor products take their time, but their results are wrong
+  bool profile = false;         // fill in the last members of LaunchResult
   // For each launch. Without timing, it limits the micro-ops that one warp executes.
   std::optional<uint64_t> maxCycles;
   uint64_t overrunBytes = 0;  // of padding behind each allocation, which kernels may read and write

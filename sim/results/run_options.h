@@ -43,6 +43,7 @@ struct RunOptions {
   bool flushCaches = false;
   bool check = false;
   bool sample = false;
+  bool skipTensorMath = false;
   std::optional<uint64_t> maxCycles;
   bool anyPtx = false;        // runs a program's PTX even if its machine code came from other PTX
   uint64_t overrunBytes = 0;  // how far kernels may reach past the end of an allocation

@@ -21,6 +21,7 @@ void forEachOption(auto& options, const auto& visit) {
   visit("flush_caches", options.flushCaches);
   visit("check", options.check);
   visit("sample", options.sample);
+  visit("skip_tensor_math", options.skipTensorMath);
   visit("max_cycles", options.maxCycles);
   visit("any_ptx", options.anyPtx);
   visit("overrun_bytes", options.overrunBytes);

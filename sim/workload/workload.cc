@@ -60,7 +60,10 @@ class Workload::State {
  public:
   State(const std::string& path, const std::vector<std::string>& overrides,
         const RunOptions& options, RunRecorder& recorder, const std::string& saveFolder)
-      : root_(readManifest(path)), gpu_(options, recorder), inputs_{path} {
+      : root_(readManifest(path)),
+        gpu_(options, recorder),
+        inputs_{path},
+        skipsTensorMath_(options.skipTensorMath) {
     Device& device = gpu_.device();
     if (!saveFolder.empty()) moveSavedFiles(root_, saveFolder);
     params_ = readParams(root_, parseOverrides(overrides));
@@ -99,7 +102,7 @@ class Workload::State {
           std::ranges::any_of(expectations_, [&](const auto& one) { return one.isOf(buffer); });
       if (!expected && buffer.savePath.empty()) continue;
       gpu_.noteCopy(CopyKind::DeviceToHost, buffer.address, buffer.bytes.size());
-      if (buffer.savePath.empty()) continue;
+      if (buffer.savePath.empty() || skipsTensorMath_) continue;
       OutputFile file(buffer.savePath);
       file.write(npyHeader(*buffer.type, buffer.shape));
       file.write({reinterpret_cast<const char*>(buffer.bytes.data()), buffer.bytes.size()});
@@ -109,6 +112,16 @@ class Workload::State {
 
   std::vector<ExpectationResult> checkExpectations() const {
     std::vector<ExpectationResult> results;
+    if (skipsTensorMath_) {
+      const auto refuse = [&](const char* what) {
+        results.push_back(
+            {false, fmt::format("results are not valid with --skip-tensor-math, so {}", what)});
+      };
+      if (!expectations_.empty()) refuse("'expect' was not checked");
+      if (std::ranges::any_of(buffers_, [](const Buffer& one) { return !one.savePath.empty(); }))
+        refuse("no buffer was saved");
+      return results;
+    }
     results.reserve(expectations_.size());
     for (const Expectation& expectation : expectations_) results.push_back(expectation.check());
     return results;
@@ -187,6 +200,7 @@ class Workload::State {
   YamlNode root_;
   RecordedDevice gpu_;
   std::vector<std::string> inputs_;
+  bool skipsTensorMath_;
   Params params_;
   std::optional<LoadedModule> module_;
   std::vector<Buffer> buffers_;

@@ -29,7 +29,8 @@ class Workload {
   // --stop-after leaves launches out, nothing is saved and there are no expectations to check.
   void run();
 
-  // One for each entry of `expect`.
+  // One for each entry of `expect`. With --skip-tensor-math nothing is checked or saved, and each
+  // of those that the manifest asks for counts as an expectation that is not met.
   std::vector<ExpectationResult> checkExpectations() const;
 
  private:

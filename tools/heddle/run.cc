@@ -83,6 +83,8 @@ class Run : public Command {
         .between(1, std::numeric_limits<int64_t>::max());
     options.flag("--sample", options_.sample,
                  "Time only some blocks and launches, and estimate the rest");
+    options.flag("--skip-tensor-math", options_.skipTensorMath,
+                 "Time tensor products without computing them; results are not valid");
     options.afterDashes(program_);
     options.footer(
         "To run a CUDA program:\n"
@@ -98,6 +100,8 @@ class Run : public Command {
       throw UsageError("--save-in is for a workload's manifest");
     resolveTimedLaunches();
     resolveOverrun();
+    if (options_.check && options_.skipTensorMath)
+      throw UsageError("--check looks for mistakes, so it excludes --skip-tensor-math");
     if (threads_ != 0) options_.threads = static_cast<unsigned>(threads_);
     if (maxCycles_ != 0) options_.maxCycles = maxCycles_;
     options_.lexer = lexer_ == "sim"    ? sim::LexerChoice::Sim

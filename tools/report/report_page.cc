@@ -142,6 +142,7 @@ class ReportWriter {
               {"total", toJson(metricsOf(run_.total))},
               {"partialReason", run_.partial ? Json(run_.partialReason) : Json()},
               {"counters", counterMeanings(run_.total)},
+              {"skippedTensorMath", run_.skippedTensorMath},
               {"warpStates", meaningsOf(kWarpStateNames)},
               {"kernelCount", run_.kernels.size()},
               {"kernels", Json::array()},

@@ -32,7 +32,7 @@ foreach name, architecture : regression_targets
     'regression-' + name,
     input: [name + '.cu'] + (name == 'json' ? [json_lexer] : []),
     output: name,
-    depend_files: ['collectives.cuh', 'graph.cuh', 'product.cuh', 'workload.cuh'],
+    depend_files: ['collectives.cuh', 'graph.cuh', 'hopper.cuh', 'product.cuh', 'workload.cuh'],
     command: [
       nvcc, '-std=c++20', '-O1', '-lineinfo', '-cudart', 'shared', '-I', '@OUTDIR@',
       '-gencode', 'arch=compute_@0@,code=compute_@0@'.format(architecture),

@@ -67,8 +67,9 @@ class Grid {
   uint32_t sharedBytes = 0;  // that a block can address
   uint32_t localBytes = 0;   // that a thread can
   Address workspace = 0;     // of a cooperative launch's grid-wide barrier
-  // What its warps run: the program's micro-ops, or the checker's copy of them.
+  // What its warps run: the program's micro-ops, or a copy of them with other handlers.
   const Uop* uops = nullptr;
+  std::vector<Uop> uopsWithoutProducts;  // with DeviceOptions::skipTensorMath
   // With DeviceOptions::check, attachChecker sets these two.
   std::shared_ptr<GridChecker> checker;
   std::function<std::shared_ptr<Checker>(Cluster&, uint64_t linearIndex)> checkerFor;

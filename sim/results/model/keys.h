@@ -165,6 +165,7 @@ void describe(auto& visit, MaybeConst<Statistics> auto& run) {
   if (run.partial) visit("partial_reason", run.partialReason);
   visit("stopped_after", run.stoppedAfter);
   visit.optional("allowed_overrun_bytes", run.allowedOverrunBytes, run.allowedOverrunBytes > 0);
+  visit.optional("skipped_tensor_math", run.skippedTensorMath, run.skippedTensorMath);
   visit.optional("faults", run.faults);
   visit.optional("findings", run.findings);
   visit.optional("refusals", run.refusals);

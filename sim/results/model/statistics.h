@@ -178,6 +178,7 @@ struct Statistics {
   std::string partialReason;
   std::optional<uint64_t> stoppedAfter;  // is the number that --stop-after ended the run at
   uint64_t allowedOverrunBytes = 0;
+  bool skippedTensorMath = false;  // so what the kernels computed is not valid
   std::vector<std::string> faults;
   std::vector<std::string> findings;
   std::vector<std::string> refusals;

@@ -97,6 +97,7 @@ RunRecorder::RunRecorder(const RunOptions& options, IfUnwritable ifUnwritable)
                            .flushCaches = options.flushCaches,
                            .check = options.check,
                            .sample = options.sample,
+                           .skipTensorMath = options.skipTensorMath,
                            .profile = options.profile,
                            .maxCycles = options.maxCycles,
                            .overrunBytes = options.overrunBytes,

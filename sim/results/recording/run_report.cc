@@ -155,6 +155,7 @@ void RunReport::finish(const std::string& endedEarly) {
   const Incidents& incidents = state_->incidents = Incidents(options.incidentLog);
   addIncidents(run, incidents, endedEarly);
   if (incidents.has(Incident::Stop)) run.stoppedAfter = options.stopAfter;
+  run.skippedTensorMath = options.skipTensorMath;
   run.allowedOverrunBytes = options.overrunBytes;
   run.host.heddleVersion = HEDDLE_VERSION;
   run.host.cpuSeconds = cpuSecondsWithChildren();

@@ -63,6 +63,8 @@ class Summary {
       line("stopped", fmt::format("after {}, so the results were not checked",
                                   counted(*run_.stoppedAfter, "timed launch")));
     }
+    if (run_.skippedTensorMath)
+      line("results", "are NOT VALID, since --skip-tensor-math computes no tensor products");
     if (run_.allowedOverrunBytes > 0) {
       line("overruns", fmt::format("were allowed, up to {} past an allocation",
                                    formatQuantity(run_.allowedOverrunBytes, Dimension::Size)));

@@ -182,6 +182,10 @@ class Comparison {
       text_ += fmt::format("Warning: {} timed only {} of its {} launches.\n", name,
                            readableNumber(launches.timed), readableNumber(launches.all));
     }
+    if (run.skippedTensorMath) {
+      text_ += fmt::format(
+          "Warning: {} computed no tensor products, so its results are not valid.\n", name);
+    }
     if (launches.estimated > 0) {
       text_ += fmt::format("Warning: the times of {} are estimated from samples.\n", name);
     }

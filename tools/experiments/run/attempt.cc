@@ -93,6 +93,9 @@ class Attempt {
       }
       if (!isFile(folder_ / "stats.json")) return "it wrote no statistics" + whatItSaid();
       const auto run = sim::results::readStatisticsWithoutKernels(folder_ / "stats.json");
+      if (run.skippedTensorMath && task_.check.checksOutput())
+        return "its results are not valid with --skip-tensor-math, so 'expect' cannot check its "
+               "output";
       // A program that --stop-after ended has not printed its results.
       const std::string wrong = run.stoppedAfter ? "" : checkOutput();
       return wrong.empty() ? findFlaw(run, task_) : wrong;

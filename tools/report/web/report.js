@@ -16,12 +16,15 @@ function runHeading({ title, gpu }) {
   );
 }
 
-function notices({ total, partialReason, kernels, kernelCount }) {
+function notices({ total, partialReason, skippedTensorMath, kernels, kernelCount }) {
   const { launches, timed_launches: timed, estimated_launches: estimated } = total;
   const ofAll = (count) => `${exact(count)} of the ${counted(launches, "launch", "launches")}`;
   const found = [];
   const add = (title, text) => found.push(el("p.notice", el("b", title), " ", text));
   if (partialReason !== null) add("Partial.", `The run ended early: ${partialReason}`);
+  if (skippedTensorMath) {
+    add("Results not valid.", "Tensor products were timed, but not computed.");
+  }
   if (launches === 0) {
     add("No launches.", "No kernel ran to its end, so there is nothing to plot.");
   } else if (timed === 0) {

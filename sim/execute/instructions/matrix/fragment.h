@@ -30,6 +30,11 @@ void writeResults(WarpRegisters& registers, const Uop& uop, const Row* results, 
   }
 }
 
+inline void clearResults(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+  for (unsigned i = 0; i < uop.destinationCount; ++i)
+    writeLanes<PortableLanes>(registers.row(uop.destination(i)), Row{}, lanes);
+}
+
 // The order of a fragment's tiles. A block is 8 lines, and has `length` tiles along them.
 struct Tiling {
   unsigned blocks;

@@ -5,6 +5,7 @@
 #include "sim/execute/instructions/handlers.h"
 #include "sim/execute/instructions/matrix/dot_product.h"
 #include "sim/execute/instructions/matrix/shared_tiles.h"
+#include "sim/execute/instructions/matrix/skipped_products.h"
 #include "sim/execute/instructions/memory/memory_access.h"
 
 // wgmma.mma_async. Each warp computes its own 16 rows when it issues the instruction.
@@ -123,6 +124,12 @@ class WarpProduct {
     check(bMatrix(), 0, form_.bBlocks, form_.bLength(), product);
   }
 
+  // As a rule the results replace the addends, and then none has to wait for the others.
+  bool isInPlace() const {
+    const size_t count = uop_.destinationCount;
+    return std::memcmp(uop_.operands, uop_.operands + count, count * sizeof(Operand)) == 0;
+  }
+
   bool accumulates() const {
     const Operand flag = uop_.source(at_.accumulates);
     return flag.isPredicate() ? (warp_.predicate(flag) >> lane_ & 1) != 0
@@ -149,9 +156,7 @@ class WarpProduct {
     const bool adds = accumulates();
     const unsigned rows = kBlocksOfWarp * (form_.halfResult ? 1 : 2);
     const Operand* sources = uop_.operands + uop_.destinationCount;
-    // As a rule the results replace the addends, and then none has to wait for the others.
-    const bool inPlace =
-        std::memcmp(uop_.operands, sources, uop_.destinationCount * sizeof(Operand)) == 0;
+    const bool inPlace = isInPlace();
     Row results[kMaxResultRows];
     readB(0);
     for (unsigned block = 0; block < form_.bBlocks; ++block) {
@@ -238,6 +243,12 @@ struct MultiplyInWarpgroup {
 };
 
 }  // namespace
+
+void skipWarpgroupProduct(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
+  const WarpProduct product(Warp::of(registers), uop, lanes);
+  product.accessShared();
+  if (!product.accumulates() || !product.isInPlace()) clearResults(registers, uop, lanes);
+}
 
 MaybeBinding bindWarpgroupProduct(const BindRequest& request) {
   const isa::Operation& operation = request.operation;
