@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/execute/warps/block.h"
+#include "sim/execute/warps/lanes.h"
 
 namespace heddle::sim {
 namespace {
@@ -17,10 +18,12 @@ constexpr uint8_t kMostCommits = UINT8_MAX;
 
 LaneMask PendingCopies::Grouped::olderThan(unsigned newest, LaneMask among) const {
   const auto limit = static_cast<uint8_t>(std::min<unsigned>(newest, kMostCommits - 1));
+  if (commonCommits > limit) return among & lanes;
   LaneMask older = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    older |= LaneMask{commits[lane] > limit} << lane;
-  return older & among & lanes;
+  forEachLane(hasOwnCommits ? among & lanes : 0, [&](unsigned lane) {
+    older |= LaneMask{commonCommits + ownCommits[lane] > limit} << lane;
+  });
+  return older;
 }
 
 template <class Due>
@@ -63,15 +66,18 @@ void PendingCopies::add(Warp& warp, AsyncKind kind, LaneMask lanes,
   queue.push_back({.transfer = std::move(transfer), .number = ++issued_, .lanes = lanes});
   if (queue.size() <= kMostInQueue) return;
   queue.front().transfer->land(warp, queue.front().lanes);
-  queue.pop_front();
+  queue.erase(queue.begin());
 }
 
 void PendingCopies::commit(const Warp& warp, AsyncKind kind, LaneMask lanes) {
-  std::array<uint8_t, kWarpSize> added;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) added[lane] = lanes >> lane & 1;
+  const auto count = [](uint8_t& commits) { commits += commits == kMostCommits ? 0 : 1; };
   for (Grouped& copy : queueOf(warp, kind)) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      copy.commits[lane] += copy.commits[lane] == kMostCommits ? 0 : added[lane];
+    if ((copy.lanes & ~lanes) == 0) {
+      count(copy.commonCommits);
+    } else {
+      copy.hasOwnCommits = true;
+      forEachLane(lanes & copy.lanes, [&](unsigned lane) { count(copy.ownCommits[lane]); });
+    }
   }
 }
 
@@ -92,7 +98,7 @@ void PendingCopies::add(Warp& warp, uint32_t mbarrier, uint32_t bytes,
   signalled_.push_back({std::move(transfer), mbarrier, bytes});
   if (signalled_.size() <= kMostSignalled) return;
   signalled_.front().transfer->land(warp, kAllLanes);
-  signalled_.pop_front();
+  signalled_.erase(signalled_.begin());
 }
 
 void PendingCopies::track(Warp& warp, LaneMask lanes, uint32_t mbarrier) {

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
@@ -58,12 +57,15 @@ class PendingCopies {
   struct Grouped {
     std::unique_ptr<Transfer> transfer;
     uint64_t number = 0;
-    LaneMask lanes = 0;                        // that have yet to land
-    std::array<uint8_t, kWarpSize> commits{};  // that each lane has made since
+    LaneMask lanes = 0;  // that have yet to land
+    // Since it issued, those lanes have made so many commits together, and each so many more.
+    uint8_t commonCommits = 0;
+    bool hasOwnCommits = false;
+    std::array<uint8_t, kWarpSize> ownCommits{};
     // Those of `among` that have made more than so many commits.
     LaneMask olderThan(unsigned newest, LaneMask among) const;
   };
-  using Queue = std::deque<Grouped>;
+  using Queue = std::vector<Grouped>;
   struct Signalled {
     std::unique_ptr<Transfer> transfer;
     uint32_t mbarrier = 0;
@@ -80,7 +82,7 @@ class PendingCopies {
   static void land(Warp& warp, Queue& queue, Due due);
 
   std::vector<std::array<Queue, 2>> queues_;  // by warp
-  std::deque<Signalled> signalled_;
+  std::vector<Signalled> signalled_;
   uint64_t issued_ = 0;
 };
 

@@ -37,31 +37,67 @@ class LaneCopies final : public Transfer {
  public:
   LaneCopies(const Uop& uop, Block& block, uint32_t size) : uop_(uop), block_(block), size_(size) {}
 
+  Address from(unsigned lane) const {
+    return (Address{high[lane]} << 32 | low[lane]) + uop_.offsets[1];
+  }
+
   // What the source lacks is filled with zeros.
-  void read(Warp& warp, unsigned lane, std::byte* data) const {
+  [[gnu::noinline]] void read(Warp& warp, unsigned lane, std::byte* data) const {
     const uint32_t bytes = sourceBytes[lane];
-    const Allocation* source = warp.processor->allocationAt(from[lane], warp.indexOf(uop_));
-    if (bytes == 16 && warp.processor->log.empty() && source != nullptr &&
-        source->contains(from[lane], 16)) {
-      std::memcpy(data, source->hostAt(from[lane]), 16);
-      return;
-    }
     std::memset(data + bytes, 0, size_ - bytes);
     if (bytes == 0) return;
     RangeAccess{warp, uop_, lane}.peek(
-        requirePlace(warp, uop_, lane, StateSpace::Global, from[lane], bytes, size_, Verb::Reads),
+        requirePlace(warp, uop_, lane, StateSpace::Global, from(lane), bytes, size_, Verb::Reads),
         data, bytes);
   }
 
   void land(Warp& warp, LaneMask lanes) override {
-    forEachLane(lanes, [&](unsigned lane) { read(warp, lane, block_.sharedMemory() + to[lane]); });
+    std::byte* shared = block_.sharedMemory();
+    const LaneMask plain = lanes & whole;
+    // The host may have released the source meanwhile, so it is found again.
+    const Allocation* source =
+        plain == 0 ? nullptr
+                   : warp.processor->allocationAt(from(firstLane(plain)), warp.indexOf(uop_));
+    if (source != nullptr && source->size >= size_) {
+      lanes &= ~plain;
+      lanes |= size_ == 16  ? copyFrom<16>(*source, *warp.processor, plain)
+               : size_ == 8 ? copyFrom<8>(*source, *warp.processor, plain)
+                            : copyFrom<4>(*source, *warp.processor, plain);
+    }
+    forEachLane(lanes, [&](unsigned lane) { read(warp, lane, shared + to[lane]); });
   }
 
-  std::array<Address, kWarpSize> from;
+  // These are the two words of each lane's address in global memory.
+  std::array<uint32_t, kWarpSize> low;
+  std::array<uint32_t, kWarpSize> high;
   std::array<uint32_t, kWarpSize> to;
   std::array<uint8_t, kWarpSize> sourceBytes;
+  LaneMask whole = 0;  // These lanes copy the whole size.
 
  private:
+  // Returns the lanes that it has left out: those in another allocation, and those in a line to
+  // which the SM has yet to commit a write.
+  template <size_t kBytes>
+  LaneMask copyFrom(const Allocation& allocation, const Processor& processor,
+                    LaneMask lanes) const {
+    const Allocation source = allocation;
+    std::byte* shared = block_.sharedMemory();
+    const Address origin = source.address - uop_.offsets[1];
+    const bool isWatched = processor.tracker != nullptr || !processor.log.empty();
+    LaneMask left = 0;
+    forEachLane(lanes, [&](unsigned lane) {
+      const uint64_t offset = (Address{high[lane]} << 32 | low[lane]) - origin;
+      if (offset > source.size - kBytes ||
+          (isWatched && processor.log.holds((source.physical + offset) / kLineBytes))) {
+        left |= 1U << lane;
+        return;
+      }
+      if (isWatched) processor.noteRead(source.host + offset, kBytes);
+      std::memcpy(shared + to[lane], source.host + offset, kBytes);
+    });
+    return left;
+  }
+
   const Uop& uop_;
   Block& block_;
   uint32_t size_;
@@ -73,19 +109,20 @@ struct ThreadCopy {
   static constexpr unsigned kSize = 3;
   static constexpr unsigned kSourceSize = 4;
 
-  static uint32_t sourceBytes(const Warp& warp, const Uop& uop, unsigned lane, uint32_t size) {
-    if (uop.sourceCount <= kSourceSize) return size;
-    const Operand limit = uop.source(kSourceSize);
-    if (limit.isPredicate()) return (warp.predicate(limit) >> lane & 1) != 0 ? 0 : size;
-    return warp.row(limit)[lane];
+  template <class Lanes>
+  static void findSourceSizes(Row& sizes, const Warp& warp, const Uop& uop, uint32_t size) {
+    const Operand limit =
+        uop.sourceCount > kSourceSize ? uop.source(kSourceSize) : Operand::predicate(0, true);
+    if (!limit.isPredicate()) return Lanes::copy(sizes, warp.row(limit));
+    Lanes::expand(sizes, ~warp.predicate(limit));
+    for (uint32_t& word : sizes.lane) word &= size;
   }
 
   // For a lane that copies less than the whole size, or asks for more.
   [[gnu::noinline]] static void startPart(const Site& site, const LaneCopies& copies,
-                                          const Stamp& stamp) {
+                                          uint32_t asked, const Stamp& stamp) {
     const auto& [warp, uop, lane] = site;
     const uint32_t size = sourceWord(warp, uop, kSize, 0);
-    const uint32_t asked = sourceBytes(warp, uop, lane, size);
     if (asked > size && warp.processor->checks) {
       Checker::of(warp).report(
           site, FindingKind::Misuse,
@@ -93,7 +130,7 @@ struct ThreadCopy {
     }
     const uint32_t bytes = copies.sourceBytes[lane];
     RangeAccess{warp, uop, lane, detailOf<CopyDetail>(uop).skipsL1}.start(
-        requirePlace(warp, uop, lane, StateSpace::Global, copies.from[lane], bytes, size,
+        requirePlace(warp, uop, lane, StateSpace::Global, copies.from(lane), bytes, size,
                      Verb::Reads),
         bytes, {.use = Use::Read, .stamp = stamp});
   }
@@ -115,13 +152,20 @@ struct ThreadCopy {
     const Stamp stamp =
         processor.checks ? Checker::of(warp).issue(warp, Checker::Queue::Copies) : Stamp{};
     auto copies = std::make_unique<LaneCopies>(uop, *warp.block, size);
-    LaneMask whole = 0;
-    forEachLane(lanes, [&](unsigned lane) {
-      const uint32_t bytes = sourceBytes(warp, uop, lane, size);
-      copies->from[lane] = addressOf(warp, uop, lane, StateSpace::Global, kFrom, uop.offsets[1]);
-      copies->sourceBytes[lane] = std::min(bytes, size);
-      whole |= LaneMask{bytes == size} << lane;
-      if (bytes != size && bytes != 0) startPart({warp, uop, lane}, *copies, stamp);
+    Row asked;
+    Row isWhole;
+    findSourceSizes<Lanes>(asked, warp, uop, size);
+    const Row& low = warp.row(uop.source(kFrom));
+    const Row& high = warp.row(uop.source(kFrom + 1));
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      isWhole[lane] = asked[lane] == size ? kAllLanes : 0;
+    std::memcpy(copies->low.data(), &low, sizeof low);
+    std::memcpy(copies->high.data(), &high, sizeof high);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      copies->sourceBytes[lane] = std::min(asked[lane], size);
+    const LaneMask whole = copies->whole = lanes & Lanes::signs(isWhole);
+    forEachLane(lanes & ~whole, [&](unsigned lane) {
+      if (asked[lane] != 0) startPart({warp, uop, lane}, *copies, asked[lane], stamp);
     });
 
     const auto startReads = [&](const Spread& spread) {
@@ -146,9 +190,14 @@ struct ThreadCopy {
       }
       if (processor.checks) checkWrite(warp, uop, spread, *copies, stamp);
       if (processor.timed) chargeShared(warp, spread, bankPasses(spread, processor.banks));
-      forEachLane(spread.lanes, [&](unsigned lane) {
-        copies->to[lane] = spread.place.address + spread.offsets[lane];
-      });
+      const auto start = static_cast<uint32_t>(spread.place.address);
+      if (spread.lanes == lanes) {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          copies->to[lane] = start + spread.offsets[lane];
+      } else {
+        forEachLane(spread.lanes,
+                    [&](unsigned lane) { copies->to[lane] = start + spread.offsets[lane]; });
+      }
     };
     forEachSpread<Lanes>(warp, uop, {StateSpace::Shared, size, Verb::Writes, 0, uop.offsets[0]},
                          lanes, startWrites);

@@ -195,7 +195,15 @@ LaneMask completeLanes(Warp& warp, const Uop& uop, LaneMask lanes) {
 void wait(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<MbarrierDetail>(uop);
-  const LaneMask complete = completeLanes(warp, uop, lanes);
+  // As a rule all lanes wait for the same thing, and then the first can stand for them.
+  uint32_t differences = 0;
+  for (unsigned source = 0; source < uop.sourceCount; ++source) {
+    const Row& row = warp.row(uop.source(source));
+    for (const uint32_t word : row.lane) differences |= word ^ row[0];
+  }
+  const LaneMask complete = differences != 0 ? completeLanes(warp, uop, lanes)
+                            : completeLanes(warp, uop, 1U << firstLane(lanes)) != 0 ? lanes
+                                                                                    : 0;
   const uint32_t self = 1U << warp.index;
   if (complete == 0 && detail.opcode == Opcode::MbarrierTryWait && !warp.othersCanRun() &&
       waitsFirst(warp, TimingRequest::Wait::Mbarrier)) {

@@ -110,17 +110,24 @@ std::string TensorBox::checkCoordinates(const Operands& operands) const {
   return "";
 }
 
-void TensorBox::step(Coordinates& at) const {
+// Counts the position itself, so it is at least 1.
+uint64_t TensorBox::stepsLeft(const Coordinates& at, unsigned axis) const {
+  const int64_t end = map_.im2col
+                          ? static_cast<int64_t>(map_.sizes[axis]) + map_.upperCorner[axis - 1]
+                          : start_[axis] + map_.box[axis];
+  return std::max<int64_t>((end - at[axis] + map_.steps[axis] - 1) / map_.steps[axis], 1);
+}
+
+void TensorBox::stepPastDimension1(Coordinates& at) const {
   for (unsigned axis = 1; axis < map_.rank; ++axis) {
     if (map_.im2col && axis + 1 == map_.rank) {
       ++at[axis];
       return;
     }
-    at[axis] += map_.steps[axis];
-    const int64_t end = map_.im2col
-                            ? static_cast<int64_t>(map_.sizes[axis]) + map_.upperCorner[axis - 1]
-                            : start_[axis] + map_.box[axis];
-    if (at[axis] < end) return;
+    if (axis > 1 && stepsLeft(at, axis) > 1) {
+      at[axis] += map_.steps[axis];
+      return;
+    }
     at[axis] = map_.im2col ? map_.lowerCorner[axis - 1] : start_[axis];
   }
 }

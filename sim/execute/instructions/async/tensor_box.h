@@ -39,31 +39,39 @@ class TensorBox {
     const int64_t first = std::clamp<int64_t>(-start_[0], 0, map_.box[0]);
     const int64_t end =
         std::clamp<int64_t>(static_cast<int64_t>(map_.sizes[0]) - start_[0], first, map_.box[0]);
+    const uint64_t height = map_.rank > 1 ? map_.sizes[1] : 1;
+    const uint64_t stride = map_.rank > 1 ? map_.strides[0] : 0;
+    const uint64_t stepSize = map_.steps[1];
     Coordinates at = start_;
-    for (uint64_t row = 0; row < rows_; ++row, step(at)) {
+    // Each pass takes the rows that follow each other along dimension 1.
+    for (uint64_t row = 0; row < rows_; stepPastDimension1(at)) {
       Address address = map_.base + (start_[0] + first) * elementBytes;
       bool inside = true;
-      for (unsigned axis = 1; axis < map_.rank; ++axis) {
+      for (unsigned axis = 2; axis < map_.rank; ++axis) {
         const auto position = static_cast<uint64_t>(at[axis] + filterOffsets_[axis]);
         inside &= position < map_.sizes[axis];
         address += position * map_.strides[axis - 1];
       }
-      visit(row, first * elementBytes, (inside ? end : first) * elementBytes, address);
+      auto position = static_cast<uint64_t>(at[1] + filterOffsets_[1]);
+      const uint64_t endRow = map_.rank > 1 ? std::min(rows_, row + stepsLeft(at, 1)) : 1;
+      for (; row < endRow; ++row, position += stepSize) {
+        visit(row, first * elementBytes, (inside && position < height ? end : first) * elementBytes,
+              address + position * stride);
+      }
     }
   }
 
-  // Calls visit(offset in the rows, bytes in shared memory) for each chunk of the tile.
+  uint64_t rowCount() const { return rows_; }
+
+  // Calls visit(offset in the row, bytes in shared memory) for each chunk of a row of the tile.
   template <class Visit>
-  void forEachChunk(const Place& tile, Visit visit) const {
+  void forEachChunk(const Place& tile, uint64_t row, Visit visit) const {
     const uint32_t swizzleBits = ((1U << static_cast<unsigned>(map_.swizzle)) - 1) * kChunkBytes;
     // Swizzling stays within 128 bytes, and shared memory is allocated in such rows.
     std::byte* shared = tile.owner->sharedMemory();
-    for (uint64_t row = 0; row < rows_; ++row) {
-      for (uint32_t column = 0; column < rowBytes_; column += kChunkBytes) {
-        const uint64_t address = tile.address + row * pitch_ + column;
-        visit(row * rowBytes_ + column, shared + (address ^ (address >> 3 & swizzleBits)));
-      }
-    }
+    const uint64_t first = tile.address + row * pitch_;
+    for (uint64_t address = first, end = first + rowBytes_; address < end; address += kChunkBytes)
+      visit(address - first, shared + (address ^ (address >> 3 & swizzleBits)));
   }
 
  private:
@@ -72,8 +80,9 @@ class TensorBox {
   // These return the rule that is broken, or nothing.
   std::string checkMap(const Operands& operands) const;
   std::string checkCoordinates(const Operands& operands) const;
-  // Moves to the next row: through the box, or with im2col through the pixels of each image.
-  void step(Coordinates& at) const;
+  // Rows go through the box, or with im2col through the pixels of each image.
+  uint64_t stepsLeft(const Coordinates& at, unsigned axis) const;
+  void stepPastDimension1(Coordinates& at) const;
 
   TensorMap map_;
   Coordinates start_{};

@@ -5,6 +5,7 @@
 #include "sim/execute/check/checker.h"
 #include "sim/execute/instructions/async/signalled_copies.h"
 #include "sim/execute/instructions/async/tensor_box.h"
+#include "sim/execute/instructions/memory/coalescing.h"
 #include "sim/execute/instructions/memory/reduction.h"
 #include "sim/execute/numerics/float_formats.h"
 #include "sim/execute/warps/pending_copies.h"
@@ -29,26 +30,75 @@ struct TensorDetail {
   uint8_t unused : 5 = 0;
 };
 
+// Finds the parts of a box's rows in global memory. They nearly always lie in one allocation.
+class RowFinder {
+ public:
+  RowFinder(const Site& site, const TensorBox& box, Verb verb)
+      : site_(site), alignment_(box.map().elementBytes()), verb_(verb) {}
+
+  // Faults unless the bytes exist.
+  Place find(Address address, size_t bytes) {
+    if (!known_.contains(address, bytes)) [[unlikely]]
+      return findElsewhere(address, bytes);
+    const uint64_t offset = address - known_.address;
+    const Place place{StateSpace::Global, known_.host + offset, known_.physical + offset};
+    if (verb_ == Verb::Reads) {
+      site_.warp.processor->noteRead(place.host, bytes);
+    } else {
+      site_.warp.processor->noteWrite(place.host, bytes);
+    }
+    return place;
+  }
+
+ private:
+  [[gnu::noinline]] Place findElsewhere(Address address, size_t bytes) {
+    const auto& [warp, uop, lane] = site_;
+    const Place place =
+        requirePlace(warp, uop, lane, StateSpace::Global, address, bytes, alignment_, verb_);
+    // The checker needs all of a Place.
+    if (!warp.processor->checks) known_ = *warp.processor->allocationAt(address, warp.indexOf(uop));
+    return place;
+  }
+
+  Site site_;
+  Allocation known_{};
+  unsigned alignment_;
+  Verb verb_;
+};
+
 // Calls visit(place, offset in the box's rows, bytes) for the part of each row that is in the
 // tensor, or faults.
 template <class Visit>
 void forEachPart(const Site& site, const TensorBox& box, Verb verb, Visit visit) {
+  RowFinder finder(site, box, verb);
   box.forEachRow([&](uint64_t row, uint32_t first, uint32_t end, Address address) {
-    if (first == end) return;
-    visit(requirePlace(site.warp, site.uop, site.lane, StateSpace::Global, address, end - first,
-                       box.map().elementBytes(), verb),
-          row * box.rowBytes() + first, end - first);
+    if (first != end)
+      visit(finder.find(address, end - first), row * box.rowBytes() + first, end - first);
   });
 }
 
 void startRows(const Site& site, const TensorBox& box, const Touch& touch) {
+  Processor& processor = *site.warp.processor;
+  TimingRequest& request = processor.request;
   const RangeAccess access{site.warp, site.uop, site.lane, true};
-  forEachPart(
-      site, box, isRead(touch.use) ? Verb::Reads : Verb::Writes,
-      [&](const Place& place, size_t /*at*/, size_t bytes) { access.start(place, bytes, touch); });
-  if (!site.warp.processor->timed) return;
-  site.warp.processor->request.sharedBytes = box.bytes();
-  site.warp.processor->request.l1Passes = box.bytes() / box.rowBytes();
+  const bool isPlainLoad = isRead(touch.use) && !processor.checks;
+  // A row that lies past all the lines so far shares none of them, so the host need not search.
+  uint64_t endLine = 0;
+  for (size_t back = 1; back <= std::min(request.lines.size(), kRecentLines); ++back)
+    endLine = std::max(endLine, request.lines[request.lines.size() - back].line + 1);
+  forEachPart(site, box, isRead(touch.use) ? Verb::Reads : Verb::Writes,
+              [&](const Place& place, size_t /*at*/, size_t bytes) {
+                if (isPlainLoad && !processor.listsLines) return;
+                if (isPlainLoad && place.address / kLineBytes >= endLine) {
+                  chargeRange(request, place.address, bytes, {.kind = AccessKind::UncachedLoad});
+                } else {
+                  access.start(place, bytes, touch);
+                }
+                endLine = std::max(endLine, (place.address + bytes - 1) / kLineBytes + 1);
+              });
+  if (!processor.timed) return;
+  request.sharedBytes = box.bytes();
+  request.l1Passes = box.rowCount();
 }
 
 // To nearest even. Infinities and NaNs stay as they are.
@@ -68,30 +118,45 @@ class TileLoad final : public Transfer {
       : uop_(site.uop), lane_(site.lane), box_(box), tile_(tile), rows_(std::move(rows)) {}
 
   void land(Warp& warp, LaneMask /*lanes*/) override {
-    std::vector<std::byte>& rows = rows_ ? *rows_ : warp.processor->scratch;
-    if (!rows_ || rows.empty()) read(warp, rows);
-    box_.forEachChunk(
-        tile_, [&](size_t at, std::byte* chunk) { std::memcpy(chunk, &rows[at], kChunkBytes); });
+    const auto write = [&](uint64_t row, const std::byte* bytes) {
+      box_.forEachChunk(tile_, row, [&](size_t at, std::byte* chunk) {
+        std::memcpy(chunk, bytes + at, kChunkBytes);
+      });
+    };
+    if (!rows_) return read(warp, write);
+    const size_t rowBytes = box_.rowBytes();
+    if (rows_->empty()) {
+      rows_->reserve(box_.bytes());
+      read(warp, [&](uint64_t /*row*/, const std::byte* bytes) {
+        rows_->insert(rows_->end(), bytes, bytes + rowBytes);
+      });
+    }
+    for (uint64_t row = 0; row < box_.rowCount(); ++row) write(row, &(*rows_)[row * rowBytes]);
   }
 
  private:
-  void read(Warp& warp, std::vector<std::byte>& rows) const {
+  // Calls visit(row, its bytes) for each row of the box.
+  template <class Visit>
+  void read(Warp& warp, Visit visit) const {
     const TensorMap& map = box_.map();
-    rows.resize(box_.bytes());
-    size_t done = 0;
-    const auto fillUpTo = [&](size_t end) {
+    const bool rounds = map.element == Element::TF32 || map.element == Element::TF32Ftz;
+    const bool isAsInMemory = !rounds && warp.processor->log.empty();
+    std::vector<std::byte>& copy = warp.processor->scratch;
+    copy.resize(box_.rowBytes());
+    RowFinder finder({warp, uop_, lane_}, box_, Verb::Reads);
+    box_.forEachRow([&](uint64_t row, uint32_t first, uint32_t end, Address address) {
+      if (isAsInMemory && end - first == copy.size())
+        return visit(row, finder.find(address, end - first).host);
       const uint16_t fill = map.fillsWithNan ? kOutOfBoundsNan : 0;
-      for (; done < end; ++done) rows[done] = static_cast<std::byte>(fill >> done % 2 * 8);
-    };
-    forEachPart({warp, uop_, lane_}, box_, Verb::Reads,
-                [&](const Place& place, size_t at, size_t bytes) {
-                  fillUpTo(at);
-                  RangeAccess{warp, uop_, lane_}.peek(place, &rows[at], bytes);
-                  if (map.element == Element::TF32 || map.element == Element::TF32Ftz)
-                    roundToTf32({&rows[at], bytes});
-                  done = at + bytes;
-                });
-    fillUpTo(rows.size());
+      for (size_t at = 0; end - first != copy.size() && at < copy.size(); at += sizeof fill)
+        std::memcpy(&copy[at], &fill, sizeof fill);
+      if (first != end) {
+        RangeAccess{warp, uop_, lane_}.peek(finder.find(address, end - first), &copy[first],
+                                            end - first);
+        if (rounds) roundToTf32({&copy[first], end - first});
+      }
+      visit(row, copy.data());
+    });
   }
 
   const Uop& uop_;
@@ -109,9 +174,12 @@ class TileStore final : public Transfer {
   void readSource(Warp& /*warp*/) override {
     if (!rows_.empty()) return;
     rows_.resize(box_.bytes());
-    box_.forEachChunk(tile_, [&](size_t at, const std::byte* chunk) {
-      std::memcpy(&rows_[at], chunk, kChunkBytes);
-    });
+    for (uint64_t row = 0; row < box_.rowCount(); ++row) {
+      std::byte* bytes = &rows_[row * box_.rowBytes()];
+      box_.forEachChunk(tile_, row, [&](size_t at, const std::byte* chunk) {
+        std::memcpy(bytes + at, chunk, kChunkBytes);
+      });
+    }
   }
 
   void land(Warp& warp, LaneMask /*lanes*/) override {
