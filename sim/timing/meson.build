@@ -6,6 +6,7 @@ core_sources += files(
   'sampling/launch_sampler.cc',
   'sampling/locality_watch.cc',
   'sampling/loop_skipper.cc',
+  'sampling/steady_stretch.cc',
   'sampling/steering_parameters.cc',
   'sampling/wave_skipper.cc',
   'sm/code_layout.cc',

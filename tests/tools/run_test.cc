@@ -178,6 +178,15 @@ TEST_F(Command, StopsAWorkloadOnlyIfLaunchesAreLeft) {
   EXPECT_EQ(heddle({"run", "w.yaml", "--stop-after", "2"}).status, 1);
 }
 
+TEST_F(Command, SkippedTensorMathMeetsNoExpectation) {
+  writeKernel("ret;", "expect: {x: {fill: 0}}");
+  EXPECT_FALSE(stats({"w.yaml"}).contains("skipped_tensor_math"));
+  expectFailure({"run", "w.yaml", "--skip-tensor-math"}, 1, HasSubstr("'expect' was not checked"));
+  writeKernel("ret;");
+  EXPECT_EQ(stats({"w.yaml", "--skip-tensor-math"})["skipped_tensor_math"], true);
+  EXPECT_THAT(last.err, HasSubstr("NOT VALID"));
+}
+
 TEST_F(Command, AnAllowedOverrunTakesTheTimeOfAnyOtherAccess) {
   const auto storeAt = [&](const std::string& offset) {
     writeKernel("st.global.u32 [%d+" + offset + "], 1;");

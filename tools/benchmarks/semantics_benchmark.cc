@@ -84,6 +84,8 @@ void registerCases() {
       {"fma.rm.f32", "r", "rrr"},
       {"fma.rn.f64", "rr", "rrrrrr"},
       {"fma.rn.f16x2", "r", "rrr"},
+      {"fma.rn.bf16x2", "r", "rrr"},
+      {"max.bf16x2", "r", "rr"},
       {"div.rn.f32", "r", "rr"},
       {"ex2.approx.ftz.f32", "r", "r"},
       {"sin.approx.f32", "r", "r"},

@@ -75,8 +75,8 @@ void printWarnings(const RunOptions& options, const results::LaunchCount& launch
   }
   if (options.sample && launches.timed > 0 && launches.estimated == 0) {
     std::fputs(
-        "heddle: note: --sample estimated nothing. It needs repeated launches, or four waves of "
-        "blocks that do not poll memory.\n",
+        "heddle: note: --sample estimated nothing. It needs repeated launches, or many waves or "
+        "long loops in blocks that do not poll global memory.\n",
         stderr);
   }
 }

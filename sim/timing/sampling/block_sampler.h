@@ -10,16 +10,13 @@ namespace heddle::sim {
 
 // Estimates one launch by timing parts of it. A timed part is a "stretch", and the untimed work
 // after it is a Gap. The WaveSkipper makes gaps of whole blocks. The LoopSkipper makes gaps in the
-// loops of running blocks, so that a wave of long blocks is itself timed in parts.
+// loops of running blocks, so that a wave of long blocks is itself timed in parts. A launch of few
+// waves has only those.
 class BlockSampler {
  public:
-  // Two kinds of launch are timed in full. In one of few waves, the blocks run in step and end
-  // unevenly, which no sample shows. In one that polls, untimed blocks would count their wait for
-  // the timed ones as work.
-  static bool suits(const Grid& grid) {
-    return grid.clusterCount() >= kLeastWaves * grid.clustersPerWave() &&
-           !grid.program().mayPollMemory;
-  }
+  // A launch that polls global memory is timed in full, since untimed blocks would count their wait
+  // for the timed ones as work.
+  static bool suits(const Grid& grid) { return !grid.program().mayPollMemory; }
 
   BlockSampler(TimedGpu& gpu, RunningLaunch& running, const DeviceOptions& options)
       : launch_(gpu, running), waves_(launch_, options.maxCycles) {
@@ -52,13 +49,11 @@ class BlockSampler {
       if (loops_) loops_->restart();
       return;
     }
-    waves_.observe();
+    if (!launch_.hasFewWaves) waves_.observe();
     if (loops_ && !waves_.isSkipping()) loops_->observe();
   }
 
  private:
-  static constexpr uint64_t kLeastWaves = 4;
-
   SampledLaunch launch_;
   WaveSkipper waves_;
   std::optional<LoopSkipper> loops_;

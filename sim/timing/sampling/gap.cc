@@ -8,6 +8,7 @@
 namespace heddle::sim {
 namespace {
 
+constexpr uint64_t kLeastWaves = 4;
 // A gap is at most this many times as long as all the launch's timed cycles before it.
 constexpr Cycle kLongestGap = 64;
 // This limit holds instead while the launch's IPC has not settled.
@@ -33,15 +34,35 @@ double linesWrittenBetween(const Snapshot& from, const Snapshot& to) {
          kLineBytes;
 }
 
-std::vector<uint64_t> instructionsOf(const RunningLaunch& launch) {
-  const Grid& grid = *launch.grid;
-  std::vector<uint64_t> instructions(grid.result.ptxBlocks.size());
-  for (size_t i = 0; i < instructions.size(); ++i) {
-    uint64_t warps = grid.result.ptxBlocks[i].warps;
-    for (const WorkerStats& stats : launch.workerStats) warps += stats.ptxBlocks[i].warps;
-    instructions[i] = warps * grid.program().ptxBlocks[i].instructionCount;
+// Whether the micro-ops do nothing but poll an mbarrier.
+bool onlyPolls(std::span<const Uop> loop) {
+  const auto polls = [](const Uop& uop) {
+    return uop.is(isa::Opcode::MbarrierTryWait) || uop.is(isa::Opcode::MbarrierTestWait);
+  };
+  return std::ranges::all_of(loop,
+                             [&](const Uop& uop) {
+                               return uop.effect == Effect::Compute || uop.is(Intrinsic::Branch) ||
+                                      uop.is(isa::Opcode::Nanosleep) || polls(uop);
+                             }) &&
+         std::ranges::any_of(loop, polls);
+}
+
+// How often a warp polls depends on the timing, so those instructions are no measure of its work.
+std::vector<uint32_t> workOfBlocks(const Program& program) {
+  std::vector<uint32_t> work;
+  work.reserve(program.ptxBlocks.size());
+  for (const PtxBlock& block : program.ptxBlocks) work.push_back(block.instructionCount);
+  const std::span<const Uop> uops = program.uops;
+  for (size_t end = 0; end < uops.size(); ++end) {
+    const auto target = static_cast<size_t>(uops[end].offsets[0]);
+    if (!uops[end].is(Intrinsic::Branch) || target > end) continue;
+    const std::span loop = uops.subspan(target, end - target);
+    if (!onlyPolls(loop)) continue;
+    for (const Uop& uop : loop) {
+      if (uop.is(Intrinsic::CountBlock)) work[uop.offsets[0]] = 0;
+    }
   }
-  return instructions;
+  return work;
 }
 
 Locality localityBetween(const Snapshot& from, const Snapshot& to) {
@@ -95,13 +116,30 @@ bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& 
          kFewWrites * peakDramLinesPerCycle(config) * static_cast<double>(to.cycles - from.cycles);
 }
 
+SampledLaunch::SampledLaunch(TimedGpu& timedGpu, RunningLaunch& runningLaunch)
+    : gpu(timedGpu),
+      running(runningLaunch),
+      hasFewWaves(grid().clusterCount() < kLeastWaves * grid().clustersPerWave()),
+      linesBefore(timedGpu.linesAllocatedInL2()),
+      blockWork_(workOfBlocks(grid().program())) {}
+
+std::vector<uint64_t> SampledLaunch::instructions() const {
+  std::vector<uint64_t> instructions(blockWork_.size());
+  for (size_t i = 0; i < instructions.size(); ++i) {
+    uint64_t warps = grid().result.ptxBlocks[i].warps;
+    for (const WorkerStats& stats : running.workerStats) warps += stats.ptxBlocks[i].warps;
+    instructions[i] = warps * blockWork_[i];
+  }
+  return instructions;
+}
+
 Snapshot SampledLaunch::snapshot() const {
   Snapshot now{.cycles = gpu.now(),
                .l2Backlog = gpu.l2Backlog(),
                .l2Work = gpu.l2Work(),
                .clustersStarted = running.clustersStarted,
                .linesAllocated = gpu.linesAllocatedInL2() - linesBefore + estimatedLines,
-               .instructions = instructionsOf(running)};
+               .instructions = instructions()};
   for (const WorkerStats& stats : running.workerStats) {
     now.counters += stats.counters;
     now.warpStates += stats.warpStates;
@@ -118,7 +156,12 @@ Gap::Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle 
       stretchCycles_(cyclesOfWork(from, to)),
       warmer_(launch.gpu, launch.grid().config()),
       linesBefore_(launch.gpu.linesAllocatedInL2()) {
-  launch.locality.beginGap(launch.grid().config(), localityBetween(from, to), ipcBetween(from, to));
+  Locality locality = localityBetween(from, to);
+  // Untimed work counts the traffic of copies and of matrix loads differently. Few waves have no
+  // stretch to spare for finding that out, so the gap's first reading stands in.
+  if (launch.hasFewWaves) locality.sectors = locality.sharedPasses = NAN;
+  launch.locality.beginGap(launch.grid().config(), locality, ipcBetween(from, to),
+                           launch.hasFewWaves);
   std::set<const Sm*> sms;
   for (const Placement* placement : launch.gpu.placementsOf(launch.running))
     sms.insert(placement->sms.begin(), placement->sms.end());
@@ -155,7 +198,7 @@ void Gap::plan(Cycle wanted) {
 }
 
 void Gap::endRound(double slowdown) {
-  const std::vector<uint64_t> before = std::exchange(charged_, instructionsOf(launch_.running));
+  const std::vector<uint64_t> before = std::exchange(charged_, launch_.instructions());
   const auto inRound = static_cast<double>(sum(charged_) - sum(before));
   const auto inStretch = static_cast<double>(instructionsBetween(from_, to_));
   const auto scaled = [&](uint64_t amount) {
@@ -194,6 +237,7 @@ void Gap::endRound(double slowdown) {
 }
 
 bool Gap::mixHasChanged() {
+  judgedCycles_ = elapsed_;
   const std::vector<uint64_t> before = std::exchange(judged_, charged_);
   const double inRounds = std::max(static_cast<double>(sum(charged_) - sum(before)), 1.0);
   const auto inStretch = static_cast<double>(instructionsBetween(from_, to_));

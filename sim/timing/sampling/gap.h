@@ -17,7 +17,8 @@ struct Snapshot {
   uint64_t linesAllocated = 0;  // The L2 has allocated so many lines for it.
   Counters counters;
   WarpStateCycles warpStates;
-  std::vector<uint64_t> instructions;  // There is a count for each basic block of the PTX.
+  // There is a count for each basic block of the PTX. Loops that poll an mbarrier count as nothing.
+  std::vector<uint64_t> instructions;
 };
 
 uint64_t instructionsBetween(const Snapshot& from, const Snapshot& to);
@@ -34,20 +35,26 @@ bool writesOften(const GpuConfig& config, const Snapshot& from, const Snapshot& 
 
 // A timed launch in which gaps are made.
 struct SampledLaunch {
-  SampledLaunch(TimedGpu& timedGpu, RunningLaunch& runningLaunch)
-      : gpu(timedGpu), running(runningLaunch), linesBefore(timedGpu.linesAllocatedInL2()) {}
+  SampledLaunch(TimedGpu& timedGpu, RunningLaunch& runningLaunch);
 
   Grid& grid() const { return *running.grid; }
   Snapshot snapshot() const;
+  // Returns only Snapshot::instructions, which costs much less.
+  std::vector<uint64_t> instructions() const;
 
   TimedGpu& gpu;
   RunningLaunch& running;
+  // Then its blocks run in step and end unevenly, so that no wave is a guide to another.
+  const bool hasFewWaves;
   uint64_t linesBefore;
   uint64_t estimatedLines = 0;
   Cycle estimatedCycles = 0;
   LocalityWatch locality;
   bool hasFilledL2 = false;
   double lastIpc = 0;  // This is the IPC of the last stretch.
+
+ private:
+  std::vector<uint32_t> blockWork_;  // These are the instructions that count in each basic block.
 };
 
 // Work that runs without timing, in steps called rounds. Each instruction is taken to cost what one
@@ -78,6 +85,8 @@ class Gap {
   // Each of these judges the rounds since it was last called.
   bool mixHasChanged();
   bool localityHasChanged();
+  // Returns the cycles of the rounds that `mixHasChanged` has yet to judge.
+  Cycle unjudgedCycles() const { return elapsed_ - judgedCycles_; }
   // Returns the cycles of the rounds that `localityHasChanged` has yet to judge.
   Cycle listenedCycles() const { return listened_.cycles; }
 
@@ -101,6 +110,7 @@ class Gap {
   Cycle planned_ = 0;
   Cycle warmFrom_ = 0;
   Cycle elapsed_ = 0;
+  Cycle judgedCycles_ = 0;
   uint64_t activeSms_ = 0;
   bool fillsL2_ = false;
   bool probes_ = true;

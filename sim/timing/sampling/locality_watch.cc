@@ -12,6 +12,8 @@ namespace {
 constexpr double kMostChange = 0.12;
 // Traffic is negligible below this fraction of what the GPU can carry.
 constexpr double kNegligibleFraction = 0.02;
+// Blocks that run in step miss in bursts, so readings vary more.
+constexpr double kNegligibleFractionInStep = 0.1;
 
 }  // namespace
 
@@ -26,10 +28,11 @@ bool LocalityWatch::areAlike(const Locality& a, const Locality& b) const {
       differs);
 }
 
-void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double ipc) {
+void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double ipc,
+                             bool isInStep) {
   // In a cycle, each SM makes one pass and gets about one sector from the L2. Atomics may all go to
   // one slice, which makes one pass.
-  const double fraction = kNegligibleFraction / ipc;
+  const double fraction = (isInStep ? kNegligibleFractionInStep : kNegligibleFraction) / ipc;
   const double ofSms = fraction * config.sm.count;
   negligible_ = {ofSms, ofSms, fraction * peakDramLinesPerCycle(config), ofSms, fraction};
   if (!areAlike(stretch, stretch_) || !ipcsAgree(ipc, ipc_)) normal_.clear();
@@ -48,6 +51,10 @@ bool LocalityWatch::hasChanged(const Locality& reading) {
   if (std::isnan(stretch_.l2Sectors)) {
     stretch_.l2Sectors = reading.l2Sectors;
     stretch_.atomicPasses = reading.atomicPasses;
+  }
+  if (std::isnan(stretch_.sectors)) {
+    stretch_.sectors = reading.sectors;
+    stretch_.sharedPasses = reading.sharedPasses;
   }
   return false;
 }

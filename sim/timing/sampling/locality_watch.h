@@ -23,7 +23,7 @@ struct Locality {
 class LocalityWatch {
  public:
   // `ipc` is that of the stretch.
-  void beginGap(const GpuConfig& config, const Locality& stretch, double ipc);
+  void beginGap(const GpuConfig& config, const Locality& stretch, double ipc, bool isInStep);
   bool hasChanged(const Locality& reading);
 
  private:

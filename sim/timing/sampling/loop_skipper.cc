@@ -16,6 +16,8 @@ constexpr Cycle kGrowth = 8;
 constexpr Cycle kRoundCycles = 8192;
 // The order of lines in the L2 decides how its write-backs fall in DRAM rows.
 constexpr Cycle kWarmingRoundCycles = 1024;
+// Blocks in step all stop in one round, which also takes away any lead of less than this.
+constexpr Cycle kSteadyRoundCycles = 4096;
 // A smaller change may be the noise of a short stretch.
 constexpr double kIrregularIpcChange = 0.2;
 // When blocks stop, those that are left speed up, unless others take their places.
@@ -45,6 +47,7 @@ LoopSkipper::LoopSkipper(SampledLaunch& launch)
 
 void LoopSkipper::restart() {
   from_.reset();
+  steady_.reset();
   nextSnapshot_ = launch_.gpu.timedNow() + kWarmUpCycles;
   turnover_ = launch_.running.clustersStarted + launch_.running.clustersDone;
 }
@@ -54,6 +57,7 @@ void LoopSkipper::observe() {
   const RunningLaunch& running = launch_.running;
   const uint64_t changes = running.clustersStarted + running.clustersDone - turnover_;
   if (changes > (running.clustersStarted - running.clustersDone) / 2) restart();
+  if (steady_) return followSteadyStretch();
   if (launch_.gpu.timedNow() < nextSnapshot_) return;
   nextSnapshot_ = launch_.gpu.timedNow() + stretchCycles_;
   const Snapshot now = launch_.snapshot();
@@ -66,8 +70,28 @@ void LoopSkipper::observe() {
 
 void LoopSkipper::beginStretch(const Snapshot& now) {
   from_ = now;
-  for (const Placement* placement : launch_.gpu.placementsOf(launch_.running))
-    forEachLiveWarp(placement->cluster, [](Warp& warp) { warp.executed = 0; });
+  steady_.reset();
+  stretchWarps_ = 0;
+  for (const Placement* placement : launch_.gpu.placementsOf(launch_.running)) {
+    forEachLiveWarp(placement->cluster, [&](Warp& warp) {
+      ++stretchWarps_;
+      warp.executed = 0;
+      // What follows this stretch's loop, such as the stores of a tile, comes in all blocks at once
+      // and at quite another speed. So no gap may go past it, even if it has been timed before.
+      if (launch_.hasFewWaves) warp.loopEnd = 0;
+    });
+  }
+  if (launch_.hasFewWaves && stretchWarps_ != 0) steady_.emplace(launch_, steadyCycles_);
+}
+
+void LoopSkipper::followSteadyStretch() {
+  const SteadyStretch::Verdict verdict = steady_->observe(stretchWarps_);
+  if (verdict == SteadyStretch::Verdict::Unfinished) return;
+  const Snapshot now = launch_.snapshot();
+  if (verdict == SteadyStretch::Verdict::Unsteady || !areMostWarpsLooping())
+    return beginStretch(now);
+  steadyCycles_ = now.cycles - from_->cycles;
+  beginGap(now);
 }
 
 // A short stretch says little of one block, so blocks with equally many neighbours on their SMs get
@@ -102,7 +126,7 @@ std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   return runners;
 }
 
-void LoopSkipper::endStretch(const Snapshot& now) {
+bool LoopSkipper::areMostWarpsLooping() const {
   size_t live = 0;
   size_t looping = 0;
   for (const Placement* placement : launch_.gpu.placementsOf(launch_.running)) {
@@ -111,7 +135,11 @@ void LoopSkipper::endStretch(const Snapshot& now) {
       looping += warp.pc < warp.loopEnd ? 1 : 0;
     });
   }
-  if (looping <= live / 2) return restart();
+  return looping > live / 2;
+}
+
+void LoopSkipper::endStretch(const Snapshot& now) {
+  if (!areMostWarpsLooping()) return restart();
   const double ipc = ipcBetween(*from_, now);
   if (const double last = launch_.lastIpc; !ipcsAgree(ipc, last)) {
     launch_.lastIpc = ipc;
@@ -122,7 +150,10 @@ void LoopSkipper::endStretch(const Snapshot& now) {
     }
     return beginStretch(now);
   }
+  beginGap(now);
+}
 
+void LoopSkipper::beginGap(const Snapshot& now) {
   const Cycle past = now.cycles - launch_.running.start - launch_.running.skippedBefore;
   gap_.emplace(launch_, *from_, now, kGrowth * past);
   runners_ = measureRates(gap_->stretchCycles());
@@ -152,9 +183,10 @@ void LoopSkipper::skip(std::string& printed) {
   // The others gain somewhere between nothing and all that the stopped ones leave.
   const double slowdown = areReplaced ? 1 : 1 / (1 - stoppedFraction() / 2);
   const bool isShort = gap_->listens();
-  const Cycle cycles = gap_->warms() ? kWarmingRoundCycles
-                       : isShort     ? stretchCycles_ / 2
-                                     : std::max(kRoundCycles, 2 * stretchCycles_);
+  const Cycle cycles = steady_         ? std::min(kSteadyRoundCycles, gap_->stretchCycles() / 2)
+                       : gap_->warms() ? kWarmingRoundCycles
+                       : isShort       ? stretchCycles_ / 2
+                                       : std::max(kRoundCycles, 2 * stretchCycles_);
   for (Runner& runner : runners_) {
     runner.uopsDue += runner.uopsPerCycle * static_cast<double>(cycles);
     if (runner.hasStopped || runner.uopsDue < 1) continue;
@@ -166,10 +198,13 @@ void LoopSkipper::skip(std::string& printed) {
                                         .withinLoops = true}) != ClusterRunner::Outcome::Unfinished;
     runner.uopsDue -= static_cast<double>(processor.now - before);
   }
-  gap_->endRound(slowdown);
+  gap_->endRound(slowdown * (steady_ ? steady_->slowdown() : 1));
   // Warps go through a loop's phases in step, so a short round says little by itself.
-  const bool hasChanged = !isShort && gap_->mixHasChanged();
-  const bool hasMoved = gap_->listenedCycles() >= stretchCycles_ / 2 && gap_->localityHasChanged();
+  const bool judgesMix = steady_ ? gap_->unjudgedCycles() >= gap_->stretchCycles() : !isShort;
+  const bool hasChanged = judgesMix && gap_->mixHasChanged();
+  const bool hasMoved =
+      gap_->listenedCycles() >= (steady_ ? gap_->stretchCycles() : stretchCycles_) / 2 &&
+      gap_->localityHasChanged();
   if (hasChanged || hasMoved || gap_->isOver() || (processor.now == 0 && !isShort) ||
       stoppedFraction() > (areReplaced ? kMostReplaced : kMostStopped)) {
     // The stretch may have been shorter than one trip of a loop.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/timing/sampling/gap.h"
+#include "sim/timing/sampling/steady_stretch.h"
 
 namespace heddle::sim {
 
@@ -39,6 +39,10 @@ class LoopSkipper {
   void beginStretch(const Snapshot& now);
   // Begins a gap, if this stretch and the one before it agree.
   void endStretch(const Snapshot& now);
+  // Does the same in a launch of few waves, once the stretch is steady.
+  void followSteadyStretch();
+  bool areMostWarpsLooping() const;
+  void beginGap(const Snapshot& now);
   void endGap();
 
   SampledLaunch& launch_;
@@ -47,6 +51,9 @@ class LoopSkipper {
   uint64_t turnover_ = 0;     // This sums the clusters started and done before the warm-up.
   bool isIrregular_ = false;  // Two stretches differed widely, so none is a guide.
   std::optional<Snapshot> from_;
+  std::optional<SteadyStretch> steady_;  // Only a launch of few waves has one.
+  Cycle steadyCycles_ = 0;               // The last steady stretch was this long.
+  uint64_t stretchWarps_ = 0;
   std::optional<Gap> gap_;
   std::vector<Runner> runners_;
   std::vector<std::pair<Warp*, Sm*>> borrowed_;

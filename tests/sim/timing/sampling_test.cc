@@ -74,9 +74,64 @@ TEST(Sampling, SkipsPartsOfLongLoops) {
   EXPECT_LT(sampled.activity.size(), full.activity.size() / 2);
 }
 
-TEST(Sampling, TimesAllOfAFewWaves) {
+TEST(Sampling, TimesAllOfAFewShortWaves) {
   TestGpu gpu({.sample = true});
-  EXPECT_FALSE(gpu.run(increment(gpu.zeros(96 * 256), 96, 2000)).estimated);
+  EXPECT_FALSE(gpu.run(increment(gpu.zeros(96 * 256), 96, 20)).estimated);
+}
+
+TEST(Sampling, SkipsPartsOfAFewLongWaves) {
+  // The last wave leaves some SMs with more blocks than others.
+  for (const uint32_t blocks : {32, 70})
+    EXPECT_NEAR(errorOfSampling({"sm.count=4"}, blocks, 4000, 1), 0, 0.03) << blocks << " blocks";
+}
+
+// Each block takes four tiles. For each, warp 0 signals 600 steps through an mbarrier, and the
+// other warps wait for them and count them. Then all sleep, which costs many cycles and no
+// instructions.
+TEST(Sampling, TimesWhatFollowsEachLoopOfAPersistentKernel) {
+  constexpr uint32_t kThreads = 4 * 128;
+  const auto run = [](bool sample) {
+    TestGpu gpu({.sample = sample});
+    const Address counts = gpu.zeros(kThreads);
+    const TestKernel kernel{R"(
+        .shared .align 8 .b64 filled;
+        setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [filled], 1; bar.sync 0;
+        mov.u32 %r1, 0;
+      tile: .pragma "nounroll"; add.u32 %r2, %r1, 600;
+      step: .pragma "nounroll"; @%p0 mbarrier.arrive.shared.b64 _, [filled]; and.b32 %r3, %r1, 1;
+      poll: mbarrier.try_wait.parity.shared.b64 %p1, [filled], %r3; @!%p1 bra poll;
+        bar.sync 0; add.u32 %r1, %r1, 1; setp.ne.u32 %p2, %r1, %r2; @%p2 bra step;
+        nanosleep.u32 8000; setp.ne.u32 %p2, %r1, 2400; @%p2 bra tile;
+        st.global.u32 [%out], %r1;)",
+                            {4},
+                            {128},
+                            {counts}};
+    LaunchResult result = gpu.run(kernel);
+    EXPECT_EQ(gpu.download(counts, kThreads), std::vector<uint32_t>(kThreads, 2400));
+    return result;
+  };
+  const LaunchResult full = run(false);
+  const LaunchResult sampled = run(true);
+  EXPECT_TRUE(sampled.estimated);
+  EXPECT_NEAR(static_cast<double>(sampled.cycles) / full.cycles, 1, 0.03);
+}
+
+TEST(SkippedTensorMath, TakesTheSameTimeAndGivesZeros) {
+  const auto run = [](bool skips, uint32_t expected) {
+    TestGpu gpu({.skipTensorMath = skips});
+    const Address sums = gpu.zeros(kWarpSize);
+    const LaunchResult result = gpu.run({R"(
+        mov.b32 %r1, 0x3c003c00; mov.f32 %f0, 1.0;
+        mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%f1, %f2, %f3, %f4}, {%r1, %r1}, {%r1},
+            {%f0, %f0, %f0, %f0};
+        cvt.rzi.u32.f32 %r2, %f1; st.global.u32 [%out], %r2;)",
+                                         {1},
+                                         {kWarpSize},
+                                         {sums}});
+    EXPECT_EQ(gpu.download(sums, kWarpSize), std::vector<uint32_t>(kWarpSize, expected));
+    return result.cycles;
+  };
+  EXPECT_EQ(run(true, 0), run(false, 9));
 }
 
 TEST(Sampling, TimesAllOfBlocksThatWaitForEachOther) {

@@ -65,6 +65,12 @@ class FalsePasses(InFolder):
         self.assertEqual(causes["stopped"], "")
         self.assertIn("the output lacks 'absent'", causes["whole"])
 
+    def test_no_output_is_as_expected_without_tensor_math(self):
+        entry = {"program": INCIDENTS, "args": ["plain"], "options": ["--skip-tensor-math"]}
+        causes = self.causes(1, timed=entry, checked={**entry, "expect": {"output_has": ""}})
+        self.assertEqual(causes["timed"], "")
+        self.assertIn("results are not valid", causes["checked"])
+
     def test_a_refused_launch_gets_no_baseline(self):
         workloads = {name: {"program": INCIDENTS, "args": [name]} for name in ("launch", "plain")}
         self.write("suite.yaml", json.dumps({"workloads": workloads}))

@@ -201,6 +201,18 @@ TEST(Mma, SpreadsASparseMatrixByItsMetadata) {
   }
 }
 
+TEST(Mma, ASparseMatrixMeetsNoInfinityThatItLeavesOut) {
+  // Every group of four takes its first two elements, so B's others play no part.
+  Matrix b(8, std::vector(16, 1.0));
+  for (auto& column : b) column[2] = column[7] = INFINITY;
+  b[5][0] = -INFINITY;
+  Matrix d(16, std::vector(8, 8.0));
+  for (auto& row : d) row[5] = -INFINITY;
+  expectProduct(mmaOf(".sp", "m16n8k16", "f32.f16.f16.f32"), Matrix(16, std::vector(8, 1.0)), b,
+                Matrix(16, std::vector(8, 0.0)), d,
+                {{std::vector(kWarpSize, 0x44444444U)}, {std::vector(kWarpSize, 0U)}});
+}
+
 TEST(Mma, MakesFourProductsInVoltasShape) {
   Random random(3);
   // The four products lie one below the other.
