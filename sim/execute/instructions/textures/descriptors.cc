@@ -31,8 +31,8 @@ template <size_t kBytes>
 bool copyAtOnce(void* to, Warp& warp, const Uop& uop, Address address) {
   static_assert(kBytes <= kLineBytes);
   Processor& processor = *warp.processor;
-  // The instruction's own site remembers the texels' allocation.
-  const Allocation* found = processor.allocationAt(address, warp.indexOf(uop) + 1);
+  // This instruction's site and its neighbours' remember the allocations of texels.
+  const Allocation* found = processor.allocationAt(address, warp.indexOf(uop) + 16);
   if (found == nullptr || !found->contains(address, kBytes)) return false;
   const uint64_t physical = found->physical + (address - found->address);
   if (processor.timed && (processor.log.holds(physical / kLineBytes) ||

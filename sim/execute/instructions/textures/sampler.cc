@@ -39,13 +39,19 @@ class Blend {
  public:
   explicit Blend(unsigned channels) : channels_(channels) {}
 
+  static double termOf(uint32_t texel, uint32_t weight) {
+    return static_cast<int32_t>(weight) * double{floatOf(texel)};
+  }
+  static uint32_t meanOf(double sum, double scale) {
+    return wordOf(canonical(static_cast<float>(sum * scale)));
+  }
+
   // A texel without weight must be finite.
   void add(const Texels& texels, const Row& weights) {
     for (unsigned channel = 0; channel < channels_; ++channel) {
       const double* before = isEmpty_ ? kZeros : sums_[channel];
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        sums_[channel][lane] = before[lane] + static_cast<int32_t>(weights[lane]) *
-                                                  double{floatOf(texels[channel][lane])};
+        sums_[channel][lane] = before[lane] + termOf(texels[channel][lane], weights[lane]);
       }
     }
     isEmpty_ = false;
@@ -55,7 +61,7 @@ class Blend {
     const double scale = 1.0 / total;
     for (unsigned channel = 0; channel < channels_; ++channel) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        texels[channel][lane] = wordOf(canonical(static_cast<float>(sums_[channel][lane] * scale)));
+        texels[channel][lane] = meanOf(sums_[channel][lane], scale);
       }
     }
   }
@@ -162,6 +168,56 @@ class LevelSampler {
     if (filters) blend.finish(texels, 1 << (kFractionBits * axes_));
   }
 
+  // Does what `sample` would for the commonest lookup: linear filtering in two dimensions, away
+  // from the edges. It returns false, and has done nothing, for any other.
+  bool sampleInsideImage(Texels& texels, LaneMask lanes) const {
+    if (axes_ != 2 || lookup_.cube || texture_.sampler.filter == FilterMode::Point) return false;
+    Row firsts[2];
+    Row fractions[2];
+    Row isAtEdge{};
+#pragma GCC unroll 2
+    for (unsigned axis = 0; axis < 2; ++axis) {
+      const int32_t size = sizeAlong(level_, axis);
+      const auto scale = static_cast<float>(texture_.sampler.normalizedCoordinates ? size : 1);
+      const Row& at = *lookup_.at[axis];
+      const Row& offsets = *lookup_.offsets[axis];
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const Between between(bounded(floatOf(at[lane]) * scale), kWhole / 2);
+        firsts[axis][lane] = between.first + offsets[lane];
+        fractions[axis][lane] = between.weight;
+        isAtEdge[lane] |= maskOf(firsts[axis][lane] >= static_cast<uint32_t>(size - 1));
+      }
+    }
+    if ((Lanes::signs(isAtEdge) & lanes) != 0) return false;
+    Row weights[4];
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const uint32_t both = fractions[0][lane] * fractions[1][lane];
+      weights[3][lane] = both;
+      weights[2][lane] = fractions[1][lane] * kWhole - both;
+      weights[1][lane] = fractions[0][lane] * kWhole - both;
+      weights[0][lane] = (kWhole - fractions[1][lane]) * kWhole - weights[1][lane];
+    }
+    LaneMask weighted[4];
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; ++i)
+      weighted[i] = lanes & lanesWhere<Lanes>([&](unsigned lane) { return weights[i][lane] != 0; });
+    Row slices;
+    Texels corners[4];
+    if (!reader_.readSquares<Lanes>(corners, weighted,
+                                    {firsts[0], firsts[1], slicesOf(kZeroRow, slices)}))
+      return false;
+    for (unsigned channel = 0; channel < texture_.channels; ++channel) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        double sum = 0;
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < 4; ++i)
+          sum += Blend::termOf(corners[i][channel][lane], weights[i][lane]);
+        texels[channel][lane] = Blend::meanOf(sum, 1.0 / (kWhole * kWhole));
+      }
+    }
+    return true;
+  }
+
   void gather(Texels& gathered, LaneMask lanes, unsigned channel) const {
     Row positions[3];
     findPositions(positions);
@@ -246,16 +302,20 @@ class LevelSampler {
     }
   }
 
+  // Returns the slices at `z` within the lanes' layers, which it may put in `slices`.
+  const Row& slicesOf(const Row& z, Row& slices) const {
+    if (lookup_.layers == nullptr) return z;
+    const uint32_t faces = lookup_.cube ? kCubeFaces : 1;
+    const uint32_t lastLayer = std::max(level_.slices / faces, 1U) - 1;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      slices[lane] = std::min((*lookup_.layers)[lane], lastLayer) * faces + z[lane];
+    return slices;
+  }
+
   // Other lanes get zeros.
   void read(Texels& texels, LaneMask lanes, const Row& x, const Row& y, const Row& z) const {
     Row slices;
-    if (lookup_.layers != nullptr) {
-      const uint32_t faces = lookup_.cube ? kCubeFaces : 1;
-      const uint32_t lastLayer = std::max(level_.slices / faces, 1U) - 1;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        slices[lane] = std::min((*lookup_.layers)[lane], lastLayer) * faces + z[lane];
-    }
-    reader_.read<Lanes>(texels, lanes, {x, y, lookup_.layers != nullptr ? slices : z});
+    reader_.read<Lanes>(texels, lanes, {x, y, slicesOf(z, slices)});
   }
 
   // Past a corner, the three texels that meet there stand in.
@@ -311,7 +371,8 @@ struct Fetch {
 struct SampleLevel {
   template <class Lanes>
   static void run(Texels* texels, const TextureLookup* lookup, LaneMask lanes, unsigned level) {
-    LevelSampler<Lanes>(*lookup, level).sample(*texels, lanes);
+    const LevelSampler<Lanes> sampler(*lookup, level);
+    if (!sampler.sampleInsideImage(*texels, lanes)) sampler.sample(*texels, lanes);
     lookup->fillMissingChannels<Lanes>(*texels);
   }
 };

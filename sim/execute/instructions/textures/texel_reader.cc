@@ -94,6 +94,17 @@ void TexelReader::readInRuns(Texels& words, LaneMask lanes, const TexelIndices& 
   }
 }
 
+void TexelReader::copyPairs(uint64_t (*pairs)[kWarpSize], const Row& offsets) const {
+  const std::byte* upper = host_;
+  const std::byte* lower = host_ + level_.rowPitch;
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t offset = offsets[lane];
+    std::memcpy(&pairs[0][lane], upper + offset, sizeof(uint64_t));
+    std::memcpy(&pairs[1][lane], lower + offset, sizeof(uint64_t));
+  }
+}
+
 void TexelReader::decode(Texels& texels, VectorLevel level) const {
   callAt<Decode>(level, &texels, &texture_);
 }

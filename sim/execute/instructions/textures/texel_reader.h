@@ -49,34 +49,90 @@ class TexelReader {
     if (texture_.channelBytes != 4) decode(texels, kLevelOf<Lanes>);
   }
 
+  // Reads the squares of 2 by 2 texels that start at these indices, and lie inside the level. Bit 0
+  // of a corner's number is a step along x, and bit 1 one along y. The result and the cost are
+  // those of `read` for each corner and its lanes in turn, but the host finds the places only once.
+  // It returns false, and has done nothing, if it cannot.
+  template <class Lanes>
+  bool readSquares(Texels* corners, const LaneMask* lanes, const TexelIndices& indices) const {
+    using Ops = HostOps<Lanes>;
+    using Words = typename Ops::Words;
+    const auto rowPitch = static_cast<uint32_t>(level_.rowPitch);
+    // A load of 8 bytes takes in both texels of a row.
+    const uint32_t reach = rowPitch + 4;
+    Row offsets[4];
+    if (size_ > 4 ||
+        !findOffsets<Lanes>(offsets[0], lanes[0] | lanes[1] | lanes[2] | lanes[3], indices, reach))
+      return false;
+    if (warp_.processor->listsLines) {
+      for (unsigned corner = 1; corner < 4; ++corner) {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          offsets[corner][lane] = offsets[0][lane] + corner % 2 * size_ + corner / 2 * rowPitch;
+      }
+      if (!charge<Lanes, 4>(offsets, lanes)) return false;
+    }
+    alignas(64) uint64_t pairs[2][kWarpSize];
+    copyPairs(pairs, offsets[0]);
+#pragma GCC unroll 4
+    for (unsigned corner = 0; corner < 4; ++corner) {
+      Row chosen;
+      Lanes::expand(chosen, lanes[corner]);
+      const unsigned shift = corner % 2 * 8 * size_;
+#pragma GCC unroll 8
+      for (unsigned part = 0; part < Ops::kParts; ++part) {
+        using Pairs = typename Ops::template Of<uint64_t>;
+        constexpr auto kLowWords = [](int i) { return 2 * i; };
+        const Words words =
+            shuffled<kLowWords>(Words(loadVector<Pairs>(pairs[corner / 2], 2 * part) >> shift),
+                                Words(loadVector<Pairs>(pairs[corner / 2], 2 * part + 1) >> shift),
+                                kElements<Ops::kWidth>);
+        storeVector(corners[corner].data(), part, words & loadVector<Words>(&chosen, part));
+      }
+      if (texture_.channelBytes != 4) decode(corners[corner], kLevelOf<Lanes>);
+    }
+    return true;
+  }
+
  private:
+  // Finds where the lanes' texels start in the level, and gives other lanes 0. It returns false
+  // unless a texel that starts `reach` bytes further on can be read at once too.
+  template <class Lanes>
+  bool findOffsets(Row& offsets, LaneMask lanes, const TexelIndices& indices,
+                   uint32_t reach) const {
+    Row chosen;
+    Lanes::expand(chosen, lanes);
+    const auto rowPitch = static_cast<uint32_t>(level_.rowPitch);
+    const auto slicePitch = static_cast<uint32_t>(level_.slicePitch);
+    const uint32_t size = size_;
+    Row found;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      found[lane] = chosen[lane] & (indices.x[lane] * size + indices.y[lane] * rowPitch +
+                                    indices.slice[lane] * slicePitch);
+    }
+    Lanes::copy(offsets, found);
+    const uint32_t end = endOffset_ - std::min(endOffset_, reach);
+    if (lanesWhere<Lanes>([&](unsigned lane) { return found[lane] >= end; }) != 0) return false;
+    if (warp_.processor->tracker != nullptr && lanes != 0) {
+      uint32_t lowest = ~0U;
+      uint32_t highest = 0;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        lowest = std::min(lowest, found[lane] | ~chosen[lane]);
+        highest = std::max(highest, found[lane]);
+      }
+      warp_.processor->noteRead(host_ + lowest, highest - lowest + reach + size);
+    }
+    return true;
+  }
+
   // Both ways to read give the texels' words as they are in memory. This one returns false, and has
   // done nothing, if some lane needs the other.
   template <class Lanes>
   bool readTogether(Texels& words, LaneMask lanes, const TexelIndices& indices) const {
+    Row offsets;
+    if (!findOffsets<Lanes>(offsets, lanes, indices, 0)) return false;
+    if (warp_.processor->listsLines && !charge<Lanes, 1>(&offsets, &lanes)) return false;
     Row chosen;
     Lanes::expand(chosen, lanes);
-    Row offsets;
-    Row isOutside;
-    const auto rowPitch = static_cast<uint32_t>(level_.rowPitch);
-    const auto slicePitch = static_cast<uint32_t>(level_.slicePitch);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      offsets[lane] = chosen[lane] & (indices.x[lane] * size_ + indices.y[lane] * rowPitch +
-                                      indices.slice[lane] * slicePitch);
-      isOutside[lane] = maskOf(offsets[lane] >= endOffset_);
-    }
-    if (Lanes::signs(isOutside) != 0) return false;
-    const Processor& processor = *warp_.processor;
-    if (processor.tracker != nullptr && lanes != 0) {
-      uint32_t lowest = ~0U;
-      uint32_t highest = 0;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        lowest = std::min(lowest, offsets[lane] | ~chosen[lane]);
-        highest = std::max(highest, offsets[lane]);
-      }
-      processor.noteRead(host_ + lowest, highest - lowest + size_);
-    }
-    if (processor.listsLines && !charge<Lanes>(offsets, lanes)) return false;
     for (unsigned word = 0; 4 * word < size_; ++word) {
       const std::byte* first = host_ + 4 * word;
       Row gathered;
@@ -89,49 +145,76 @@ class TexelReader {
     return true;
   }
 
-  // Returns false instead if the SM has yet to commit a write of its own to one of the lines.
-  template <class Lanes>
-  bool charge(const Row& offsets, LaneMask lanes) const {
+  // Charges for kReads reads in turn. It returns false instead if the SM has yet to commit a write
+  // of its own to one of the lines.
+  template <class Lanes, unsigned kReads>
+  bool charge(const Row* offsets, const LaneMask* lanes) const {
+    using Words = typename HostOps<Lanes>::Words;
     const auto inLine = static_cast<uint32_t>(physical_ % kLineBytes);
-    Row lines;
-    Row sectorBits[2];
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      const uint32_t offset = offsets[lane] + inLine;
-      lines[lane] = offset / kLineBytes;
-      sectorBits[0][lane] = offset / kSectorBytes << 31;
-      sectorBits[1][lane] = offset / kSectorBytes << 30;
+    Row lines[kReads];
+    Row sectors[kReads];
+    LaneMask left[kReads];
+    for (unsigned read = 0; read < kReads; ++read) {
+      Row chosen;
+      Lanes::expand(chosen, left[read] = lanes[read]);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const uint32_t offset = offsets[read][lane] + inLine;
+        lines[read][lane] = offset / kLineBytes;
+        // The sector's bit goes to the top of the word, where the host can test all lanes at once.
+        sectors[read][lane] = chosen[lane] & kSignBit >> offset / kSectorBytes % 4;
+      }
     }
-    const LaneMask odd = Lanes::signs(sectorBits[0]);
-    const LaneMask upper = Lanes::signs(sectorBits[1]);
     struct {
       uint64_t line;
       unsigned sectors;
-    } found[kWarpSize];
+    } found[kReads * kWarpSize];
     unsigned count = 0;
-    bool isWritten = false;
     const WriteLog& log = warp_.processor->log;
-    forEachGroup<Lanes>(lanes, lines, [&](LaneMask group, uint32_t line) {
-      const auto bit = [&](LaneMask inSector) { return (group & inSector) != 0 ? 1U : 0U; };
-      found[count] = {physical_ / kLineBytes + line, bit(~odd & ~upper) | bit(odd & ~upper) << 1 |
-                                                         bit(~odd & upper) << 2 |
-                                                         bit(odd & upper) << 3};
-      isWritten |= log.holds(found[count++].line);
-    });
+#pragma GCC unroll 4
+    for (unsigned read = 0; read < kReads; ++read) {
+      while (left[read] != 0) {
+        const uint32_t line = lines[read][firstLane(left[read])];
+        if (!log.empty() && log.holds(physical_ / kLineBytes + line)) return false;
+        Words bits{};
+#pragma GCC unroll 4
+        for (unsigned later = read; later < kReads; ++later) {
+          Row same;
+          for (unsigned lane = 0; lane < kWarpSize; ++lane)
+            same[lane] = maskOf(lines[later][lane] == line);
+          left[later] &= ~Lanes::signs(same);
+#pragma GCC unroll 8
+          for (unsigned part = 0; part < HostOps<Lanes>::kParts; ++part)
+            bits |= loadVector<Words>(&same, part) & loadVector<Words>(&sectors[later], part);
+        }
+        found[count] = {physical_ / kLineBytes + line, 0};
+#pragma GCC unroll 4
+        for (unsigned sector = 0; sector < 4; ++sector)
+          found[count].sectors |= unsigned{HostOps<Lanes>::anyNegative(bits << sector)} << sector;
+        ++count;
+      }
+    }
     TimingRequest& request = warp_.processor->request;
-    if (isWritten) return false;
-    // Only a recent request for a line is found again, so among many the order of the lanes
-    // matters.
+    const bool areAllNew = request.lines.empty() && count <= kRecentLines;
+    // Only a recent request for a line is found again, so among many the lanes' order matters.
     if (request.lines.size() + count > kRecentLines) {
       count = 0;
-      forEachLane(lanes, [&](unsigned lane) {
-        const uint64_t address = physical_ + offsets[lane];
-        found[count++] = {address / kLineBytes, 1U << address / kSectorBytes % 4};
-      });
+      for (unsigned read = 0; read < kReads; ++read) {
+        forEachLane(lanes[read], [&](unsigned lane) {
+          const uint64_t address = physical_ + offsets[read][lane];
+          found[count++] = {address / kLineBytes, 1U << address / kSectorBytes % 4};
+        });
+      }
     }
-    for (unsigned i = 0; i < count; ++i)
-      recentLineAccess(request, found[i].line, AccessKind::Load).sectors |= found[i].sectors;
+    for (const auto& [line, sectorMask] : std::span(found, count)) {
+      LineAccess& access = areAllNew ? request.lines.emplace_back(LineAccess{.line = line})
+                                     : recentLineAccess(request, line, AccessKind::Load);
+      access.sectors |= sectorMask;
+    }
     return true;
   }
+
+  // Copies 8 bytes from each offset, and from the row below it.
+  void copyPairs(uint64_t (*pairs)[kWarpSize], const Row& offsets) const;
 
   // This one can fault, and shows its accesses to the checker.
   void readInRuns(Texels& words, LaneMask lanes, const TexelIndices& indices) const;
