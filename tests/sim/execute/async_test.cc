@@ -145,6 +145,25 @@ TEST_P(Async, ATensorStoreIsClippedAndFollowsAReplacedMap) {
             }));
 }
 
+TEST_P(Async, AWholeWarpStoresATileOnceButReducesItForEachLane) {
+  const auto run = [&](const std::string& guard, const std::string& copy, uint32_t times) {
+    const Address matrix = gpu.zeros(400);
+    const Address map = gpu.upload<TensorMap>({matrixMap(matrix, TensorMap::Swizzle::None, 8)});
+    const LaunchResult result =
+        gpu.run({withBarrier(1) + "st.shared.u32 [%r20], 3; bar.sync 0; setp.ge.u32 %p0, %t, 32; " +
+                     guard + " exit; " + copy + R"(.bulk_group [%b, {0, 0}], [tile];
+                     cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;)",
+                 {1},
+                 {64},
+                 {matrix, map}});
+    EXPECT_EQ(gpu.download(matrix, 1).front(), 3 * times);
+    return result.counters[Counter::StoreSectors];
+  };
+  const std::string store = "cp.async.bulk.tensor.2d.global.shared::cta";
+  EXPECT_EQ(run("@%p0", store, 1), run("@!%p7", store, 1));
+  run("@%p0", "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add", kWarpSize);
+}
+
 TEST_P(Async, Im2colWalksThePixelsOfEachImage) {
   // Two images of three pixels of four channels, with a filter that starts one pixel to the left.
   const TensorMap map{.base = gpu.ramp(24),

@@ -253,12 +253,28 @@ void loadTile(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   });
 }
 
+// Returns those of `lanes` whose operands are all the same as one lane's.
+LaneMask lanesLike(const Warp& warp, const Uop& uop, LaneMask lanes, unsigned lane) {
+  for (unsigned source = 0; source < uop.sourceCount; ++source) {
+    const Row& row = warp.row(uop.source(source));
+    forEachLane(lanes,
+                [&](unsigned other) { lanes ^= LaneMask{row[other] != row[lane]} << other; });
+  }
+  return lanes;
+}
+
 // [map, coordinates], [tile]
 void storeTile(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<TensorDetail>(uop);
   warp.processor->request.group = AsyncKind::Bulk;
-  forEachLane(lanes, [&](unsigned lane) {
+  while (lanes != 0) {
+    const unsigned lane = firstLane(lanes);
+    // The machine makes a store once for all the lanes that have its operands, and a reduction once
+    // for each, as in the code that ptxas emits.
+    const LaneMask together =
+        detail.reduction.exists() ? 1U << lane : lanesLike(warp, uop, lanes, lane);
+    lanes &= ~together;
     const Site site{warp, uop, lane};
     const TensorBox box(site, {.mapOffset = uop.offsets[0],
                                .rank = detail.rank,
@@ -273,9 +289,9 @@ void storeTile(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     if (warp.processor->checks) Checker::of(warp).access(site, tile, 0, box.tileBytes(), read);
     startRows(site, box, write);
     PendingCopies::of(*warp.block)
-        .add(warp, AsyncKind::Bulk, 1U << lane,
+        .add(warp, AsyncKind::Bulk, together,
              std::make_unique<TileStore>(site, box, tile, reduction));
-  });
+  }
 }
 
 }  // namespace
