@@ -95,20 +95,29 @@ void LoopSkipper::followSteadyStretch() {
 }
 
 // A short stretch says little of one block, so blocks with equally many neighbours on their SMs get
-// their mean rate.
+// their mean rate. In a launch of few waves it matters which end first, and schedulers favour the
+// oldest. So there the blocks must also be of the same rank in age.
 std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
-  const std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
+  std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
+  if (launch_.hasFewWaves) {
+    std::ranges::sort(placements, {}, [](const Placement* placement) {
+      const Dim3& index = placement->cluster.index;
+      return std::tuple(index.z, index.y, index.x);
+    });
+  }
   std::map<const Sm*, unsigned> blocksOnSm;
+  std::map<const Placement*, unsigned> olderBlocks;
   for (const Placement* placement : placements) {
+    olderBlocks[placement] = launch_.hasFewWaves ? blocksOnSm[placement->sms.front()] : 0;
     for (const Sm* sm : placement->sms) ++blocksOnSm[sm];
   }
   struct Group {
     double uops = 0;
     double clusters = 0;
   };
-  std::map<unsigned, Group> groups;
+  std::map<std::pair<unsigned, unsigned>, Group> groups;
   const auto groupOf = [&](const Placement* placement) -> Group& {
-    return groups[blocksOnSm[placement->sms.front()]];
+    return groups[{blocksOnSm[placement->sms.front()], olderBlocks[placement]}];
   };
   for (const Placement* placement : placements) {
     Group& group = groupOf(placement);
