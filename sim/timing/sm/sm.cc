@@ -1,8 +1,8 @@
 #include "sim/timing/sm/sm.h"
 
 #include "sim/execute/warps/executor.h"
-#include "sim/timing/host/late_loads.h"
 #include "sim/timing/host/with_avx2.h"
+#include "sim/timing/sm/late_loads.h"
 #include "sim/timing/sm/stalls.h"
 
 namespace heddle::sim {

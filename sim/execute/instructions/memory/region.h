@@ -30,7 +30,7 @@ inline Region regionAround(Warp& warp, const Uop& uop, const AddressUse& use, La
   uint64_t address = addressOf(warp, uop, lane, use.space, use.source, use.offset);
   StateSpace space = use.space;
   narrow(space, address);
-  if (address % use.bytes != 0) return region;
+  if ((address & (use.bytes - 1)) != 0) return region;
   uint64_t before = address;
   uint64_t size = warp.block->sharedBytes;
   std::byte* start = warp.block->sharedMemory();
@@ -54,7 +54,7 @@ inline Region regionAround(Warp& warp, const Uop& uop, const AddressUse& use, La
     above = std::min(above, (uint64_t{1} << 32) - low);
     region.high = sourceWord(warp, uop, use.source + 1, lane);
   }
-  below -= below % use.bytes;
+  below -= below & (use.bytes - 1);
   region.host = start + (before - below);
   region.low = low - below;
   region.bytes = above < use.bytes ? 0 : below + above;
