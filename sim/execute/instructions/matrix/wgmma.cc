@@ -26,6 +26,8 @@ class SharedMatrix {
         chunks_(kChunksOfSwizzle[high >> 30]),
         isTransposed_(isTransposed) {}
 
+  bool operator==(const SharedMatrix&) const = default;
+
   using Lines = std::array<uint32_t, kTileLines>;
   Lines linesOf(unsigned block, unsigned along) const {
     const uint32_t first =
@@ -52,7 +54,10 @@ class SharedMatrix {
 
   template <class Lanes>
   void read(Row& tile, const std::byte* shared, unsigned block, unsigned along) const {
-    readTile<Lanes>(tile, shared, linesOf(block, along).data(), isTransposed_);
+    const Lines lines = linesOf(block, along);
+    // This keeps them in memory, from where the host gets each more cheaply than from a vector.
+    asm("" : : "r"(lines.data()) : "memory");
+    readTile<Lanes>(tile, shared, lines.data(), isTransposed_);
   }
 
  private:
@@ -136,46 +141,68 @@ class WarpProduct {
                               : warp_.row(flag)[lane_] != 0;
   }
 
+  bool hasSameB(const WarpProduct& other) const { return bMatrix() == other.bMatrix(); }
+
+  // Computes the parts of some warps that have the same B, which the host then unpacks only once.
+  // There may be several only if their results are in place.
   template <class Lanes>
-  void multiply() const {
-    Factors a[kBlocksOfWarp];
-    readA<Lanes>(a);
+  static void multiply(std::span<const WarpProduct> products) {
+    const WarpProduct& first = products.front();
+    const Multiplication form = first.form_;
+    Factors a[kWarpsPerGroup][kBlocksOfWarp];
+    bool adds[kWarpsPerGroup];
+    for (size_t i = 0; i < products.size(); ++i) {
+      products[i].readA<Lanes>(a[i]);
+      adds[i] = products[i].accumulates();
+    }
 
     // The host reads each block of B one round ahead, which gives its stores time to land.
-    const SharedMatrix matrix = bMatrix();
-    const std::byte* shared = warp_.block->sharedMemory();
+    const SharedMatrix matrix = first.bMatrix();
+    const std::byte* shared = first.warp_.block->sharedMemory();
     Row tiles[PackedBlock::kMaxTiles];
     const PackedBlock packed{{tiles, tiles + 1, tiles + 2, tiles + 3}};
     Factors b[2];
-    const auto readB = [&](unsigned block) {
-      for (unsigned i = 0; i < form_.bLength(); ++i) matrix.read<Lanes>(tiles[i], shared, block, i);
-      unpackB(&b[block % 2], &packed, 1, form_, kLevelOf<Lanes>);
-    };
-
-    static constexpr Row kZeros{};
-    const bool adds = accumulates();
-    const unsigned rows = kBlocksOfWarp * (form_.halfResult ? 1 : 2);
-    const Operand* sources = uop_.operands + uop_.destinationCount;
-    const bool inPlace = isInPlace();
+    const bool inPlace = first.isInPlace();
     Row results[kMaxResultRows];
-    readB(0);
-    for (unsigned block = 0; block < form_.bBlocks; ++block) {
-      const unsigned first = block * rows;
-      if (block + 1 < form_.bBlocks) {
-        for (unsigned i = 0; i < rows; ++i) prefetchRow(row(first + rows + i));
-        readB(block + 1);
+    for (unsigned next = 0; next <= form.bBlocks; ++next) {
+      if (next < form.bBlocks) {
+        for (unsigned i = 0; i < form.bLength(); ++i) matrix.read<Lanes>(tiles[i], shared, next, i);
+        unpackB(&b[next % 2], &packed, 1, form, kLevelOf<Lanes>);
       }
-      const Row* addends[2 * kBlocksOfWarp];
-      for (unsigned i = 0; i < rows; ++i) addends[i] = adds ? &row(first + i) : &kZeros;
-      multiplyBlocks(results + (inPlace ? 0 : first), addends, a, b[block % 2], form_,
-                     kLevelOf<Lanes>);
-      for (unsigned i = 0; inPlace && i < rows; ++i)
-        writeLanes<Lanes>(warp_.row(sources[first + i]), results[i], lanes_);
+      for (size_t i = 0; next > 0 && i < products.size(); ++i) {
+        const unsigned block = next - 1;
+        if (form.halfResult) {
+          products[i].multiplyBlock<Lanes, 2>(results, a[i], b[block % 2], block, adds[i], inPlace);
+        } else {
+          products[i].multiplyBlock<Lanes, 4>(results, a[i], b[block % 2], block, adds[i], inPlace);
+        }
+      }
     }
-    if (!inPlace) writeResults<Lanes>(warp_, uop_, results, lanes_);
+    if (!inPlace) writeResults<Lanes>(first.warp_, first.uop_, results, first.lanes_);
   }
 
  private:
+  // A block of B gives kRows rows of results. Unless they are in place, they wait in `results`.
+  template <class Lanes, unsigned kRows>
+  void multiplyBlock(Row* results, const Factors* a, const Factors& b, unsigned block, bool adds,
+                     bool inPlace) const {
+    static constexpr Row kZeros{};
+    const unsigned first = block * kRows;
+    const Operand* operands = uop_.operands + uop_.destinationCount + first;
+    Row* sums[kRows];
+    const Row* addends[kRows];
+    for (unsigned i = 0; i < kRows; ++i) {
+      sums[i] = &warp_.row(operands[i]);
+      addends[i] = adds ? sums[i] : &kZeros;
+    }
+    if (block + 1 < form_.bBlocks) {
+      for (unsigned i = 0; i < kRows; ++i) prefetchRow(warp_.row(operands[kRows + i]));
+    }
+    multiplyBlocks(results + (inPlace ? 0 : first), addends, a, b, form_, kLevelOf<Lanes>);
+    if (!inPlace) return;
+    for (unsigned i = 0; i < kRows; ++i) writeLanes<Lanes>(*sums[i], results[i], lanes_);
+  }
+
   const Row& row(unsigned source) const { return warp_.row(uop_.source(source)); }
 
   SharedMatrix matrixAt(unsigned source, unsigned transposes) const {
@@ -238,7 +265,27 @@ struct MultiplyInWarpgroup {
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     const WarpProduct product(Warp::of(registers), uop, lanes);
     product.accessShared();
-    product.multiply<Lanes>();
+    WarpProduct::multiply<Lanes>({&product, 1});
+  }
+
+  template <class Lanes>
+  static void runGroup(WarpGroup group, const Uop& uop) {
+    std::vector<WarpProduct> alike;
+    alike.reserve(kWarpsPerGroup);
+    const auto finish = [&] {
+      if (!alike.empty()) WarpProduct::multiply<Lanes>(alike);
+      alike.clear();
+    };
+    forEachWarp(group, uop.guard, [&](WarpRegisters& registers, LaneMask lanes) {
+      const WarpProduct product(Warp::of(registers), uop, lanes);
+      product.accessShared();
+      if (alike.size() == kWarpsPerGroup ||
+          (!alike.empty() && !(product.isInPlace() && product.hasSameB(alike.front())))) {
+        finish();
+      }
+      alike.push_back(product);
+    });
+    finish();
   }
 };
 
@@ -259,7 +306,7 @@ MaybeBinding bindWarpgroupProduct(const BindRequest& request) {
   if (!form || form->resultRows() > kMaxResultRows) return {};
   const bool aInRegisters = request.sources.size() == Sources(*form, true).count;
   return bindIfShaped(request, form->resultRows(), Sources(*form, aInRegisters).count,
-                      handlerFor<MultiplyInWarpgroup>(request.level), toDetail(*form));
+                      handlersFor<MultiplyInWarpgroup>(request.level), toDetail(*form));
 }
 
 }  // namespace heddle::sim
