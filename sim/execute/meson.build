@@ -34,7 +34,7 @@ core_sources += files(
   'instructions/memory/hints.cc',
   'instructions/memory/load_store.cc',
   'instructions/memory/loads.cc',
-  'instructions/memory/memory_access.cc',
+  'instructions/memory/thread_access.cc',
   'instructions/memory/ranges.cc',
   'instructions/memory/stores.cc',
   'instructions/memory/untimed_accesses.cc',

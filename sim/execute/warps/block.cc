@@ -68,7 +68,7 @@ std::string describe(const Warp& warp) {
 }  // namespace
 
 Block::Block(std::pmr::memory_resource* storage)
-    : shared(storage), warps(storage), rows_(storage), predicates_(storage) {}
+    : shared(storage), warps(storage), rows_(storage) {}
 Block::Block(Block&&) noexcept = default;
 Block::~Block() = default;
 
@@ -87,16 +87,17 @@ void Block::start(Cluster& owner, unsigned rankInCluster, Processor& processor,
   copies.reset();
 
   const Program& program = grid->program();
+  const size_t predicateRows = (program.predicateCount + kWarpSize - 1) / kWarpSize;
   // An odd distance between warps spreads a register of theirs over the sets of the host's cache.
-  const size_t rowsPerWarp = program.rowCount | 1;
+  const size_t rowsPerWarp = (predicateRows + program.rowCount) | 1;
   rows_.resize(liveWarps * rowsPerWarp);
-  predicates_.resize(size_t{liveWarps} * program.predicateCount);
   warps.resize(liveWarps);
   uint64_t threadsLeft = grid->launch().block.volume();
   for (unsigned i = 0; i < liveWarps; ++i, threadsLeft -= kWarpSize) {
     Warp& warp = warps[i];
-    warp.banks = {rows_.data() + i * rowsPerWarp, grid->constants.data()};
-    warp.predicates = predicates_.data() + size_t{i} * program.predicateCount;
+    Row* const own = rows_.data() + i * rowsPerWarp;
+    warp.banks = {own + predicateRows, grid->constants.data()};
+    warp.predicates = reinterpret_cast<LaneMask*>(own);
     warp.processor = &processor;
     warp.blockCounts = counts;
     warp.start(*this, i, threadsLeft >= kWarpSize ? kAllLanes : (1U << threadsLeft) - 1);

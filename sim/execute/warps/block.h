@@ -69,8 +69,7 @@ struct Block {
   std::array<Barrier, kBarriersPerBlock + kWarpgroupsPerBlock> barriers;
 
  private:
-  std::pmr::vector<Row> rows_;
-  std::pmr::vector<LaneMask> predicates_;
+  std::pmr::vector<Row> rows_;  // Each warp has its predicates here, and then its registers.
 };
 
 // Blocks that run at the same time and can reach each other's shared memory.

@@ -96,6 +96,7 @@ class Warp : public WarpRegisters {
   uint8_t slot = 0;            // in its SM
   bool pollsMbarrier = false;  // its last wait for one failed
   uint32_t loopEnd = 0;        // the micro-op after the last loop that it has been round
+  uint32_t clusterPhase = 0;   // that its last arrival belongs to
   uint64_t executed = 0;       // micro-ops, roughly, with those that only take time
   ExecutionCount* blockCounts = nullptr;
   Processor* processor = nullptr;
@@ -105,7 +106,6 @@ class Warp : public WarpRegisters {
   std::vector<Path> barrierArrivals;  // the `bar.red` micro-ops that await their result
   std::vector<Row> local;             // word by word, as far as it has been used
   uint32_t awaitedBarrier = 0;        // its number, or an mbarrier's address
-  uint32_t clusterPhase = 0;          // that its last arrival belongs to
 
  private:
   void branchApart(LaneMask lanes, uint32_t target);

@@ -29,8 +29,8 @@ class IndexSet {
     wordsInUse_ |= 1U << index / 64;
   }
   void remove(unsigned index) {
-    if ((words_[index / 64] &= ~(uint64_t{1} << index % 64)) == 0)
-      wordsInUse_ &= ~(1U << index / 64);
+    words_[index / 64] &= ~(uint64_t{1} << index % 64);
+    if (words_[index / 64] == 0) wordsInUse_ &= ~(1U << index / 64);
   }
   void clear() {
     for (; wordsInUse_ != 0; wordsInUse_ &= wordsInUse_ - 1)

@@ -41,7 +41,9 @@ void Sm::startArrivals(Cycle windowStart) {
       timed.stats = &stats;
       timed.workerStats = launch.workerStats.data();
       timed.placement = placement;
-      timed.registers = std::as_bytes(std::span(warp.banks[0], launch.grid->program().rowCount));
+      timed.registers = {
+          reinterpret_cast<const std::byte*>(warp.predicates),
+          reinterpret_cast<const std::byte*>(warp.banks[0] + launch.grid->program().rowCount)};
       timed.startedAt = timed.stalledSince = timed.readyAt = placement->start;
       const std::span subCores(subCores_.data(), config_.sm.subCores);
       timed.subCore = std::ranges::min_element(subCores, {}, &SubCore::size) - subCores.begin();

@@ -270,8 +270,8 @@ RangeCopy::End bulkEnd(const Site& site, StateSpace space, unsigned source, int3
 void bulkCopy(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<CopyDetail>(uop);
-  const unsigned fromSource = MemoryAccess::addressWidth(detail.toSpace());
-  const unsigned sizeSource = fromSource + MemoryAccess::addressWidth(detail.fromSpace());
+  const unsigned fromSource = ThreadAccess::addressWidth(detail.toSpace());
+  const unsigned sizeSource = fromSource + ThreadAccess::addressWidth(detail.fromSpace());
   warp.processor->request.group = AsyncKind::Bulk;
   forEachLane(lanes, [&](unsigned lane) {
     const Site site{warp, uop, lane};
@@ -316,7 +316,7 @@ void remoteWrite(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<CopyDetail>(uop);
   const StateSpace space = detail.toSpace();
-  const unsigned valueSource = MemoryAccess::addressWidth(space);
+  const unsigned valueSource = ThreadAccess::addressWidth(space);
   const uint32_t bytes = detail.reduction.bytes();
   forEachLane(lanes, [&](unsigned lane) {
     const Site site{warp, uop, lane};

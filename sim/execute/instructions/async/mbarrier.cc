@@ -67,7 +67,7 @@ Place locate(Warp& warp, const Uop& uop, unsigned lane) {
 }
 
 unsigned firstValue(const Uop& uop) {
-  return MemoryAccess::addressWidth(detailOf<MbarrierDetail>(uop).space);
+  return ThreadAccess::addressWidth(detailOf<MbarrierDetail>(uop).space);
 }
 
 void arrive(Warp& warp, const Uop& uop, unsigned lane, Mbarrier& barrier, uint32_t value) {

@@ -62,7 +62,7 @@ bool replaceField(TensorMap& map, Modifier field, uint32_t axis, uint64_t value)
 void replace(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
   const auto detail = detailOf<ReplaceDetail>(uop);
-  const unsigned axisSource = MemoryAccess::addressWidth(detail.space);
+  const unsigned axisSource = ThreadAccess::addressWidth(detail.space);
   const unsigned valueSource = uop.sourceCount - detail.valueRows;
   forEachLane(lanes, [&](unsigned lane) {
     TensorMap map;
@@ -84,7 +84,7 @@ void replace(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 
 // tensormap.cp_fenceproxy [global], [shared], 128
 void publishMap(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  const MemoryAccess memory(registers, uop);
+  const ThreadAccess memory(registers, uop);
   const unsigned lane = firstLane(lanes);
   TensorMap map;
   memory.peek(lane, memory.address(lane, StateSpace::Shared, 2, 1), &map, sizeof map);

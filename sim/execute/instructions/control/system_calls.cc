@@ -14,7 +14,7 @@ namespace {
 // Of one conversion. CUDA's whole buffer is a few times this.
 constexpr int kMaxWidth = 1 << 20;
 
-std::string readString(const MemoryAccess& memory, unsigned lane, Address address,
+std::string readString(const ThreadAccess& memory, unsigned lane, Address address,
                        size_t limit = std::string::npos) {
   std::string text;
   for (char next = 0; text.size() < limit; text += next) {
@@ -27,7 +27,7 @@ std::string readString(const MemoryAccess& memory, unsigned lane, Address addres
 // One thread's call of printf. Arguments lie one after another, each aligned to its size.
 class Printer {
  public:
-  Printer(const MemoryAccess& memory, unsigned lane, Address arguments, std::string& out)
+  Printer(const ThreadAccess& memory, unsigned lane, Address arguments, std::string& out)
       : memory_(memory), lane_(lane), next_(arguments), out_(out) {}
 
   // Returns the number of arguments used, as CUDA's printf does.
@@ -114,7 +114,7 @@ class Printer {
     }
   }
 
-  const MemoryAccess& memory_;
+  const ThreadAccess& memory_;
   unsigned lane_;
   Address next_;
   std::string& out_;
@@ -123,7 +123,7 @@ class Printer {
 
 void print(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
-  const MemoryAccess memory(registers, uop);
+  const ThreadAccess memory(registers, uop);
   forEachLane(lanes, [&](unsigned lane) {
     const Address format = sourcePair(warp, uop, 0, lane);
     Printer printer(memory, lane, sourcePair(warp, uop, 2, lane), warp.processor->printed);
@@ -163,7 +163,7 @@ void release(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 
 void failAssertion(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   Warp& warp = Warp::of(registers);
-  const MemoryAccess memory(registers, uop);
+  const ThreadAccess memory(registers, uop);
   const Grid& grid = *warp.block->grid;
   // Each thread gets a line in the driver's words, which test suites look for.
   std::string message = "an assertion failed";

@@ -4,7 +4,7 @@
 #include "sim/execute/instructions/families.h"
 #include "sim/execute/instructions/handlers.h"
 #include "sim/execute/instructions/matrix/shared_tiles.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 
 // ldmatrix, stmatrix and movmatrix, which move whole tiles.
 namespace heddle::sim {
@@ -33,7 +33,7 @@ struct TilesForm {
 // Takes the lanes one at a time, so that it can fault or show them to the checker.
 [[gnu::noinline]] void findLinesInTurn(Row& addresses, Warp& warp, const Uop& uop, bool writes) {
   const auto form = fromDetail<TilesForm>(uop.detail);
-  const MemoryAccess memory(warp, uop);
+  const ThreadAccess memory(warp, uop);
   addresses = {};
   for (unsigned lane = 0; lane < form.count * kTileLines; ++lane) {
     const Address address = memory.address(lane, form.space, 0);
@@ -89,9 +89,9 @@ void findLines(Row& addresses, Warp& warp, const Uop& uop, bool writes) {
     findLinesInTurn(addresses, warp, uop, writes);
   if (!processor.timed) return;
   if (processor.banks == 32 && coversAllBanks<Lanes>(addresses, form.count)) {
-    MemoryAccess(warp, uop).chargeShared(form.count, form.count);
+    ThreadAccess(warp, uop).chargeShared(form.count, form.count);
   } else {
-    MemoryAccess(warp, uop).chargeShared(addresses, lanes, kTileLineBytes);
+    ThreadAccess(warp, uop).chargeShared(addresses, lanes, kTileLineBytes);
   }
 }
 
@@ -120,7 +120,7 @@ struct StoreTiles {
     findLines<Lanes>(addresses, warp, uop, true);
     std::byte* shared = warp.block->sharedMemory();
     for (unsigned i = 0; i < form.count; ++i) {
-      const Row& given = warp.row(uop.source(MemoryAccess::addressWidth(form.space) + i));
+      const Row& given = warp.row(uop.source(ThreadAccess::addressWidth(form.space) + i));
       Row transposed;
       if (form.transposes) transposeTile<Lanes>(transposed, given);
       const Row& tile = form.transposes ? transposed : given;
@@ -140,7 +140,7 @@ MaybeBinding bindMatrixMove(const BindRequest& request) {
   if (operation.opcode == Opcode::Movmatrix)
     return bindIfShaped(request, 1, 1, handlerFor<MoveTransposed>(request.level));
   const TilesForm form{operation.space(), operation.has(Modifier::Trans), operation.repeat};
-  const unsigned address = MemoryAccess::addressWidth(form.space);
+  const unsigned address = ThreadAccess::addressWidth(form.space);
   if (form.count < 1 || form.count > 4) return {};
   return touchingMemory(operation.opcode == Opcode::Ldmatrix
                             ? bindIfShaped(request, form.count, address,

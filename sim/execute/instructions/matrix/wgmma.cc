@@ -6,7 +6,7 @@
 #include "sim/execute/instructions/matrix/dot_product.h"
 #include "sim/execute/instructions/matrix/shared_tiles.h"
 #include "sim/execute/instructions/matrix/skipped_products.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 
 // wgmma.mma_async. Each warp computes its own 16 rows when it issues the instruction.
 namespace heddle::sim {
@@ -118,14 +118,14 @@ class WarpProduct {
   // Checks and charges the reading of the operands in shared memory.
   void accessShared() const {
     const Stamp product =
-        warp_.processor->checks ? MemoryAccess(warp_, uop_).startProduct() : Stamp{};
+        warp_.processor->checks ? ThreadAccess(warp_, uop_).startProduct() : Stamp{};
     if (!aInRegisters_)
       check(aMatrix(), firstBlock_, firstBlock_ + kBlocksOfWarp, form_.aLength, product);
     // A tile is one pass over the banks, and the group's warps share the reading of B.
     const unsigned passes =
         (aInRegisters_ ? 0 : kBlocksOfWarp * form_.aLength) +
         (form_.bBlocks * form_.bLength() + warp_.index % kWarpsPerGroup) / kWarpsPerGroup;
-    MemoryAccess(warp_, uop_).chargeShared(passes, passes);
+    ThreadAccess(warp_, uop_).chargeShared(passes, passes);
     check(bMatrix(), 0, form_.bBlocks, form_.bLength(), product);
   }
 
@@ -218,7 +218,7 @@ class WarpProduct {
       return;
     for (unsigned block = firstBlock; block < endBlock; ++block) {
       for (unsigned i = 0; i < length; ++i)
-        MemoryAccess(warp_, uop_)
+        ThreadAccess(warp_, uop_)
             .operandLines(lane_, matrix.linesOf(block, i), kTileLineBytes, product);
     }
   }

@@ -4,7 +4,7 @@
 #include "sim/execute/instructions/each_lane.h"
 #include "sim/execute/instructions/families.h"
 #include "sim/execute/instructions/matrix/fragment.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 
 // wmma.load and wmma.store.
 namespace heddle::sim {
@@ -84,7 +84,7 @@ void transpose(Matrix& matrix, unsigned rows, unsigned columns, unsigned element
 }
 
 // Charged as ldmatrix would be, which takes 16 bytes from each of 8 runs at a time.
-void chargeShared(const MemoryAccess& memory, Fragment form, uint32_t start, uint32_t stride) {
+void chargeShared(const ThreadAccess& memory, Fragment form, uint32_t start, uint32_t stride) {
   const unsigned bytes = std::min(form.runBytes(), kTileLineBytes);
   const unsigned pieces = form.runs() * form.runBytes() / bytes;
   for (unsigned first = 0; first < pieces; first += kWarpSize) {
@@ -106,7 +106,7 @@ void copyRun(std::byte* to, const std::byte* from, unsigned bytes) {
 template <bool kStores>
 void copyRuns(WarpRegisters& registers, const Uop& uop, LaneMask lanes, Matrix& matrix) {
   const auto form = fromDetail<Fragment>(uop.detail);
-  const MemoryAccess memory(registers, uop);
+  const ThreadAccess memory(registers, uop);
   const unsigned lane = std::countr_zero(lanes);
   const Address start = memory.address(lane, form.space, 0);
   const unsigned bytes = form.runBytes();
@@ -150,7 +150,7 @@ void loadFragment(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
 
 void storeFragment(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
   const auto form = fromDetail<Fragment>(uop.detail);
-  const unsigned first = MemoryAccess::addressWidth(form.space);
+  const unsigned first = ThreadAccess::addressWidth(form.space);
   Matrix matrix{};
   form.forEachWord([&](unsigned row, unsigned lane, unsigned word) {
     matrix[word] = registers.row(uop.source(first + row))[lane];
@@ -186,7 +186,7 @@ MaybeBinding bindFragmentMove(const BindRequest& request) {
   if (form.rows() == 0 || form.rows() > kMaxFragmentRows || (form.across && bits < 8)) return {};
   const unsigned rows =
       !isAccumulator && operation.type() == isa::Type::F16 ? kMaxFragmentRows : form.rows();
-  const unsigned required = MemoryAccess::addressWidth(form.space) + (stores ? rows : 0);
+  const unsigned required = ThreadAccess::addressWidth(form.space) + (stores ? rows : 0);
   form.hasStride = request.sources.size() > required;
   return touchingMemory(bindIfShaped(request, stores ? 0 : rows,
                                      required + (form.hasStride ? 1 : 0),

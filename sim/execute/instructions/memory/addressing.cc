@@ -165,7 +165,7 @@ void locateSome(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lane
   const auto keyOf = [&](unsigned lane) {
     const uint64_t address = addressOf(warp, uop, lane, use.space, use.source, use.offset);
     requirePlace(warp, uop, lane, use.space, address, use.bytes, use.bytes, use.verb);
-    const bool wide = MemoryAccess::addressWidth(use.space) == 2;
+    const bool wide = ThreadAccess::addressWidth(use.space) == 2;
     return std::pair(regionOf(warp, use.space, address),
                      wide ? sourceWord(warp, uop, use.source + 1, lane) : 0);
   };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/execute/instructions/handlers.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 #include "sim/execute/warps/access.h"
 #include "sim/execute/warps/lanes.h"
 
@@ -64,7 +64,7 @@ Place requireShared(Warp& warp, const Uop& uop, unsigned lane, StateSpace space,
 // The address that starts at a source, within its space.
 inline uint64_t addressOf(const Warp& warp, const Uop& uop, unsigned lane, StateSpace space,
                           unsigned source, int32_t offset) {
-  if (MemoryAccess::addressWidth(space) == 2) return sourcePair(warp, uop, source, lane) + offset;
+  if (ThreadAccess::addressWidth(space) == 2) return sourcePair(warp, uop, source, lane) + offset;
   return sourceWord(warp, uop, source, lane) + static_cast<uint32_t>(offset);
 }
 
@@ -129,7 +129,7 @@ template <class Lanes>
 bool locateAll(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lanes, Spread& spread) {
   spread.lanes = lanes;
   spread.bytes = use.bytes;
-  const bool wide = MemoryAccess::addressWidth(use.space) == 2;
+  const bool wide = ThreadAccess::addressWidth(use.space) == 2;
   uint32_t lowest = 0;
   if (!measure<Lanes>(warp.row(uop.source(use.source)), wide ? 0 : use.offset, spread, lowest))
     return false;

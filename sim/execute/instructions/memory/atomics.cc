@@ -28,7 +28,7 @@ class Rows {
   Rows(Lanes /*level*/, const Warp& warp, const Uop& uop, const Row& offsets)
       : resultCount_(uop.destinationCount) {
     Lanes::copy(inputs_[0], offsets);
-    const unsigned first = MemoryAccess::addressWidth(detailOf<AtomicDetail>(uop).space);
+    const unsigned first = ThreadAccess::addressWidth(detailOf<AtomicDetail>(uop).space);
     for (unsigned source = first; source < uop.sourceCount; ++source)
       Lanes::copy(inputs_[inputCount_++], warp.row(uop.source(source)));
     for (unsigned i = 0; i < resultCount_; ++i) results_[i] = &warp.row(uop.destination(i));

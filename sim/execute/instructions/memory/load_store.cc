@@ -41,7 +41,7 @@ MaybeBinding bindLoadStore(const BindRequest& request) {
   detail.acquires = beyondBlock && operation.has(Modifier::Acquire);
   detail.releases = releasesBeyondBlock(operation);
 
-  const size_t rows = stores ? request.sources.size() - MemoryAccess::addressWidth(detail.space)
+  const size_t rows = stores ? request.sources.size() - ThreadAccess::addressWidth(detail.space)
                              : request.destinations.size();
   if (rows != detail.pieces || elementBytes * operation.vectorWidth > kMaxAccessBytes ||
       detail.space == StateSpace::Tex) {

@@ -25,7 +25,7 @@ inline bool mayGoStraight(const Processor& processor, const AccessDetail& detail
 // its memory is of another kind.
 inline Region regionAround(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lanes) {
   const unsigned lane = firstLane(lanes);
-  Region region{.isWide = MemoryAccess::addressWidth(use.space) == 2};
+  Region region{.isWide = ThreadAccess::addressWidth(use.space) == 2};
   const uint32_t low = sourceWord(warp, uop, use.source, lane);
   uint64_t address = addressOf(warp, uop, lane, use.space, use.source, use.offset);
   StateSpace space = use.space;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/execute/instructions/each_lane.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 #include "sim/model/texture.h"
 
 namespace heddle::sim {
@@ -26,7 +26,7 @@ class DescriptorReader {
  private:
   Warp& warp_;
   const Uop& uop_;
-  MemoryAccess memory_;
+  ThreadAccess memory_;
   Source<PortableLanes, Address> handles_;
   Address held_ = 0;
   // The union keeps its many levels from being initialised for every instruction.

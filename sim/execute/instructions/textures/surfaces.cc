@@ -41,7 +41,7 @@ using Bytes = std::array<std::byte, 16>;
 struct LaneAccess {
   const WarpRegisters& registers;
   const Uop& uop;
-  const MemoryAccess& memory;
+  const ThreadAccess& memory;
   SurfaceAccess form;
   unsigned lane;
   const TextureDescriptor& surface;
@@ -153,7 +153,7 @@ void reduce(const LaneAccess& access) {
 
 template <auto kAccess>
 void inEachLane(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
-  const MemoryAccess memory(registers, uop);
+  const ThreadAccess memory(registers, uop);
   DescriptorReader descriptors(registers, uop);
   forEachLane(lanes, [&](unsigned lane) {
     kAccess({registers, uop, memory, fromDetail<SurfaceAccess>(uop.detail), lane,

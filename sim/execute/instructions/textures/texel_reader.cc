@@ -74,7 +74,7 @@ void TexelReader::readInRuns(Texels& words, LaneMask lanes, const TexelIndices& 
   Address start = 0;
   const size_t size = size_;
   const auto readRun = [&] {
-    if (count > 0) MemoryAccess(warp_, uop_).read(first, start, &bytes[first * size], count * size);
+    if (count > 0) ThreadAccess(warp_, uop_).read(first, start, &bytes[first * size], count * size);
   };
   forEachLane(lanes, [&](unsigned lane) {
     const Address address = level_.base + indices.slice[lane] * level_.slicePitch +

@@ -8,7 +8,7 @@
 #include "isa/rules/rules.h"
 #include "isa/text.h"
 #include "sim/execute/bind.h"
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 
 namespace heddle::sim {
 namespace {
@@ -35,7 +35,7 @@ void addSpellings(std::set<std::string>& spellings, const std::string& start,
 unsigned widthOf(const isa::OperandRule& rule, const isa::Operation& operation) {
   const unsigned values = std::max<unsigned>(rule.count, 1) * ((bitsOf(rule.type) + 31) / 32);
   if (rule.pattern->role == isa::Role::Address)
-    return MemoryAccess::addressWidth(operation.space());
+    return ThreadAccess::addressWidth(operation.space());
   if (rule.pattern->role != isa::Role::Value) return 2 + values;
   return values + (rule.has(isa::Trait::Paired) ? 1 : 0);
 }

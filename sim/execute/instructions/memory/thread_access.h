@@ -17,9 +17,9 @@ namespace heddle::sim {
 // Memory as one micro-op sees it, for instructions whose accesses are not one to a lane. Every
 // access is checked, and counts towards the micro-op's time. Addresses are generic, and `lane` is
 // the thread that a fault names.
-class MemoryAccess {
+class ThreadAccess {
  public:
-  MemoryAccess(WarpRegisters& registers, const Uop& uop) : registers_(registers), uop_(uop) {}
+  ThreadAccess(WarpRegisters& registers, const Uop& uop) : registers_(registers), uop_(uop) {}
 
   // How many sources an address in the space takes.
   static unsigned addressWidth(isa::StateSpace space) {

@@ -1,4 +1,4 @@
-#include "sim/execute/instructions/memory/memory_access.h"
+#include "sim/execute/instructions/memory/thread_access.h"
 
 #include <fmt/core.h>
 
@@ -17,7 +17,7 @@ Place placeOf(WarpRegisters& registers, const Uop& uop, unsigned lane, Address a
 
 }  // namespace
 
-Address MemoryAccess::address(unsigned lane, StateSpace space, unsigned source,
+Address ThreadAccess::address(unsigned lane, StateSpace space, unsigned source,
                               unsigned offset) const {
   const Warp& warp = Warp::of(registers_);
   const uint64_t address = addressOf(warp, uop_, lane, space, source, uop_.offsets[offset]);
@@ -38,29 +38,29 @@ Address MemoryAccess::address(unsigned lane, StateSpace space, unsigned source,
   }
 }
 
-void MemoryAccess::read(unsigned lane, Address address, void* to, size_t bytes) const {
+void ThreadAccess::read(unsigned lane, Address address, void* to, size_t bytes) const {
   RangeAccess{Warp::of(registers_), uop_, lane}.read(
       placeOf(registers_, uop_, lane, address, bytes, Verb::Reads), to, bytes);
 }
 
-void MemoryAccess::peek(unsigned lane, Address address, void* to, size_t bytes) const {
+void ThreadAccess::peek(unsigned lane, Address address, void* to, size_t bytes) const {
   RangeAccess{Warp::of(registers_), uop_, lane}.peek(
       placeOf(registers_, uop_, lane, address, bytes, Verb::Reads), to, bytes);
 }
 
-void MemoryAccess::write(unsigned lane, Address address, const void* from, size_t bytes) const {
+void ThreadAccess::write(unsigned lane, Address address, const void* from, size_t bytes) const {
   RangeAccess{Warp::of(registers_), uop_, lane}.write(
       placeOf(registers_, uop_, lane, address, bytes, Verb::Writes), from, bytes);
 }
 
-void MemoryAccess::reduce(unsigned lane, Address address, const void* from, size_t bytes,
+void ThreadAccess::reduce(unsigned lane, Address address, const void* from, size_t bytes,
                           size_t elementBytes, AtomicFunction update) const {
   requireAlignment(lane, address, elementBytes);
   const Place place = placeOf(registers_, uop_, lane, address, bytes, Verb::Updates);
   RangeAccess{Warp::of(registers_), uop_, lane}.reduce(place, from, bytes, elementBytes, update);
 }
 
-std::span<std::byte> MemoryAccess::shared(unsigned lane, Address address, size_t bytes,
+std::span<std::byte> ThreadAccess::shared(unsigned lane, Address address, size_t bytes,
                                           bool writes) const {
   Warp& warp = Warp::of(registers_);
   const Place place = requireShared(warp, uop_, lane, StateSpace::Generic, address, bytes, 1,
@@ -72,12 +72,12 @@ std::span<std::byte> MemoryAccess::shared(unsigned lane, Address address, size_t
   return {place.host, bytes};
 }
 
-Stamp MemoryAccess::startProduct() const {
+Stamp ThreadAccess::startProduct() const {
   const Warp& warp = Warp::of(registers_);
   return warp.processor->checks ? Checker::of(warp).issue(warp, Checker::Queue::Matrices) : Stamp{};
 }
 
-const std::byte* MemoryAccess::operandLines(unsigned lane, std::span<const uint32_t> addresses,
+const std::byte* ThreadAccess::operandLines(unsigned lane, std::span<const uint32_t> addresses,
                                             size_t lineBytes, const Stamp& product) const {
   Warp& warp = Warp::of(registers_);
   const auto [lowest, highest] = std::ranges::minmax(addresses);
@@ -90,13 +90,13 @@ const std::byte* MemoryAccess::operandLines(unsigned lane, std::span<const uint3
   return warp.block->sharedMemory();
 }
 
-void MemoryAccess::chargeShared(uint32_t passes, uint32_t ideal) const {
+void ThreadAccess::chargeShared(uint32_t passes, uint32_t ideal) const {
   TimingRequest& request = Warp::of(registers_).processor->request;
   request.sharedPasses += passes;
   request.idealSharedPasses += ideal;
 }
 
-void MemoryAccess::chargeShared(const Row& addresses, LaneMask lanes, unsigned bytes) const {
+void ThreadAccess::chargeShared(const Row& addresses, LaneMask lanes, unsigned bytes) const {
   Warp& warp = Warp::of(registers_);
   if (!warp.processor->timed) return;
   Spread spread;
@@ -108,7 +108,7 @@ void MemoryAccess::chargeShared(const Row& addresses, LaneMask lanes, unsigned b
   sim::chargeShared(warp, spread, bankPasses(spread, warp.processor->banks));
 }
 
-void MemoryAccess::requireAlignment(unsigned lane, Address address, size_t alignment) const {
+void ThreadAccess::requireAlignment(unsigned lane, Address address, size_t alignment) const {
   if (address % alignment == 0) return;
   StateSpace space = StateSpace::Generic;
   narrow(space, address);
@@ -117,10 +117,10 @@ void MemoryAccess::requireAlignment(unsigned lane, Address address, size_t align
                     isa::name(space), address, alignment));
 }
 
-void MemoryAccess::fault(unsigned lane, FaultKind kind, const std::string& message) const {
+void ThreadAccess::fault(unsigned lane, FaultKind kind, const std::string& message) const {
   Warp::of(registers_).fault(uop_, lane, kind, message);
 }
 
-unsigned MemoryAccess::warpInBlock() const { return Warp::of(registers_).index; }
+unsigned ThreadAccess::warpInBlock() const { return Warp::of(registers_).index; }
 
 }  // namespace heddle::sim
