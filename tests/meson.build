@@ -47,3 +47,18 @@ subdir('sim/timing/parts')
 subdir('sim/workload')
 subdir('tools')
 subdir('workloads')
+
+# The tests that use several host threads, apart from the rest so that tools/sanitize builds less.
+if get_option('b_sanitize') == 'thread'
+  test(
+    'races',
+    executable(
+      'race_tests',
+      files('sim/execute/threads_test.cc', 'sim/timing/observer_test.cc', 'sim/timing/timing_test.cc'),
+      cpp_args: sanitized_args,
+      dependencies: test_gpu_dep,
+    ),
+    args: '--gtest_filter=Determinism.*:IndependentBlocks.*:Observers.*',
+    timeout: 900,
+  )
+endif

@@ -1,3 +1,4 @@
+sanitized_args = ['-DHEDDLE_IS_SANITIZED=@0@'.format(get_option('b_sanitize') != 'none')]
 test(
   'exec',
   executable(
@@ -13,6 +14,7 @@ test(
       'memory_test.cc',
       'threads_test.cc',
     ),
+    cpp_args: sanitized_args,
     dependencies: test_gpu_dep,
     override_options: test_options,
   ),

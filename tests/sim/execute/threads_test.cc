@@ -12,19 +12,25 @@
 namespace heddle::sim {
 namespace {
 
-constexpr uint32_t kBlocks = 1500;
+// A launch must take long enough for the host's threads to be woken.
+constexpr uint32_t kBlocks = HEDDLE_IS_SANITIZED ? 300 : 6000;
 constexpr uint32_t kThreads = kBlocks * 96;
 
-// Gives each thread a random %r2, and enough work for the host's threads to be worth waking.
-const std::string kRandom =
-    "mov.u32 %r2, %g;" +
-    repeated("mad.lo.u32 %r2, %r2, 0x9e3779b1, 1; shr.u32 %r3, %r2, 15; xor.b32 %r2, %r2, %r3;", 8);
+const std::string kScramble =
+    "mad.lo.u32 %r2, %r2, 0x9e3779b1, 1; shr.u32 %r3, %r2, 15; xor.b32 %r2, %r2, %r3;";
+// Gives each thread a random %r2.
+const std::string kRandom = "mov.u32 %r2, %g;" + repeated(kScramble, 8);
 const std::string kDeclarations = R"(.global .b8 format[4] = {37, 100, 32, 0};
     .extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 arguments);
     .extern .func (.param .b64 at) malloc(.param .b64 bytes);)";
 const std::string kPrintBlock = R"(.local .u32 argument; st.local.u32 [argument], %r0;
     cvta.local.u64 %rd4, argument; cvta.global.u64 %rd5, format;
     setp.eq.u32 %p5, %t, 0; @%p5 call (%r9), vprintf, (%rd5, %rd4);)";
+// These set %p0: from a block late in the grid on, and in five threads far apart.
+constexpr uint32_t kLateBlock = kBlocks * 4 / 5;
+const std::string kIfLate = "setp.ge.u32 %p0, %r0, " + std::to_string(kLateBlock) + ";";
+const std::string kIfRare =
+    "rem.u32 %r5, %g, " + std::to_string(kThreads / 5) + "; setp.eq.u32 %p0, %r5, 0;";
 // Points %rd1 to a random word of %b, among the first so many.
 std::string randomWord(uint32_t words) {
   return "rem.u32 %r4, %r2, " + std::to_string(words) + "; mad.wide.u32 %rd1, %r4, 4, %b;";
@@ -101,13 +107,16 @@ TEST(IndependentBlocks, RunInOneBatch) {
 TEST(IndependentBlocks, UpdateInPlaceAndScatter) {
   expectSameOnAnyThreads(kInPlace);
   expectSameOnAnyThreads(
-      "mad.lo.u32 %r4, %t, 1500, %r0; mad.wide.u32 %rd1, %r4, 4, %b; st.global.u32 [%rd1], %r2;");
+      "mov.u32 %r5, %nctaid.x; mad.lo.u32 %r4, %t, %r5, %r0; mad.wide.u32 %rd1, %r4, 4, %b; "
+      "st.global.u32 [%rd1], %r2;");
 }
 
 TEST(IndependentBlocks, AddFloatsAndPrintInOrder) {
   const Effects effects = expectSameOnAnyThreads(
       randomWord(5) + "cvt.rn.f32.u32 %f1, %r2; red.global.add.f32 [%rd1], %f1;" + kPrintBlock);
-  EXPECT_THAT(effects.printed, testing::EndsWith(" 1497 1498 1499 "));
+  std::string numbers;
+  for (uint32_t block = 0; block < kBlocks; ++block) numbers += std::to_string(block) + " ";
+  EXPECT_EQ(effects.printed, numbers);
 }
 
 TEST(IndependentBlocks, WaitForTheirOwnCopies) {
@@ -119,20 +128,18 @@ TEST(IndependentBlocks, WaitForTheirOwnCopies) {
 }
 
 TEST(IndependentBlocks, StopAtTheFirstFault) {
-  const Effects effects =
-      expectSameOnAnyThreads(kInPlace + kPrintBlock + "setp.ge.u32 %p0, %r0, 1200; @%p0 trap;");
-  EXPECT_THAT(effects.fault, testing::HasSubstr("block (1200,0,0)"));
+  const Effects effects = expectSameOnAnyThreads(kInPlace + kPrintBlock + kIfLate + "@%p0 trap;");
+  EXPECT_THAT(effects.fault, testing::HasSubstr("block (" + std::to_string(kLateBlock) + ",0,0)"));
 }
 
 TEST(IndependentBlocks, ReadTheClockAndAllocate) {
-  const std::string rarely = "rem.u32 %r5, %g, 30011; setp.eq.u32 %p0, %r5, 0;";
-  expectSameOnAnyThreads(rarely + "@%p0 mov.u32 %r2, %clock;" + kInPlace);
-  expectSameOnAnyThreads(rarely + "@%p0 call (%rd1), malloc, (16); @%p0 cvt.u32.u64 %r2, %rd1;" +
+  expectSameOnAnyThreads(kIfRare + "@%p0 mov.u32 %r2, %clock;" + kInPlace);
+  expectSameOnAnyThreads(kIfRare + "@%p0 call (%rd1), malloc, (16); @%p0 cvt.u32.u64 %r2, %rd1;" +
                          kInPlace);
 }
 
 TEST(IndependentBlocks, ShareTheDeviceWithLaunchesThatRaceThem) {
-  expectSameOnAnyThreads(repeated(kRandom.substr(kRandom.find(';') + 1), 20) + kPrintBlock + R"(
+  expectSameOnAnyThreads(repeated(kScramble, 8 * 10) + kPrintBlock + R"(
       ld.global.u32 %r4, [%out]; mad.lo.u32 %r4, %r4, 3, %r2; mov.u64 %rd1, %gridid;
       cvt.u32.u64 %r5, %rd1; add.u32 %r4, %r4, %r5; st.global.u32 [%out], %r4;)",
                          2);
@@ -152,16 +159,16 @@ TEST(RacingBlocks, OverwriteAndReadEachOther) {
 
 TEST(RacingBlocks, WriteWhatTheyHaveLongOnlyRead) {
   expectSameOnAnyThreads(randomWord(kThreads) +
-                         R"(ld.global.u32 %r5, [%rd1]; st.global.u32 [%out], %r5;
-      setp.gt.u32 %p0, %r0, 1100; @%p0 st.global.u32 [%rd1], %g;)");
+                         "ld.global.u32 %r5, [%rd1]; st.global.u32 [%out], %r5;" + kIfLate +
+                         "@%p0 st.global.u32 [%rd1], %g;");
 }
 
 TEST(RacingBlocks, TakeTicketsAndReadPartialSums) {
   expectSameOnAnyThreads(randomWord(9) +
                          "atom.global.add.u32 %r5, [%rd1], 1; st.global.u32 [%out], %r5;");
   expectSameOnAnyThreads(
-      R"(red.global.add.u32 [%b], 1; rem.u32 %r5, %g, 30011; setp.ne.u32 %p0, %r5, 0;
-      @%p0 exit; ld.volatile.global.u32 %r5, [%b]; st.global.u32 [%out], %r5;)");
+      "red.global.add.u32 [%b], 1;" + kIfRare +
+      "@!%p0 exit; ld.volatile.global.u32 %r5, [%b]; st.global.u32 [%out], %r5;");
 }
 
 TEST(RacingBlocks, WaitForTheBlockBeforeOrAfter) {
@@ -170,7 +177,8 @@ TEST(RacingBlocks, WaitForTheBlockBeforeOrAfter) {
   expectSameOnAnyThreads(flags + R"(setp.eq.u32 %p1, %r0, 0; @%p1 bra go;
     poll: ld.volatile.global.u32 %r5, [%rd1+-4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra poll; go:)" +
                          raise);
-  expectSameOnAnyThreads(flags + R"(setp.ne.u32 %p1, %r0, 1000; @%p1 bra go;
+  expectSameOnAnyThreads(flags + kIfLate +
+                         R"(rem.u32 %r5, %r0, 4; setp.eq.and.u32 %p1, %r5, 0, %p0; @!%p1 bra go;
     poll: ld.volatile.global.u32 %r5, [%rd1+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra poll; go:)" +
                          raise);
 }
