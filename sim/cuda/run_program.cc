@@ -1,12 +1,10 @@
 #include "sim/cuda/run_program.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -114,22 +112,22 @@ pid_t spawn(const std::vector<std::string>& command, const std::vector<std::stri
   const std::string& name = command.front();
   const std::vector<char*> arguments = pointersTo(command);
   const std::vector<char*> variables = pointersTo(environment);
-  // A successful exec closes this pipe, and a failed one sends its error through it.
-  std::array<int, 2> failure{};
-  const pid_t program = pipe2(failure.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  if (program < 0) throw InputError(fmt::format("cannot start a process: {}", strerror(errno)));
+  // The child shares this process's memory until it has started the program, which spares a copy
+  // and lets it leave its error here. posix_spawn could not set its signal for the parent's death.
+  volatile int error = 0;
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  const pid_t program = vfork();
   if (program == 0) {
     // A test runner that kills heddle must not leave the simulation running.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
     execvpe(name.c_str(), arguments.data(), variables.data());
-    _exit(write(failure[1], &errno, sizeof errno) < 0 ? 1 : 0);
+    error = errno;
+    _exit(1);
   }
-  close(failure[1]);
-  int error = 0;
-  const bool started = read(failure[0], &error, sizeof error) == 0;
-  close(failure[0]);
-  if (started) return program;
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  if (program < 0) throw InputError(fmt::format("cannot start a process: {}", strerror(errno)));
+  if (error == 0) return program;
   waitpid(program, nullptr, 0);
   const bool isHere = name.find('/') == std::string::npos && access(name.c_str(), X_OK) == 0;
   throw InputError(fmt::format("cannot run '{}': {}{}", name, strerror(error),

@@ -12,7 +12,7 @@ namespace heddle::sim {
 namespace {
 
 // A batch ends once a thread holds this much to take it back, which keeps that in the host's cache.
-constexpr size_t kUsualFootprintBytes = 512 << 10;
+constexpr size_t kUsualFootprintBytes = 2 << 20;
 // A batch fails if its chunks, which cannot be cut short, need more than this over all threads.
 constexpr size_t kMostFootprintBytes = 256 << 20;
 
@@ -79,6 +79,7 @@ class alignas(64) BatchRunner::Worker {
   std::vector<Chunk> chunks;
   std::vector<ExecutionCount> counts;
   std::string printed;
+  BatchPacer::Seconds busyTime{};
 
  private:
   std::optional<Parking> parking_;
@@ -100,12 +101,14 @@ void BatchRunner::work(Worker& worker, Grid& grid, const BatchPlan& plan) try {
   worker.beginBatch(grid, options_.maxCycles);
   // Clusters may be far longer than those before them, and the host must not be kept waiting.
   const uint64_t uopLimit = std::min(plan.uopLimit, 2 * Parking::kMostUopsAlone);
+  const auto start = BatchPacer::Clock::now();
   while (!isFull_.load(std::memory_order_relaxed)) {
     const uint64_t first = nextCluster_.fetch_add(plan.chunkClusters, std::memory_order_relaxed);
     if (first >= plan.endCluster) break;
     worker.run(grid, {first, std::min(first + plan.chunkClusters, plan.endCluster), &worker},
                uopLimit, hasFailed_);
-    if (worker.footprint.bytes() > kUsualFootprintBytes || BatchPacer::Clock::now() > plan.deadline)
+    worker.busyTime = BatchPacer::Clock::now() - start;
+    if (worker.footprint.bytes() > kUsualFootprintBytes || worker.busyTime > plan.duration)
       isFull_.store(true, std::memory_order_relaxed);
   }
   worker.footprint.endBatch();
@@ -125,7 +128,11 @@ BatchRunner::Done BatchRunner::run(Grid& grid, const BatchPlan& plan, std::strin
   checkpoint_.beginBatch();
   nextCluster_ = plan.firstCluster;
   hasFailed_ = isFull_ = false;
-  team_.run([&](unsigned thread) { work(*workers_[thread], grid, plan); });
+  cores_.claim(checkpoint_.batch());
+  team_.run([&](unsigned thread) {
+    if (thread != 0) cores_.claim(checkpoint_.batch());
+    work(*workers_[thread], grid, plan);
+  });
 
   std::vector<const Footprint*> footprints;
   uint64_t uops = 0;
@@ -145,6 +152,7 @@ BatchRunner::Done BatchRunner::commit(Grid& grid, std::string& printed) const {
   for (const auto& worker : workers_) {
     if (worker->chunks.empty()) continue;
     done.uops += worker->uops();
+    done.busyTime += worker->busyTime;
     chunks.insert(chunks.end(), worker->chunks.begin(), worker->chunks.end());
     for (size_t i = 0; i < worker->counts.size(); ++i) {
       grid.result.ptxBlocks[i].warps += worker->counts[i].warps;

@@ -9,6 +9,7 @@
 
 #include "sim/execute/host/batch_pacer.h"
 #include "sim/execute/host/checkpoint.h"
+#include "sim/execute/host/core_claims.h"
 #include "sim/execute/host/thread_team.h"
 #include "sim/execute/warps/grid.h"
 #include "sim/model/device_options.h"
@@ -27,6 +28,7 @@ class BatchRunner {
   struct Done {
     uint64_t clusters = 0;  // from the first of the plan; 0 if the batch was taken back
     uint64_t uops = 0;
+    BatchPacer::Seconds busyTime{};  // over all threads
   };
 
   BatchRunner(const DeviceMemory& memory, const DeviceOptions& options);
@@ -50,6 +52,7 @@ class BatchRunner {
   std::optional<uint64_t> launch_;
   uint64_t memoryGeneration_ = 0;
   std::vector<std::unique_ptr<Worker>> workers_;
+  CoreClaims cores_;
   ThreadTeam team_;
   alignas(64) std::atomic<uint64_t> nextCluster_ = 0;
   alignas(64) std::atomic<bool> hasFailed_ = false;

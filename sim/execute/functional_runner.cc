@@ -58,7 +58,7 @@ void FunctionalRunner::runBatches(uint64_t shareEnd, bool isAlone) {
     nextCluster_ += done.clusters;
     clustersDone_ += done.clusters;
     runner_.now += done.uops;
-    pacer_->noteEnd({nextCluster_, runner_.now});
+    pacer_->noteEnd({nextCluster_, runner_.now}, done.busyTime);
   }
 }
 

@@ -16,12 +16,15 @@ constexpr unsigned kBatchesBetweenSamples = 32;
 constexpr auto kLeastWork = 250us;
 // Batches start short, since the first is the likeliest to fail, and then double.
 constexpr auto kFirstBatch = 125us;
-constexpr unsigned kMostDoublings = 3;
+constexpr unsigned kMostDoublings = 4;
 // Threads end up to a chunk apart, so each should get many.
-constexpr unsigned kChunksInBatch = 32;
+constexpr unsigned kChunksInBatch = 24;
 constexpr unsigned kLeastChunksInBatch = 16;
 constexpr auto kLongestBatch = 100ms;
-constexpr unsigned kMostSlowBatches = 3;
+// The first batches also pay for starting the threads and for the pages that they touch.
+constexpr unsigned kBatchesOnTrust = 3;
+// Each batch counts this much less towards the gain than the next.
+constexpr double kFading = 0.875;
 constexpr unsigned kMostSetbacks = 7;
 
 }  // namespace
@@ -52,24 +55,23 @@ std::optional<BatchPlan> BatchPacer::plan(Position now, uint64_t endCluster, uin
   return BatchPlan{.firstCluster = now.cluster,
                    .endCluster = now.cluster + clusters,
                    .chunkClusters = std::max<uint64_t>(chunk, 1),
-                   .deadline = time + std::chrono::duration_cast<Clock::duration>(duration),
+                   .duration = duration,
                    .uopLimit = uopLimit};
 }
 
-void BatchPacer::noteEnd(Position now) {
+void BatchPacer::noteEnd(Position now, Seconds busyTime) {
   const Clock::time_point began = std::exchange(markTime_, Clock::now());
   const Seconds time = markTime_ - began;
   const Position from = std::exchange(mark_, now);
   if (now.cluster == from.cluster) return backOff(time);
 
-  clusterTime_ = time * threads_ / (now.cluster - from.cluster);
+  clusterTime_ = busyTime / (now.cluster - from.cluster);
   clusterUops_ = static_cast<double>(now.uops - from.uops) / (now.cluster - from.cluster);
   // Tracking can cost more than the threads gain, and so can a host whose cores are busy.
-  if (time > uopTimeInOrder_ * (now.uops - from.uops)) {
-    if (++history_.slowBatches >= kMostSlowBatches) return backOff(time);
-  } else {
-    history_.slowBatches = 0;
-    if (batches_ >= kMostDoublings && history_.setbacks != 0) --history_.setbacks;
+  if (++history_.batches > kBatchesOnTrust) {
+    history_.gain = kFading * history_.gain + uopTimeInOrder_ * (now.uops - from.uops) - time;
+    if (history_.gain < -time / 4) return backOff(std::max(time, -history_.gain));
+    if (batches_ > kMostDoublings && history_.setbacks != 0) --history_.setbacks;
   }
   const bool isSampleDue = ++batches_ % kBatchesBetweenSamples == kMostDoublings;
   if (isSampleDue && clusterUops_ < kUopsBetweenLooks) nextLook_ = now.uops + kSampleUops;
@@ -80,7 +82,8 @@ void BatchPacer::backOff(Seconds lost) {
   history_.setbacks = std::min(history_.setbacks + 1, kMostSetbacks);
   history_.nextTry =
       markTime_ + std::chrono::duration_cast<Clock::duration>(lost * (1 << history_.setbacks));
-  history_.slowBatches = batches_ = 0;
+  history_.batches = batches_ = 0;
+  history_.gain = {};
   nextLook_ = mark_.uops + kSampleUops;
 }
 

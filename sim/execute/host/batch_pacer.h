@@ -14,8 +14,8 @@ struct BatchPlan {
   uint64_t firstCluster = 0;
   uint64_t endCluster = 0;
   uint64_t chunkClusters = 1;  // A thread takes this many at a time.
-  // After this, threads take no more, and the batch ends short of `endCluster`.
-  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  // Once a thread has worked this long, none takes more, and the batch ends short of `endCluster`.
+  std::chrono::duration<double> duration = std::chrono::duration<double>::max();
   uint64_t uopLimit = UINT64_MAX;  // A batch that needs this many fails.
 };
 
@@ -24,12 +24,14 @@ struct BatchPlan {
 class BatchPacer {
  public:
   using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
 
   // How a kernel's batches have fared, over all its launches.
   struct History {
     Clock::time_point nextTry;
     unsigned setbacks = 0;
-    unsigned slowBatches = 0;  // in a row
+    unsigned batches = 0;  // since the last setback
+    Seconds gain{};        // of the latest, over running in order
   };
   using Histories = std::unordered_map<const Program*, History>;
 
@@ -45,11 +47,9 @@ class BatchPacer {
   bool mayWantBatch(uint64_t uops) const { return uops >= nextLook_; }
   std::optional<BatchPlan> plan(Position now, uint64_t endCluster, uint64_t uopLimit);
   // The batch that was just planned has ended here. If it failed, that is where it began.
-  void noteEnd(Position now);
+  void noteEnd(Position now, Seconds busyTime);
 
  private:
-  using Seconds = std::chrono::duration<double>;
-
   void backOff(Seconds lost);
 
   History& history_;

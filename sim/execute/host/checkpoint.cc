@@ -76,13 +76,15 @@ std::byte* Checkpoint::save(Region& region, std::byte* begin, std::byte* end, bo
   last = std::min<size_t>(last, (region.end - 1 - region.begin) / kPartBytes);
   while (first <= last) {
     const size_t count = std::min(last, first | (kPartsInPage - 1)) + 1 - first;
-    saveParts(region, first / kPartsInPage, ((1U << count) - 1) << first % kPartsInPage, share);
+    saveParts(region, std::max(begin, region.begin + first * kPartBytes),
+              ((1U << count) - 1) << first % kPartsInPage, share);
     first += count;
   }
   return region.begin + std::min<size_t>(first * kPartBytes, region.end - region.begin);
 }
 
-void Checkpoint::saveParts(Region& region, size_t page, uint32_t parts, Share& share) const {
+void Checkpoint::saveParts(Region& region, std::byte* written, uint32_t parts, Share& share) const {
+  const size_t page = (written - region.begin) / kPageBytes;
   const std::atomic_ref word(region.pages[page]);
   const uint64_t batch = uint64_t{batch_} << kBatchShift;
   uint32_t saved = 0;
@@ -97,6 +99,8 @@ void Checkpoint::saveParts(Region& region, size_t page, uint32_t parts, Share& s
       break;
     }
   }
+  // If the host has yet to commit the page, reading it first would take two faults in place of one.
+  if (saved == 0) __atomic_fetch_or(reinterpret_cast<uint8_t*>(written), 0, __ATOMIC_RELAXED);
   // Adding the lowest bit of a run of ones carries through the run, so the `and` clears it.
   for (uint32_t rest = parts & ~saved; rest != 0; rest &= rest + (rest & -rest)) {
     const unsigned first = std::countr_zero(rest);

@@ -68,7 +68,8 @@ class Checkpoint {
   std::byte* save(Region& region, std::byte* begin, std::byte* end, bool toPageEnd, Share& share);
 
  private:
-  void saveParts(Region& region, size_t page, uint32_t parts, Share& share) const;
+  // `parts` has a bit for each part to save, of the page that is about to be `written`.
+  void saveParts(Region& region, std::byte* written, uint32_t parts, Share& share) const;
 
   const DeviceMemory& memory_;
   const std::function<bool()>& hostMayWrite_;

@@ -10,9 +10,9 @@
 namespace heddle::sim {
 namespace {
 
-// After so many runs in an allocation that nobody has written, a thread is taken to read it all.
+// After so many reads of an allocation that nobody has written, a thread is taken to read it all.
 // A write that comes after all then costs one batch.
-constexpr uint32_t kMostRunsInReadOnly = 256;
+constexpr uint32_t kReadsBeforeWhole = 256;
 
 uintptr_t addressOf(const std::byte* host) { return reinterpret_cast<uintptr_t>(host); }
 
@@ -109,7 +109,7 @@ Footprint::KnownRegion& Footprint::regionToWrite(const std::byte* host) {
 
 bool Footprint::readsWhole(KnownRegion& known) {
   if (known.readWholeIn == checkpoint_.batch()) return true;
-  if (known.readRuns < kMostRunsInReadOnly ||
+  if (++known.reads < kReadsBeforeWhole ||
       known.region->isWritten.load(std::memory_order_relaxed)) {
     return false;
   }
@@ -128,7 +128,6 @@ bool Footprint::readsWhole(KnownRegion& known) {
     return;
   }
   if (this->bytes() > mostBytes_) throw OutOfTurn();
-  ++known->readRuns;
   reads_.open({begin, begin + bytes}).limit = known->bytes.end;
 }
 
@@ -145,17 +144,18 @@ void Footprint::noteRead(const std::byte* host, size_t bytes) {
   if (!reads_.extend(addressOf(host), bytes)) openRead(host, bytes);
 }
 
+bool Footprint::readsAllAround(const std::byte* host) {
+  KnownRegion* known = regionAt(host);
+  return known == nullptr || readsWhole(*known);
+}
+
 void Footprint::noteWrite(std::byte* host, size_t bytes) {
   if (!writes_.extend(addressOf(host), bytes)) openWrite(host, bytes);
 }
 
 void Footprint::noteReads(const Spread& spread) {
   if (spread.place.space != StateSpace::Global && spread.place.space != StateSpace::Const) return;
-  if (spread.pattern == Spread::Pattern::Scattered) {
-    KnownRegion* known = regionAt(spread.place.host);
-    if (known == nullptr || readsWhole(*known)) return;
-    ++known->readRuns;
-  }
+  if (spread.pattern == Spread::Pattern::Scattered && readsAllAround(spread.place.host)) return;
   forEachRun(spread, [this](const std::byte* host, size_t bytes) { noteRead(host, bytes); });
 }
 
@@ -164,23 +164,25 @@ void Footprint::noteWrites(const Spread& spread) {
   forEachRun(spread, [this](std::byte* host, size_t bytes) { noteWrite(host, bytes); });
 }
 
-void Footprint::deferReduction(std::byte* host, size_t bytes, AtomicFunction function,
-                               std::span<const uint32_t> operand) {
+void Footprint::deferReduction(const Spread& spread, AtomicFunction function,
+                               std::span<const Row> inputs) {
+  std::byte* const host = spread.place.host;
   KnownRegion& known = regionToWrite(host);
-  const Run run{addressOf(host), addressOf(host) + bytes};
+  const Run run{addressOf(host), addressOf(host) + spread.highest + spread.bytes};
   if (known.reduced.end == 0) {
     reducedRegions_.push_back(&known);
     known.reduced = run;
   }
   known.reduced = {std::min(known.reduced.begin, run.begin), std::max(known.reduced.end, run.end)};
-  reductions_.push_back({host, function, operands_.size()});
-  for (const uint32_t word : operand) operands_.push_back(word);
+  reductions_.push_back(
+      {host, function, spread.lanes, static_cast<uint32_t>(reductionInputs_.size())});
+  reductionInputs_.insert(reductionInputs_.end(), inputs.begin(), inputs.end());
 }
 
 void Footprint::applyReductions(size_t first, size_t end) const {
-  std::array<uint32_t, kMaxAtomicWords> old;
-  for (const DeferredReduction& reduction : std::span(reductions_).subspan(first, end - first))
-    reduction.function(reduction.host, &operands_[reduction.operand], nullptr, old.data());
+  for (const auto& [host, function, lanes, firstInput] :
+       std::span(reductions_).subspan(first, end - first))
+    function.forLanes(host, lanes, &reductionInputs_[firstInput], {});
 }
 
 void Footprint::forgetRegions() {
@@ -196,7 +198,7 @@ void Footprint::beginBatch() {
   for (KnownRegion* known : reducedRegions_) known->reduced = {};
   reducedRegions_.clear();
   reductions_.clear();
-  operands_.clear();
+  reductionInputs_.clear();
 }
 
 void Footprint::endBatch() {
@@ -206,7 +208,7 @@ void Footprint::endBatch() {
 
 size_t Footprint::bytes() const {
   return saved_.bytes() + (reads_.listed.size() + writes_.listed.size()) * sizeof(Run) +
-         reductions_.size() * sizeof(DeferredReduction);
+         reductionInputs_.size() * sizeof(Row);
 }
 
 bool Footprint::overlap(std::span<const Footprint* const> footprints) {

@@ -23,11 +23,12 @@ class Footprint final : public AccessTracker {
       : checkpoint_(checkpoint), mostBytes_(mostBytes) {}
 
   void noteRead(const std::byte* host, size_t bytes) override;
+  bool readsAllAround(const std::byte* host) override;
   void noteWrite(std::byte* host, size_t bytes) override;
   void noteReads(const Spread& spread) override;
   void noteWrites(const Spread& spread) override;
-  void deferReduction(std::byte* host, size_t bytes, AtomicFunction function,
-                      std::span<const uint32_t> operand) override;
+  void deferReduction(const Spread& spread, AtomicFunction function,
+                      std::span<const Row> inputs) override;
 
   // Call this whenever the checkpoint forgets its own.
   void forgetRegions();
@@ -83,7 +84,7 @@ class Footprint final : public AccessTracker {
   struct KnownRegion {
     Run bytes;
     Checkpoint::Region* region = nullptr;
-    uint32_t readRuns = 0;     // in this launch
+    uint64_t reads = 0;        // in this launch, of those that extended no run
     uint32_t readWholeIn = 0;  // These two are numbers of batches.
     uint32_t preparedIn = 0;
     Run reduced;  // from the first such byte to the last
@@ -92,7 +93,8 @@ class Footprint final : public AccessTracker {
   struct DeferredReduction {
     std::byte* host;
     AtomicFunction function;
-    size_t operand;  // an index in operands_
+    LaneMask lanes;
+    uint32_t firstInput;
   };
 
   KnownRegion* regionAt(const std::byte* host);
@@ -110,7 +112,7 @@ class Footprint final : public AccessTracker {
   KnownRegion* lastRegion_ = nullptr;
   std::vector<KnownRegion*> reducedRegions_;
   std::vector<DeferredReduction> reductions_;
-  std::vector<uint32_t> operands_;
+  std::vector<Row> reductionInputs_;
 };
 
 }  // namespace heddle::sim

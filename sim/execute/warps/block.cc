@@ -83,7 +83,8 @@ void Block::start(Cluster& owner, unsigned rankInCluster, Processor& processor,
   barriers = {};
   sharedBytes = grid->sharedBytes;
   // Zeroed, so that a program that reads it too early does the same on every config.
-  shared.assign((sharedBytes + sizeof(Row) - 1) / sizeof(Row), Row{});
+  shared.resize((sharedBytes + sizeof(Row) - 1) / sizeof(Row));
+  std::fill_n(sharedMemory(), shared.size() * sizeof(Row), std::byte{0});
   copies.reset();
 
   const Program& program = grid->program();

@@ -34,7 +34,8 @@ class ObjectWriter {
   ObjectWriter(fmt::memory_buffer& text, Style style) : text_(text), style_(style) {}
 
   void operator()(std::string_view key, const auto& value) {
-    put(std::exchange(isFirst_, false) ? std::string_view("\"") : ", \"", key, "\": ");
+    if (!std::exchange(isFirst_, false)) put(", ");
+    put("\"", key, "\": ");
     add(value);
   }
   template <class T>
@@ -51,6 +52,7 @@ class ObjectWriter {
 
   void add(bool flag) { put(flag ? "true" : "false"); }
   void add(uint64_t count) {
+    if (count == 0) return put("0");
     text_.resize(text_.size() + kMostDigits);
     text_.resize(std::to_chars(text_.end() - kMostDigits, text_.end(), count).ptr - text_.data());
   }
@@ -94,10 +96,11 @@ class ObjectWriter {
   static constexpr size_t kMostDigits = 20;
 
   template <class... Pieces>
-  void put(const Pieces&... pieces) {
-    text_.resize(text_.size() + (std::string_view(pieces).size() + ...));
-    char* at = text_.end() - (std::string_view(pieces).size() + ...);
-    ((at = std::ranges::copy(std::string_view(pieces), at).out), ...);
+  [[gnu::always_inline]] void put(const Pieces&... pieces) {
+    const size_t start = text_.size();
+    text_.resize(start + (std::string_view(pieces).size() + ...));
+    char* at = text_.data() + start;
+    ((at += std::string_view(pieces).copy(at, std::string_view::npos)), ...);
   }
   void addList(const auto& list, std::string_view separator = ", ") {
     put("[");

@@ -53,13 +53,7 @@ class Rows {
     tracker.noteWrites(spread);
     return false;
   }
-  forEachLane(spread.lanes, [&](unsigned lane) {
-    std::array<uint32_t, kMaxAtomicWords> operands;
-    const size_t words = rows.inputs().size() - 1;
-    for (size_t word = 0; word < words; ++word) operands[word] = rows.inputs()[1 + word][lane];
-    tracker.deferReduction(spread.place.host + spread.offsets[lane], spread.bytes, function,
-                           {operands.data(), words});
-  });
+  tracker.deferReduction(spread, function, rows.inputs());
   return true;
 }
 
@@ -152,7 +146,8 @@ template <class Lanes>
 bool goStraight(Warp& warp, const Uop& uop, const AddressUse& use, LaneMask lanes) {
   const Region region = regionAround(warp, uop, use, lanes);
   Row offsets;
-  if (!findOffsets<Lanes>(offsets, warp.row(uop.source(0)), region, use.bytes, lanes) ||
+  if (needsTracking(*warp.processor, region, use.verb) ||
+      !findOffsets<Lanes>(offsets, warp.row(uop.source(0)), region, use.bytes, lanes) ||
       (region.isWide && !sharesHighWord<Lanes>(warp.row(uop.source(1)), region, lanes))) {
     return false;
   }
@@ -171,7 +166,7 @@ struct Atomic {
     if (detail.releases && fencesFirst(warp)) return;
     Processor& processor = *warp.processor;
     const AddressUse use{detail.space, detail.reduction.bytes(), Verb::Updates, 0, uop.offsets[0]};
-    const bool isUnseen = !processor.listsLines && !isWatched(warp) && processor.tracker == nullptr;
+    const bool isUnseen = !processor.listsLines && !isWatched(warp);
     if (isUnseen && goStraight<Lanes>(warp, uop, use, lanes)) return;
     forEachSpread<Lanes>(warp, uop, use, lanes, [&](const Spread& spread) {
       if (isWatched(warp)) watchAccess(warp, uop, spread, touchOf(detail));

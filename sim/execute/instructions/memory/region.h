@@ -106,6 +106,12 @@ bool findOffsets(Row& offsets, const Row& addresses, const Region& region, uint3
   });
 }
 
+// Whether a tracker has yet to be told of accesses to the region.
+inline bool needsTracking(const Processor& processor, const Region& region, Verb verb) {
+  return processor.tracker != nullptr && region.isGlobal &&
+         (verb != Verb::Reads || !processor.tracker->readsAllAround(region.host));
+}
+
 // Tells the tracker of a group's accesses. Warps that follow each other in memory make one range.
 template <class Lanes>
 void trackGroup(WarpGroup group, const Uop& uop, const AddressUse& use, const Region& region) {
@@ -176,8 +182,7 @@ struct Straight {
   template <class Lanes>
   static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
     Warp& warp = Warp::of(registers);
-    if (mayGoStraight(*warp.processor, detailOf<AccessDetail>(uop)) &&
-        warp.processor->tracker == nullptr) {
+    if (mayGoStraight(*warp.processor, detailOf<AccessDetail>(uop))) {
       Handlers<Alone>::at(Lanes{})(registers, uop, lanes);
     } else {
       Handlers<Access>::at(Lanes{})(registers, uop, lanes);
@@ -198,7 +203,7 @@ struct Straight {
     const Region region = mayGoStraight(*first.processor, detailOf<AccessDetail>(uop))
                               ? regionAround(first, uop, use, lanesOf(&first))
                               : Region{};
-    if (region.isGlobal && first.processor->tracker != nullptr)
+    if (needsTracking(*first.processor, region, use.verb))
       trackGroup<Lanes>(group, uop, use, region);
     const size_t done = region.isWide ? runQuickly<Lanes, true>(group, uop, region)
                                       : runQuickly<Lanes, false>(group, uop, region);
@@ -241,7 +246,10 @@ struct Straight {
     template <class Lanes>
     static void run(WarpRegisters& registers, const Uop& uop, LaneMask lanes) {
       Warp& warp = Warp::of(registers);
-      if (!runWithin<Lanes>(warp, uop, regionAround(warp, uop, Access::useOf(uop), lanes), lanes))
+      const AddressUse use = Access::useOf(uop);
+      const Region region = regionAround(warp, uop, use, lanes);
+      if (needsTracking(*warp.processor, region, use.verb) ||
+          !runWithin<Lanes>(warp, uop, region, lanes))
         Handlers<Access>::at(Lanes{})(registers, uop, lanes);
     }
   };
