@@ -64,7 +64,9 @@ bool areSmall(const int64_t* values) {
 
 template <size_t kWidth, class Compute>
 void computeEach(int64_t* __restrict result, const int64_t* a, const int64_t* b, Compute compute) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t i = 0; i < kWidth; ++i) result[i] = compute(a[i], b[i]);
 }
 
