@@ -1,7 +1,6 @@
 #include "sim/timing/cache_tags.h"
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 #include <utility>
 
@@ -13,8 +12,7 @@ namespace heddle::sim {
 CacheTags::CacheTags(Bytes largest, unsigned ways, const std::string& setHash,
                      HostedPolicy<ReplacementPolicy> policy, Arena& arena)
     : ways_(ways),
-      paddedWays_((ways + 15) / 16 * 16),
-      setBytes_(2 * paddedWays_ + (ways + ways % 2) * sizeof(CacheLine)),
+      paddedWays_(ways <= kNarrowWays ? kNarrowWays : (ways + 15) / 16 * 16),
       hashKind_(hashNamed(setHash)),
       policy_(std::move(policy)),
       largest_(largest),
@@ -22,17 +20,19 @@ CacheTags::CacheTags(Bytes largest, unsigned ways, const std::string& setHash,
 
 void CacheTags::reset(Bytes size) {
   const auto setsIn = [&](Bytes bytes) { return std::max<Bytes>(bytes / kLineBytes / ways_, 1); };
-  if (sets_ == nullptr)
-    sets_ = static_cast<uint8_t*>(arena_->allocate(setsIn(largest_) * setBytes_));
+  if (headers_ == nullptr) {
+    headers_ = static_cast<uint8_t*>(arena_->allocate(setsIn(largest_) * 2 * paddedWays_));
+    lines_ =
+        static_cast<CacheLine*>(arena_->allocate(setsIn(largest_) * ways_ * sizeof(CacheLine)));
+  }
   // A way without a partial tag is empty, so the lines themselves need no clearing.
-  const auto clear = [&](size_t set) {
-    for (unsigned at = 0; at < 2 * paddedWays_; at += 32)
-      std::memset(sets_ + set * setBytes_ + at, 0, 32);
+  const auto clear = [&](size_t first, size_t count) {
+    std::fill(headerOf(first), headerOf(first + count), 0);
   };
   if (fills_ <= filledSets_.size()) {
-    std::for_each_n(filledSets_.begin(), fills_, clear);
+    for (const uint32_t set : std::span(filledSets_).first(fills_)) clear(set, 1);
   } else {
-    for (size_t set = 0; set < setOf_.count(); ++set) clear(set);
+    clear(0, setOf_.count());
   }
   fills_ = 0;
   hasHints_ = false;
@@ -42,15 +42,15 @@ void CacheTags::reset(Bytes size) {
 
 CacheLine* CacheTags::peek(LineNumber number) {
   const Place place = placeOf(number);
-  CacheLine* lines = linesOf(place.set);
+  CacheLine* lines = linesOf(place);
   for (unsigned way = 0; way < ways_; ++way) {
-    if (place.set[way] == place.partialTag && lines[way].number == number) return &lines[way];
+    if (place.tags[way] == place.partialTag && lines[way].number == number) return &lines[way];
   }
   return nullptr;
 }
 
 CacheSet CacheTags::setForPolicy(const Place& place) const {
-  return {static_cast<unsigned>(place.index), {place.set + paddedWays_, ways_}};
+  return {static_cast<unsigned>(place.index), {place.tags + paddedWays_, ways_}};
 }
 
 void CacheTags::tellOfHit(const Place& place, unsigned way) {
@@ -68,7 +68,7 @@ unsigned CacheTags::claim(const Place& place, unsigned way) {
   if (policy_) {
     policy_.ask(&ReplacementPolicy::inserted, setForPolicy(place), way, access_);
   } else {
-    makeNewest(place.set + paddedWays_, way);
+    makeNewest(place.tags + paddedWays_, way);
   }
   return way;
 }
@@ -83,8 +83,8 @@ unsigned CacheTags::claimVictim(const Place& place) {
 // In a full set, a line that asked to be evicted first goes before the policy's choice. One that
 // asked to be last is passed over, as if it were inserted again, unless the policy offers no other.
 unsigned CacheTags::chooseWay(const Place& place) {
-  const std::span lines(linesOf(place.set), ways_);
-  const unsigned empty = std::find(place.set, place.set + ways_, 0) - place.set;
+  const std::span lines(linesOf(place), ways_);
+  const unsigned empty = std::find(place.tags, place.tags + ways_, 0) - place.tags;
   if (empty != ways_) return policy_ ? claim(place, empty) : replaceOldest(place);
   const auto first = std::ranges::find_if(
       lines, [](const CacheLine& line) { return line.eviction == Eviction::First; });
@@ -97,11 +97,11 @@ unsigned CacheTags::chooseWay(const Place& place) {
 
 // The ways fill in turn, so the first dirty line after this one has usually been dirty longest.
 CacheLine* CacheTags::dirtyLineOver(unsigned limit, const CacheLine& line) {
-  uint8_t* set = placeOf(line.number).set;
-  CacheLine* lines = linesOf(set);
+  const Place place = placeOf(line.number);
+  CacheLine* lines = linesOf(place);
   uint64_t dirtyWays = 0;
   for (unsigned way = 0; way < ways_; ++way)
-    dirtyWays |= uint64_t{set[way] != 0 && lines[way].dirty != 0} << way;
+    dirtyWays |= static_cast<uint64_t>((place.tags[way] != 0) & (lines[way].dirty != 0)) << way;
   if (static_cast<unsigned>(std::popcount(dirtyWays)) < limit) return nullptr;
   const int own = static_cast<int>(&line - lines);
   return &lines[(own + std::countr_zero(std::rotr(dirtyWays, own))) % 64];
@@ -110,8 +110,9 @@ CacheLine* CacheTags::dirtyLineOver(unsigned limit, const CacheLine& line) {
 void CacheTags::saveSetOf(LineNumber number, UndoLog& log) {
   savedIn_.resize(setOf_.count());
   const Place place = placeOf(number);
-  if (std::exchange(savedIn_[place.index], log.generation()) != log.generation())
-    log.save(reinterpret_cast<std::byte*>(place.set), setBytes_);
+  if (std::exchange(savedIn_[place.index], log.generation()) == log.generation()) return;
+  log.save(reinterpret_cast<std::byte*>(place.tags), 2 * paddedWays_);
+  log.save(reinterpret_cast<std::byte*>(linesOf(place)), ways_ * sizeof(CacheLine));
 }
 
 }  // namespace heddle::sim

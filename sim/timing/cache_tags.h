@@ -11,7 +11,8 @@
 #include "sim/model/prefetch.h"
 #include "sim/model/sectors.h"
 #include "sim/timing/host/arena.h"
-#include "sim/timing/host/byte_search.h"
+#include "sim/timing/host/paced_prefetcher.h"
+#include "sim/timing/host/way_bytes.h"
 #include "sim/timing/index_hash.h"
 #include "sim/timing/policies/hosted_policy.h"
 #include "sim/timing/policies/replacement_policy.h"
@@ -44,9 +45,10 @@ struct CacheLine {
 // line chooses the set, and a replacement policy chooses the way. It keeps no data and no time:
 // the cache's owner decides what a hit or a miss costs.
 //
-// The layout is tuned for the host. A set's memory holds a partial tag for each way, then the
-// policy's byte for each way, and then the CacheLines. A partial tag is one byte of a hash of the
-// line, so a look-up can test sixteen ways at once and read only the line that is likely to match.
+// The layout is tuned for the host. Each set has a small header, with a partial tag for each way
+// and then the policy's byte for each way. The CacheLines are in another array. A partial tag is
+// one byte of a hash of the line, so a look-up can test sixteen ways at once and read only the line
+// that is likely to match.
 class CacheTags {
  public:
   // It never gets larger than `largest`.
@@ -83,9 +85,9 @@ class CacheTags {
     } else {
       way = replaceOldest(place);
     }
-    CacheLine& line = linesOf(place.set)[way];
-    const CacheLine evicted = place.set[way] != 0 ? line : CacheLine{};
-    place.set[way] = place.partialTag;
+    CacheLine& line = linesOf(place)[way];
+    const CacheLine evicted = place.tags[way] != 0 ? line : CacheLine{};
+    place.tags[way] = place.partialTag;
     line = CacheLine{.number = number};
     filledSets_[fills_++ % filledSets_.size()] = place.index;
     onAllocate(evicted);
@@ -105,50 +107,54 @@ class CacheTags {
   void saveSetOf(LineNumber number, UndoLog& log);
 
   // This only tunes the host, by bringing a line's set into its cache.
-  void prefetch(LineNumber number) const { prefetchSet(placeOf(number).set); }
+  void prefetch(LineNumber number) const { prefetchSet(setOf_(number)); }
   // This does so in a second cache of the same shape too.
   void prefetch(LineNumber number, const CacheTags& twin) const {
-    const size_t offset = size_t{setOf_(number)} * setBytes_;
-    prefetchSet(sets_ + offset);
-    prefetchSet(twin.sets_ + offset);
+    const size_t set = setOf_(number);
+    prefetchSet(set);
+    twin.prefetchSet(set);
+  }
+  // This does so for the headers of all the sets.
+  void prefetchHeaders(PacedPrefetcher& prefetcher) const {
+    prefetcher.add(std::span(headers_, headerOf(setOf_.count())));
   }
 
  private:
   struct Place {
-    uint8_t* set;
+    uint8_t* tags;  // The set's header starts with these.
     uint32_t index;
     uint8_t partialTag;  // It is never 0, which marks an empty way.
   };
   Place placeOf(LineNumber number) const {
     const uint32_t set = setOf_(number);
     // The partial tag comes from the product's middle, since its top bits may have chosen the set.
-    return {sets_ + size_t{set} * setBytes_, set,
-            std::max<uint8_t>(number * kGoldenRatio >> 24, 1)};
+    return {headerOf(set), set, std::max<uint8_t>(number * kGoldenRatio >> 24, 1)};
   }
   [[gnu::always_inline]] CacheLine* find(const Place& place, LineNumber number) {
-    CacheLine* lines = linesOf(place.set);
+    CacheLine* lines = linesOf(place);
     unsigned first = 0;
     do {
-      for (unsigned same = findInSixteen(place.set + first, place.partialTag); same != 0;
-           same &= same - 1) {
+      for (unsigned same = waysWith(loadWays(place.tags + first, isNarrow()), place.partialTag);
+           same != 0; same &= same - 1) {
         const unsigned way = first + std::countr_zero(same);
         if (lines[way].number != number) continue;
         if (policy_) [[unlikely]] {
           tellOfHit(place, way);
         } else {
-          makeNewest(place.set + paddedWays_, way);
+          makeNewest(place.tags + paddedWays_, way);
         }
         return &lines[way];
       }
     } while ((first += 16) < ways_);
     return nullptr;
   }
-  void prefetchSet(const uint8_t* set) const {
-    // A larger set than this gets only its partial tags, its ranks and its first lines.
-    setBytes_ <= kHostLineBytes ? prefetchOnHost(set) : prefetchOnHost<3 * kHostLineBytes>(set);
-  }
-  CacheLine* linesOf(uint8_t* set) const {
-    return reinterpret_cast<CacheLine*>(set + 2 * paddedWays_);
+  bool isNarrow() const { return paddedWays_ == kNarrowWays; }
+  uint8_t* headerOf(size_t set) const { return headers_ + set * 2 * paddedWays_; }
+  CacheLine* linesOf(const Place& place) const { return lines_ + size_t{place.index} * ways_; }
+  void prefetchSet(size_t set) const {
+    prefetchOnHost(headerOf(set));
+    prefetchOnHost(lines_ + set * ways_);
+    prefetchOnHost(lines_ + (set + 1) * ways_ - 1);
   }
 
   // Under the built-in LRU, a way's byte is its rank by age. The newest way has `ways - 1`, and the
@@ -157,22 +163,27 @@ class CacheTags {
   // Moves a way to the top rank, and each way that was above it down by one. Renewing the second of
   // the ranks 0 1 2 3 gives 0 3 1 2. Each chunk of 16 is one vector operation for the host.
   void makeNewest(uint8_t* ranks, unsigned way) const {
-    using Chunk = int8_t __attribute__((vector_size(16), may_alias));
     const auto old = static_cast<int8_t>(ranks[way]);
     const auto top = static_cast<int8_t>(ways_ - 1);
-    Chunk ways{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    for (const uint8_t* const end = ranks + paddedWays_; ranks != end; ranks += 16, ways += 16) {
-      Chunk& chunk = *reinterpret_cast<Chunk*>(ranks);
+    const bool narrow = isNarrow();
+    const uint8_t* const end = ranks + paddedWays_;
+    WayBytes ways{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    do {
+      const WayBytes chunk = loadWays(ranks, narrow);
       // A comparison of vectors gives -1 where it holds.
-      chunk = ways == static_cast<int8_t>(way) ? top : chunk + (chunk > old);
-    }
+      storeWays(ranks, ways == static_cast<int8_t>(way) ? top : chunk + (chunk > old), narrow);
+      ways += 16;
+    } while (!narrow && (ranks += 16) != end);
   }
   // Renews the first way of rank 0, and returns it.
   unsigned replaceOldest(const Place& place) const {
-    uint8_t* ranks = place.set + paddedWays_;
+    uint8_t* ranks = place.tags + paddedWays_;
+    const auto oldestFrom = [&](unsigned first) {
+      return waysWith(loadWays(ranks + first, isNarrow()), 0);
+    };
     unsigned way = 0;
-    while (findInSixteen(ranks + way, 0) == 0) way += 16;
-    way += std::countr_zero(findInSixteen(ranks + way, 0));
+    while (oldestFrom(way) == 0) way += 16;
+    way += std::countr_zero(oldestFrom(way));
     makeNewest(ranks, way);
     return way;
   }
@@ -185,11 +196,11 @@ class CacheTags {
   unsigned claim(const Place& place, unsigned way);
   unsigned claimVictim(const Place& place);
 
-  uint8_t* sets_ = nullptr;
+  uint8_t* headers_ = nullptr;
+  CacheLine* lines_ = nullptr;
   IndexHash setOf_{HashKind::Modulo, 1};
   unsigned ways_;
-  unsigned paddedWays_;  // This is a multiple of 16.
-  unsigned setBytes_;    // So is this.
+  unsigned paddedWays_;  // This is kNarrowWays, or a multiple of 16.
   bool hasHints_ = false;
   HashKind hashKind_;
   HostedPolicy<ReplacementPolicy> policy_;  // This is empty for `lru`.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -30,27 +29,30 @@ class DramBanks {
   DramBanks(const DramConfig& config, const SmClock& clock)
       : banks_(config.banks),
         idleLimit_(config.rowIdleLimit == 0 ? kNeverTick / 2 : clock.ticksIn(config.rowIdleLimit)),
-        openingTimes_{clock.ticksIn(config.precharge + config.activate),
-                      clock.ticksIn(config.activate)},
+        activate_(clock.ticksIn(config.activate)),
+        rowChange_(clock.ticksIn(config.precharge + config.activate)),
         activationInterval_(clock.ticksIn(config.activateInterval)) {}
 
   bool isOpen(const DramRequest& request) const {
     return (banks_[request.bank].row == request.row) & !hasClosed(request);
   }
-  // Returns whether another row is open in the request's bank, and so must be precharged.
-  bool conflicts(const DramRequest& request) const {
-    return (banks_[request.bank].row != request.row) & !hasClosed(request);
+  // Returns whether the request's bank had lain idle for long enough to be closed when it arrived.
+  // If neither this nor `isOpen` holds, it conflicts with another row, which must be precharged.
+  bool hasClosed(const DramRequest& request) const {
+    return request.arrival > banks_[request.bank].freeAt + idleLimit_;
   }
   // Returns when the request's data could start to move, if it were served next.
   Tick readyAt(const DramRequest& request) const {
-    const Tick opened =
-        std::max(request.arrival, std::max(banks_[request.bank].freeAt, nextActivation_)) +
-        openingTimes_[hasClosed(request) ? 1 : 0];
-    // The mask spares the host a branch.
-    return request.arrival + ((opened - request.arrival) & (Tick{isOpen(request)} - 1));
+    if (isOpen(request)) return request.arrival;
+    return mayActivateAt(request) + (hasClosed(request) ? activate_ : rowChange_);
   }
-  // No request that conflicts is ready sooner than this.
-  Tick soonestAfterConflict() const { return nextActivation_ + openingTimes_[0]; }
+  // This gives the same for a request that conflicts, and a later time for any other.
+  Tick readyAfterConflict(const DramRequest& request) const {
+    return mayActivateAt(request) + rowChange_;
+  }
+  // No request for a closed bank is ready sooner than the first, and no conflict than the second.
+  Tick soonestIfClosed() const { return nextActivation_ + activate_; }
+  Tick soonestAfterConflict() const { return nextActivation_ + rowChange_; }
   uint32_t lastRow() const { return lastRow_; }
 
   // Opens the request's row, and keeps its bank busy until the given time.
@@ -71,14 +73,14 @@ class DramBanks {
     Tick freeAt = 0;
     uint32_t row = kNoDramRow;
   };
-  bool hasClosed(const DramRequest& request) const {
-    return request.arrival > banks_[request.bank].freeAt + idleLimit_;
+  Tick mayActivateAt(const DramRequest& request) const {
+    return std::max(request.arrival, std::max(banks_[request.bank].freeAt, nextActivation_));
   }
 
   std::vector<Bank> banks_;
   Tick idleLimit_;
-  std::array<Tick, 2> openingTimes_;  // The first is for a bank with another row open, and the
-                                      // second for a closed one.
+  Tick activate_;
+  Tick rowChange_;
   Tick activationInterval_;
   Tick nextActivation_ = 0;
   uint32_t lastRow_ = kNoDramRow;

@@ -12,8 +12,9 @@ std::vector<DramQueue::Place> DramQueue::admitted() const {
   return places;
 }
 
-// A request that conflicts stops doing so only when its own row is opened. Then it is served at
-// once as a row hit, unless the other queue takes over, after which `tidy` looks at it again.
+// A request becomes ready sooner than its kind allows only when its own row is opened. Then it is
+// served at once as a row hit, unless the other queue takes over, after which `tidy` looks at it
+// again.
 DramQueue::Place DramQueue::rowHitsFirst(const DramBanks& banks, Tick now) {
   if (admitted_ == 1) return first_;
   if (rowCounts_[banks.lastRow() % kRowCounts] != 0) {
@@ -30,24 +31,31 @@ DramQueue::Place DramQueue::rowHitsFirst(const DramBanks& banks, Tick now) {
     return std::min(std::max(ready, now) - now, ~Tick{0} >> kPlaceBits) << kPlaceBits | place;
   };
   const auto keyAt = [&](Place place) { return keyOf(banks.readyAt(requests_[place]), place); };
-  const uint64_t unbeatenByConflicts = keyOf(banks.soonestAfterConflict(), end_);
-  uint64_t best = std::min(keyAt(first_), keyAt(first_ + 1));
-  for (Place place = first_ + 2; best > unbeatenByConflicts && place < end_; ++place)
-    best = std::min(best, keyAt(place));
-  if (best >> kPlaceBits != 0) {
-    uint32_t kept = 0;
-    for (const Place place : std::span(favoured_.data(), favouredCount_)) {
-      best = std::min(best, keyAt(place));
-      favoured_[kept] = place;
-      kept += (rows_[place] != kHole) & !banks.conflicts(requests_[place]);
+  uint64_t best = keyAt(first_);
+  if (best == first_) return first_;
+  // The three kinds of request are searched in turn, the last two only while one could still win.
+  const auto dropOldest = [&](Shortlist& list, auto belongs) {
+    for (; list.first != list.end; ++list.first) {
+      const Place place = list.places[list.first];
+      if ((rows_[place] != kHole) & belongs(requests_[place])) break;
     }
-    favouredCount_ = kept;
+  };
+  dropOldest(open_, [&](const DramRequest& request) { return banks.isOpen(request); });
+  for (const Place place : open_.all()) best = std::min(best, keyAt(place));
+  dropOldest(closed_, [&](const DramRequest& request) { return banks.hasClosed(request); });
+  const uint64_t leastIfClosed = keyOf(banks.soonestIfClosed(), 0);
+  for (const Place place : closed_.all()) {
+    if (leastIfClosed + place >= best) break;
+    best = std::min(best, keyAt(place));
   }
+  const uint64_t leastAfterConflict = keyOf(banks.soonestAfterConflict(), 0);
+  for (Place place = first_ + 1; leastAfterConflict + place < best && place < end_; ++place)
+    best = std::min(best, keyOf(banks.readyAfterConflict(requests_[place]), place));
   return best % (1U << kPlaceBits);
 }
 
 void DramQueue::makeRoom() {
-  favoured_.resize(2 * favoured_.size() + kLeastHoles);
+  for (Shortlist* list : {&open_, &closed_}) list->places.resize(2 * end_ + kLeastHoles);
   rowCounts_.resize(kRowCounts);
 }
 
@@ -63,12 +71,8 @@ void DramQueue::tidy(const DramBanks& banks) {
   rows_.resize(kept);
   first_ = 0;
   end_ = admitted_;
-  while (favoured_.size() < end_) makeRoom();
-  favouredCount_ = 0;
-  for (Place place = 0; place < end_; ++place) {
-    favoured_[favouredCount_] = place;
-    favouredCount_ += banks.conflicts(requests_[place]) ? 0 : 1;
-  }
+  for (Shortlist* list : {&open_, &closed_}) list->first = list->end = 0;
+  for (Place place = 0; place < end_; ++place) classify(place, banks);
 }
 
 }  // namespace heddle::sim

@@ -30,12 +30,11 @@ class DramQueue {
   // back.
   void admit(Tick now, size_t limit, const DramBanks& banks) {
     for (; admitted_ < std::min<size_t>(limit, size_) && requests_[end_].arrival <= now; ++end_) {
-      if (favoured_.size() == favouredCount_) [[unlikely]]
+      if (end_ == open_.places.size()) [[unlikely]]
         makeRoom();
       ++admitted_;
       ++rowCounts_[requests_[end_].row % kRowCounts];
-      favoured_[favouredCount_] = end_;
-      favouredCount_ += banks.conflicts(requests_[end_]) ? 0 : 1;
+      classify(end_, banks);
     }
   }
   // Lists those that it sees.
@@ -66,7 +65,8 @@ class DramQueue {
     prefetcher.add(std::span(requests_).subspan(first_));
     prefetcher.add(std::span(rows_).subspan(first_));
     prefetcher.add(std::span(rowCounts_));
-    prefetchOnHost(favoured_.data());
+    prefetcher.add(closed_.all());
+    prefetcher.add(open_.all());
   }
 
  private:
@@ -75,18 +75,35 @@ class DramQueue {
   static constexpr auto kHole = static_cast<wchar_t>(kNoDramRow);
   static_assert(sizeof(wchar_t) == sizeof(uint32_t));
 
+  // Some of the admitted requests, oldest first. It has room for all that there are.
+  struct Shortlist {
+    std::span<const Place> all() const { return {places.data() + first, end - first}; }
+    void addIf(bool belongs, Place place) {
+      places[end] = place;
+      end += belongs ? 1 : 0;
+    }
+
+    std::vector<Place> places;
+    uint32_t first = 0;
+    uint32_t end = 0;
+  };
+
   void makeRoom();
+  void classify(Place place, const DramBanks& banks) {
+    open_.addIf(banks.isOpen(requests_[place]), place);
+    closed_.addIf(banks.hasClosed(requests_[place]), place);
+  }
 
   std::vector<DramRequest> requests_;
   // This has each request's row again, in the type that the C library searches with vectors.
   std::vector<wchar_t> rows_;
-  // In a full queue, nearly all requests conflict with their banks' open rows. This lists the
-  // admitted ones that may not, oldest first.
-  std::vector<Place> favoured_;
+  // These list the admitted requests whose rows were open, and those whose banks were closed, when
+  // they were admitted. Either kind may have turned into a conflict since, or into a hole.
+  Shortlist open_;
+  Shortlist closed_;
   // This counts the admitted requests by their rows' low bits, which spares most searches for a
   // row.
   std::vector<uint16_t> rowCounts_;
-  uint32_t favouredCount_ = 0;
   Place first_ = 0;
   Place end_ = 0;  // The admitted requests lie before this.
   uint32_t size_ = 0;

@@ -213,6 +213,7 @@ inline Cycle LoadStoreUnit::loadLine(const LineAccess& access, const Origin& ori
 
 void LoadStoreUnit::prefetchForLoad(const Spread& spread, std::span<const LineAccess> lines) {
   const bool usesL1 = lines.front().kind == Kind::Load;
+  lookUps_ += usesL1 ? lines.size() : 0;
   if (spread.pattern == Spread::Pattern::Same || spread.highest >= kAdjacentLines * kLineBytes) {
     for (const LineAccess& access : lines.first(usesL1 ? lines.size() : 0))
       l1_.prefetch(static_cast<LineNumber>(access.line));

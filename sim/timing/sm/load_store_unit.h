@@ -91,8 +91,14 @@ class LoadStoreUnit {
   void prefetchWaiters() const;
   // This does the same for the tags and the data of a load that is being executed.
   void prefetchForLoad(const Spread& spread, std::span<const LineAccess> lines);
+  // This does it for the L1's headers, if it has had many look-ups since the last call.
+  void prefetchL1(PacedPrefetcher& prefetcher) {
+    if (std::exchange(lookUps_, 0) >= kManyLookUps) l1_.prefetchHeaders(prefetcher);
+  }
 
  private:
+  static constexpr size_t kManyLookUps = 6;
+
   // A warp that waits in an MSHR, or none for a request that no warp awaits. Its slot is ready
   // `latency` after the reply. `next` links the MSHR's list in `waiters_`.
   struct Waiter {
@@ -165,6 +171,7 @@ class LoadStoreUnit {
   size_t tmaMshrs_ = 0;  // So many are the TMA's, which `l1.miss_queue` does not limit.
   std::vector<Finishing> finishing_;           // The earliest comes first.
   std::array<LineNumber, 16> recentGroups_{};  // The host has prefetched the tags of these lines.
+  size_t lookUps_ = 0;
   IndexHash tagBankOf_;
   CacheTags l1_;
   ConstantCache constants_;

@@ -23,6 +23,7 @@ void Sm::listPrefetches(Cycle end) {
   for (const SubCore& subCore : subCores_)
     subCore.forEachDue(end, [&](const TimedWarp& warp) { due[count++] = &warp; });
   for (const TimedWarp* warp : std::span(due.data(), count)) prefetches_.add(warp->registers);
+  loadStore_.prefetchL1(prefetches_);
   // What all warps share is worth fetching only for many of them.
   constexpr size_t kManyWarps = 8;
   if (count >= kManyWarps) {

@@ -1,4 +1,4 @@
-# These test one part of the timing model at a time, without a kernel.
+# These test one part of the timing model at a time.
 test(
   'timing-parts',
   executable(
@@ -8,6 +8,7 @@ test(
       'coalescing_test.cc',
       'dram_channel_test.cc',
       'interconnect_test.cc',
+      'sm_array_test.cc',
     ),
     dependencies: test_gpu_dep,
     override_options: test_options,
