@@ -129,14 +129,14 @@ template <class Ops>
 
 // Returns the tile itself, or for B a copy in the order of laneOfB.
 template <class Ops, bool kIsB>
-[[gnu::always_inline]] inline const Row& inOrder(const Row& tile, Row& copy) {
-  if constexpr (!kIsB) return tile;
+[[gnu::always_inline]] inline const Row& inOrder(const Row* tile, Row& copy) {
+  if constexpr (!kIsB) return *tile;
   constexpr auto kSource = [](int lane) {
     int from = 0;
     while (static_cast<int>(laneOfB(from / 4, from % 4)) != lane) ++from;
     return from;
   };
-  permuteRow<typename Ops::Words, kSource>(copy, tile);
+  permuteRow<typename Ops::Words, kSource>(copy, *tile);
   return copy;
 }
 
@@ -163,7 +163,7 @@ template <class Ops, bool kIsB>
     for (unsigned i = 0; i < 2; ++i) {
       if (i == together) break;
       Row copy;
-      const Row& tile = inOrder<Ops, kIsB>(*tiles.at[first + i], copy);
+      const Row& tile = inOrder<Ops, kIsB>(tiles.at[first + i], copy);
 #pragma GCC unroll 4
       for (unsigned part = 0; part < Ops::kParts; ++part) {
         const auto words = loadVector<Words>(&tile, part);
@@ -199,7 +199,7 @@ template <class Ops, bool kIsB>
   Shorts largest{};
   for (unsigned i = 0; i < tiles.count; ++i) {
     Row copy;
-    const Row& tile = inOrder<Ops, kIsB>(*tiles.at[i], copy);
+    const Row& tile = inOrder<Ops, kIsB>(tiles.at[i], copy);
 #pragma GCC unroll 4
     for (unsigned part = 0; part < Ops::kParts; ++part) {
       auto words = loadVector<Words>(&tile, part);
@@ -234,7 +234,7 @@ template <class Ops, bool kIsB>
   unsigned rows = 0;
   for (unsigned i = 0; i < tiles.count; ++i) {
     Row copy;
-    const Row& tile = inOrder<Ops, kIsB>(*tiles.at[i], copy);
+    const Row& tile = inOrder<Ops, kIsB>(tiles.at[i], copy);
     for (uint16_t shift = 0; shift < 16; shift += bits, ++rows) {
 #pragma GCC unroll 4
       for (unsigned part = 0; part < Ops::kParts; ++part) {
@@ -260,7 +260,7 @@ struct Unpack {
     const Type type = kIsB ? form.b : form.a;
     Tiles tiles{};
     tiles.count = kIsB ? form.bLength() : form.aLength;
-    std::memcpy(tiles.at, block.tiles, sizeof block.tiles);
+    for (unsigned i = 0; i < PackedBlock::kMaxTiles; ++i) tiles.at[i] = block.tiles[i];
     Row dense[PackedBlock::kMaxTiles];
     if (form.sparse) {
       if constexpr (kIsB) {

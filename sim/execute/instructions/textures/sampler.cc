@@ -1,77 +1,11 @@
 #include "sim/execute/instructions/textures/sampler.h"
 
 #include "sim/execute/instructions/textures/cube.h"
+#include "sim/execute/instructions/textures/filtering.h"
 #include "sim/execute/numerics/approximations.h"
 
 namespace heddle::sim {
 namespace {
-
-constexpr int kFractionBits = 8;
-constexpr int32_t kWhole = 1 << kFractionBits;
-
-// A NaN counts as 0, and no sum of indices overflows.
-float bounded(float value) {
-  const float number = std::isnan(value) ? 0 : value;
-  const float floored = number > -0x1p29F ? number : -0x1p29F;
-  return floored < 0x1p29F ? floored : 0x1p29F;
-}
-
-int32_t floorOf(float value) {
-  const auto truncated = static_cast<int32_t>(value);
-  return truncated - (value < static_cast<float>(truncated) ? 1 : 0);
-}
-
-// The first of two neighbours, and the second's weight out of kWhole.
-struct Between {
-  Between(float at, int32_t centre) {
-    const int32_t whole = floorOf(at);
-    const int32_t fixed =
-        ((static_cast<int32_t>((at - static_cast<float>(whole)) * (2 * kWhole)) + 1) >> 1) - centre;
-    first = whole + (fixed >> kFractionBits);
-    weight = fixed & (kWhole - 1);
-  }
-  int32_t first;
-  int32_t weight;
-};
-
-// A weighted mean, whose weights add up to `total`.
-class Blend {
- public:
-  explicit Blend(unsigned channels) : channels_(channels) {}
-
-  static double termOf(uint32_t texel, uint32_t weight) {
-    return static_cast<int32_t>(weight) * double{floatOf(texel)};
-  }
-  static uint32_t meanOf(double sum, double scale) {
-    return wordOf(canonical(static_cast<float>(sum * scale)));
-  }
-
-  // A texel without weight must be finite.
-  void add(const Texels& texels, const Row& weights) {
-    for (unsigned channel = 0; channel < channels_; ++channel) {
-      const double* before = isEmpty_ ? kZeros : sums_[channel];
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        sums_[channel][lane] = before[lane] + termOf(texels[channel][lane], weights[lane]);
-      }
-    }
-    isEmpty_ = false;
-  }
-  // Replaces the channels that it has.
-  void finish(Texels& texels, int32_t total) const {
-    const double scale = 1.0 / total;
-    for (unsigned channel = 0; channel < channels_; ++channel) {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        texels[channel][lane] = meanOf(sums_[channel][lane], scale);
-      }
-    }
-  }
-
- private:
-  alignas(64) static constexpr double kZeros[kWarpSize] = {};
-  alignas(64) double sums_[4][kWarpSize];
-  unsigned channels_;
-  bool isEmpty_ = true;
-};
 
 Point pointOf(const Coordinates& at, unsigned lane) {
   return {floatOf((*at[0])[lane]), floatOf((*at[1])[lane]), floatOf((*at[2])[lane])};
@@ -204,7 +138,7 @@ class LevelSampler {
     Row slices;
     Texels corners[4];
     if (!reader_.readSquares<Lanes>(corners, weighted,
-                                    {firsts[0], firsts[1], slicesOf(kZeroRow, slices)}))
+                                    {firsts[0], firsts[1], slicesOf(&kZeroRow, slices)}))
       return false;
     for (unsigned channel = 0; channel < texture_.channels; ++channel) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -303,19 +237,19 @@ class LevelSampler {
   }
 
   // Returns the slices at `z` within the lanes' layers, which it may put in `slices`.
-  const Row& slicesOf(const Row& z, Row& slices) const {
-    if (lookup_.layers == nullptr) return z;
+  const Row& slicesOf(const Row* z, Row& slices) const {
+    if (lookup_.layers == nullptr) return *z;
     const uint32_t faces = lookup_.cube ? kCubeFaces : 1;
     const uint32_t lastLayer = std::max(level_.slices / faces, 1U) - 1;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      slices[lane] = std::min((*lookup_.layers)[lane], lastLayer) * faces + z[lane];
+      slices[lane] = std::min((*lookup_.layers)[lane], lastLayer) * faces + (*z)[lane];
     return slices;
   }
 
   // Other lanes get zeros.
   void read(Texels& texels, LaneMask lanes, const Row& x, const Row& y, const Row& z) const {
     Row slices;
-    reader_.read<Lanes>(texels, lanes, {x, y, slicesOf(z, slices)});
+    reader_.read<Lanes>(texels, lanes, {x, y, slicesOf(&z, slices)});
   }
 
   // Past a corner, the three texels that meet there stand in.
