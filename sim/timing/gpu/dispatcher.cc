@@ -199,8 +199,8 @@ void Dispatcher::collect(std::vector<Placement*>& ending, Cycle now) {
   pipelineOnHost<kPlacementsAhead>(
       std::span(ending), [](const Placement* placement) { prefetchObject(*placement); },
       [&](const Placement* placement) {
-        prefetchOnHost(placement->cluster.blocks.data());
-        prefetchOnHost(placement->sms.data());
+        prefetchOnHost(static_cast<const void*>(placement->cluster.blocks.data()));
+        prefetchOnHost(static_cast<const void*>(placement->sms.data()));
         prefetchObject(usages_[placement->firstSm]);
         array_.prefetchOrders(placement->firstSm);
       },
