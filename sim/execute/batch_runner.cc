@@ -13,8 +13,8 @@ namespace {
 
 // A batch ends once a thread holds this much to take it back, which keeps that in the host's cache.
 constexpr size_t kUsualFootprintBytes = 2 << 20;
-// A batch fails if its chunks, which cannot be cut short, need more than this over all threads.
-constexpr size_t kMostFootprintBytes = 256 << 20;
+// A chunk cannot be cut short, so a thread may go on to this much. Beyond it, the batch fails.
+constexpr size_t kMostFootprintBytes = 64 << 20;
 
 }  // namespace
 
@@ -32,8 +32,7 @@ struct BatchRunner::Chunk {
 // What one host thread needs to run clusters.
 class alignas(64) BatchRunner::Worker {
  public:
-  Worker(Checkpoint& checkpoint, unsigned threads)
-      : footprint(checkpoint, kMostFootprintBytes / threads) {}
+  explicit Worker(Checkpoint& checkpoint) : footprint(checkpoint, kMostFootprintBytes) {}
 
   void forgetLaunch() {
     footprint.forgetRegions();
@@ -89,10 +88,7 @@ class alignas(64) BatchRunner::Worker {
 };
 
 BatchRunner::BatchRunner(const DeviceMemory& memory, const DeviceOptions& options)
-    : options_(options), checkpoint_(memory, options.hostMayWrite), team_(options.threads) {
-  for (unsigned thread = 0; thread < options.threads; ++thread)
-    workers_.push_back(std::make_unique<Worker>(checkpoint_, options.threads));
-}
+    : options_(options), checkpoint_(memory, options.hostMayWrite), team_(options.threads) {}
 
 BatchRunner::~BatchRunner() = default;
 
@@ -118,6 +114,7 @@ void BatchRunner::work(Worker& worker, Grid& grid, const BatchPlan& plan) try {
 }
 
 BatchRunner::Done BatchRunner::run(Grid& grid, const BatchPlan& plan, std::string& printed) {
+  while (workers_.size() < threads()) workers_.push_back(std::make_unique<Worker>(checkpoint_));
   const uint64_t generation = grid.device.memory.generation();
   if (launch_ != grid.result.id || memoryGeneration_ != generation) {
     launch_ = grid.result.id;
