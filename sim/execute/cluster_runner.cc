@@ -25,6 +25,12 @@ size_t crewSizeFor(const Grid& grid) {
   return (grid.warpsPerBlock + crews - 1) / crews;
 }
 
+// Whether the warp's turn goes on, which ends when it has executed `end` micro-ops.
+bool mayGoOn(const Warp& warp, uint64_t end, const ClusterRunner::Turn& turn) {
+  return warp.state == Warp::State::Running && warp.executed < end &&
+         (!turn.withinLoops || warp.pc < warp.loopEnd);
+}
+
 bool isConverged(WarpGroup group) {
   return std::ranges::none_of(group,
                               [](WarpRegisters* warp) { return Warp::of(*warp).diverged(); });
@@ -44,7 +50,7 @@ bool isSkippedByAll(WarpGroup group, const Uop& uop) {
 }
 
 // A group that has all the threads of its block has met at each barrier already.
-bool hasMetAt(WarpGroup group, const Uop& uop) {
+bool needsNoWaitAt(WarpGroup group, const Uop& uop) {
   const Warp& first = Warp::of(*group.front());
   return group.size() == first.block->liveWarps && isPlainBlockBarrier(first, uop) &&
          isConverged(group);
@@ -59,7 +65,8 @@ ClusterRunner::ClusterRunner(const DeviceResources& device, std::optional<uint64
       listener_(std::move(listener)) {}
 
 template <class Takes>
-bool ClusterRunner::runWhile(WarpGroup group, uint32_t meetingPc, Takes takes) {
+[[gnu::always_inline]] inline bool ClusterRunner::runWhile(WarpGroup group, uint32_t meetingPc,
+                                                           Takes takes) {
   Warp& leader = Warp::of(*group.front());
   size_t joinPc = std::min<size_t>(uopCount_, meetingPc);
   for (WarpRegisters* warp : group) joinPc = std::min<size_t>(joinPc, Warp::of(*warp).joinPc);
@@ -73,11 +80,12 @@ bool ClusterRunner::runWhile(WarpGroup group, uint32_t meetingPc, Takes takes) {
     for (; uop < join; uop += uop->step) {
       if (takes(*uop)) {
         executeGroup(group, *uop);
-      } else if (!isSkippedByAll(group, *uop) && !hasMetAt(group, *uop)) {
+      } else if (!isSkippedByAll(group, *uop) && !needsNoWaitAt(group, *uop)) {
         break;
       }
     }
   }
+  // A step over micro-ops that only take time may have gone past the join.
   uop = std::min(uop, std::max(join, first));
   const uint32_t pc = leader.indexOf(*uop);
   const uint32_t count = pc - leader.pc;
@@ -111,9 +119,10 @@ bool ClusterRunner::runWhile(WarpGroup group, uint32_t meetingPc, Takes takes) {
   hasWoken_ = true;
 }
 
-inline uint32_t ClusterRunner::runStretch(WarpGroup group, uint32_t meetingPc) {
+[[gnu::always_inline]] inline uint32_t ClusterRunner::runStretch(WarpGroup group,
+                                                                 uint32_t meetingPc) {
   wantsTurn = false;
-  const bool hasMet =
+  const bool isAtJoin =
       runWhile(group, meetingPc, [&](const Uop& uop) { return staysTogether(group, uop); });
   const bool allPoll = wantsTurn;
   uint32_t pollers = 0;
@@ -122,7 +131,7 @@ inline uint32_t ClusterRunner::runStretch(WarpGroup group, uint32_t meetingPc) {
     wantsTurn = allPoll;
     ++warp.executed;
     ++now;
-    if (!hasMet) {
+    if (!isAtJoin) {
       executeNext(warp);
     } else if (warp.pc >= warp.joinPc) {
       warp.join();
@@ -149,6 +158,18 @@ inline uint32_t ClusterRunner::runStretch(WarpGroup group, uint32_t meetingPc) {
   hasWoken_ = true;
 }
 
+// This is `runCrew` for a crew of one, which the compiler can make much shorter.
+void ClusterRunner::runAlone(Warp& warp, const Turn& turn) {
+  WarpRegisters* const alone = &warp;
+  bool polls = false;
+  for (const uint64_t end = warp.executed + turn.warpUops; !polls && mayGoOn(warp, end, turn);) {
+    polls = runStretch({&alone, 1}, Warp::kNoJoin) != 0;
+    if (!signalled_.empty()) [[unlikely]]
+      finishWaits(turn);
+  }
+  hasPolled_ |= polls;
+}
+
 void ClusterRunner::runCrew(std::span<Warp> crew, const Turn& turn) {
   std::array<uint64_t, kLargestCrew> ends;
   for (size_t i = 0; i < crew.size(); ++i) ends[i] = crew[i].executed + turn.warpUops;
@@ -162,8 +183,7 @@ void ClusterRunner::runCrew(std::span<Warp> crew, const Turn& turn) {
     uint32_t nextPc = Warp::kNoJoin;
     forEachLane(running, [&](unsigned i) {
       Warp& warp = crew[i];
-      if (warp.state != Warp::State::Running || warp.executed >= ends[i] ||
-          (turn.withinLoops && warp.pc >= warp.loopEnd)) {
+      if (!mayGoOn(warp, ends[i], turn)) {
         running &= ~(1U << i);
         return;
       }
@@ -195,7 +215,7 @@ ClusterRunner::Outcome ClusterRunner::run(Cluster& cluster, const Turn& turn) {
       for (std::span<Warp> left = block->warps; !left.empty();) {
         const std::span crew = left.first(std::min(crewSize_, left.size()));
         left = left.subspan(crew.size());
-        runCrew(crew, turn);
+        crew.size() == 1 ? runAlone(crew.front(), turn) : runCrew(crew, turn);
         if (listsLines) {
           listener_(request, block->smIndex);
           request.clear();

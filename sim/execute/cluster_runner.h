@@ -49,6 +49,7 @@ class ClusterRunner final : public Processor {
   uint64_t mbarrierWakes = 0;  // While this grows, warps that poll mbarriers are getting on.
 
  private:
+  void runAlone(Warp& warp, const Turn& turn);
   void runCrew(std::span<Warp> crew, const Turn& turn);
   // Runs the group up to and including its next micro-op that may part or stop its warps, or up to
   // `meetingPc`, where others wait. Returns a bit for each that polls, by its index in the block.

@@ -90,6 +90,8 @@ Parking::Look Parking::lookAt(const Cluster& cluster) {
   return look;
 }
 
+// A cluster is parked once all its warps have gone round their waiting loops without getting on. It
+// gets more rounds if other lanes may yet release a lock, or if it is unclear whether a loop waits.
 Parking::Outcome Parking::runTurn(ClusterRunner& runner, Cluster& cluster) {
   const uint64_t end = runner.now + ClusterRunner::Turn().uops;
   unsigned idleRounds = 0;

@@ -12,7 +12,7 @@ namespace heddle::sim {
 
 class Observer;
 
-// Where the PTX of a run is turned into tokens.
+// Where the PTX of a run is lexed and read.
 enum class LexerChoice : uint8_t { Cpu, Cuda, Sim };
 
 // The cores that this process may use.

@@ -105,6 +105,7 @@ class PluginOptions {
  public:
   void declare(Options& options);
   void load() const;
+  bool empty() const { return paths_.empty(); }
 
  private:
   std::vector<std::string> paths_;
@@ -115,6 +116,9 @@ class ConfigOptions {
  public:
   void declare(Options& options);
   sim::GpuConfig load() const;
+  bool areDefault() const {
+    return nameOrFile_ == "h100" && overrides_.empty() && plugins_.empty();
+  }
   // Gives the config and the plugins, which no output may overwrite. Call `load` first.
   std::vector<std::string> inputs() const;
 

@@ -48,7 +48,8 @@ void LexingCommand::declareLexing(Options& options) {
 
 void LexingCommand::resolve() {
   if (sequential_ && engine_ == "cpu") throw UsageError("--sequential needs --engine sim or cuda");
-  if (engine_ == "sim") run_.config = config_.load();
+  // A mistake in the options is reported even where nothing is simulated.
+  if (engine_ == "sim" || !config_.areDefault()) run_.config = config_.load();
   run_.threads = unsigned(hostThreads_);
   recording_.resolve(run_);
   if (engine_ != "sim" && (run_.profile || run_.flushCaches || !run_.trace.path.empty())) {

@@ -88,7 +88,7 @@ void LoopSkipper::followSteadyStretch() {
   const SteadyStretch::Verdict verdict = steady_->observe(stretchWarps_);
   if (verdict == SteadyStretch::Verdict::Unfinished) return;
   const Snapshot now = launch_.snapshot();
-  if (verdict == SteadyStretch::Verdict::Unsteady || !countWarps().areMostLooping())
+  if (verdict == SteadyStretch::Verdict::Unsteady || !areMostWarpsLooping())
     return beginStretch(now);
   steadyCycles_ = now.cycles - from_->cycles;
   beginGap(now);
@@ -135,19 +135,20 @@ std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   return runners;
 }
 
-LoopSkipper::WarpCounts LoopSkipper::countWarps() const {
-  WarpCounts counts;
+bool LoopSkipper::areMostWarpsLooping() const {
+  size_t live = 0;
+  size_t looping = 0;
   for (const Placement* placement : launch_.gpu.placementsOf(launch_.running)) {
     forEachLiveWarp(placement->cluster, [&](const Warp& warp) {
-      ++counts.live;
-      counts.looping += warp.pc < warp.loopEnd ? 1 : 0;
+      ++live;
+      looping += warp.pc < warp.loopEnd ? 1 : 0;
     });
   }
-  return counts;
+  return looping > live / 2;
 }
 
 void LoopSkipper::endStretch(const Snapshot& now) {
-  if (!countWarps().areMostLooping()) return restart();
+  if (!areMostWarpsLooping()) return restart();
   const double ipc = ipcBetween(*from_, now);
   if (const double last = launch_.lastIpc; !ipcsAgree(ipc, last)) {
     launch_.lastIpc = ipc;
@@ -164,7 +165,6 @@ void LoopSkipper::endStretch(const Snapshot& now) {
 void LoopSkipper::beginGap(const Snapshot& now) {
   const Cycle past = now.cycles - launch_.running.start - launch_.running.skippedBefore;
   gap_.emplace(launch_, *from_, now, kGrowth * past);
-  loopingAtFirst_ = countWarps().looping;
   runners_ = measureRates(gap_->stretchCycles());
   launch_.gpu.deliverAllSignals();
   for (const Runner& runner : runners_) {
@@ -214,10 +214,7 @@ void LoopSkipper::skip(std::string& printed) {
   const bool hasMoved =
       gap_->listenedCycles() >= (steady_ ? gap_->stretchCycles() : stretchCycles_) / 2 &&
       gap_->localityHasChanged();
-  // The warps that a block has left would get the turns of those that have stopped.
-  const bool hasThinned = steady_ && static_cast<double>(countWarps().looping) <
-                                         (1 - kMostStopped) * static_cast<double>(loopingAtFirst_);
-  if (hasChanged || hasMoved || hasThinned || gap_->isOver() || (processor.now == 0 && !isShort) ||
+  if (hasChanged || hasMoved || gap_->isOver() || (processor.now == 0 && !isShort) ||
       stoppedFraction() > (areReplaced ? kMostReplaced : kMostStopped)) {
     // The stretch may have been shorter than one trip of a loop.
     if (hasChanged && gap_->cyclesSoFar() < 2 * cycles) stretchCycles_ *= 2;

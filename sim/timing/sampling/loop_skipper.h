@@ -33,12 +33,6 @@ class LoopSkipper {
     bool hasStopped = false;
   };
 
-  struct WarpCounts {
-    size_t live = 0;
-    size_t looping = 0;
-    bool areMostLooping() const { return looping > live / 2; }
-  };
-
   std::vector<Runner> measureRates(Cycle cycles) const;
   // Returns the stopped clusters' part of the rate that all had together.
   double stoppedFraction() const;
@@ -47,7 +41,7 @@ class LoopSkipper {
   void endStretch(const Snapshot& now);
   // Does the same in a launch of few waves, once the stretch is steady.
   void followSteadyStretch();
-  WarpCounts countWarps() const;
+  bool areMostWarpsLooping() const;
   void beginGap(const Snapshot& now);
   void endGap();
 
@@ -61,7 +55,6 @@ class LoopSkipper {
   Cycle steadyCycles_ = 0;               // The last steady stretch was this long.
   uint64_t stretchWarps_ = 0;
   std::optional<Gap> gap_;
-  size_t loopingAtFirst_ = 0;  // So many warps were in their loops as the gap began.
   std::vector<Runner> runners_;
   std::vector<std::pair<Warp*, Sm*>> borrowed_;
 };

@@ -18,7 +18,8 @@ struct Region {
 };
 
 inline bool mayGoStraight(const Processor& processor, const AccessDetail& detail) {
-  return !processor.timed && !processor.watchesAccesses && !detail.isStrong;
+  return !processor.timed && !processor.watchesAccesses && !detail.isStrong &&
+         (detail.space == StateSpace::Shared || ThreadAccess::addressWidth(detail.space) == 2);
 }
 
 // Finds the region around the first lane's address. It has no bytes if the lane would fault, or if
@@ -199,10 +200,13 @@ struct Straight {
       if (group.empty()) return;
     }
     Warp& first = Warp::of(*group.front());
+    if (!mayGoStraight(*first.processor, detailOf<AccessDetail>(uop))) {
+      return forEachWarp(group, uop.guard, [&](WarpRegisters& warp, LaneMask lanes) {
+        Handlers<Access>::at(Lanes{})(warp, uop, lanes);
+      });
+    }
     const AddressUse use = Access::useOf(uop);
-    const Region region = mayGoStraight(*first.processor, detailOf<AccessDetail>(uop))
-                              ? regionAround(first, uop, use, lanesOf(&first))
-                              : Region{};
+    const Region region = regionAround(first, uop, use, lanesOf(&first));
     if (needsTracking(*first.processor, region, use.verb))
       trackGroup<Lanes>(group, uop, use, region);
     const size_t done = region.isWide ? runQuickly<Lanes, true>(group, uop, region)
