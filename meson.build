@@ -15,6 +15,8 @@ add_project_arguments(
   '-fno-math-errno',
   '-fno-semantic-interposition',
   '-Wno-missing-field-initializers',
+  # Hot loops join conditions with & and |, so that the host need not guess a branch.
+  cxx.get_supported_arguments('-Wno-bitwise-instead-of-logical'),
   '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp',
 )

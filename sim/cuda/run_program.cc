@@ -115,7 +115,7 @@ pid_t spawn(const std::vector<std::string>& command, const std::vector<std::stri
   // The child shares this process's memory until it has started the program, which spares a copy
   // and lets it leave its error here. posix_spawn could not set its signal for the parent's death.
   volatile int error = 0;
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  // NOLINTBEGIN(bugprone-unsafe-functions, clang-analyzer-*)
   const pid_t program = vfork();
   if (program == 0) {
     // A test runner that kills heddle must not leave the simulation running.
@@ -125,7 +125,7 @@ pid_t spawn(const std::vector<std::string>& command, const std::vector<std::stri
     error = errno;
     _exit(1);
   }
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+  // NOLINTEND(bugprone-unsafe-functions, clang-analyzer-*)
   if (program < 0) throw InputError(fmt::format("cannot start a process: {}", strerror(errno)));
   if (error == 0) return program;
   waitpid(program, nullptr, 0);

@@ -50,8 +50,8 @@ std::optional<BatchPlan> BatchPacer::plan(Position now, uint64_t endCluster, uin
   const Seconds duration =
       std::max<Seconds>(kFirstBatch * (1 << std::min(batches_, kMostDoublings)),
                         std::min<Seconds>(kLeastChunksInBatch * clusterTime_, kLongestBatch));
-  const double chunk = std::min<double>(duration / kChunksInBatch / clusterTime_,
-                                        clusters / threads_ / kLeastChunksInBatch);
+  const double chunk = std::min(duration / kChunksInBatch / clusterTime_,
+                                static_cast<double>(clusters) / threads_ / kLeastChunksInBatch);
   return BatchPlan{.firstCluster = now.cluster,
                    .endCluster = now.cluster + clusters,
                    .chunkClusters = std::max<uint64_t>(chunk, 1),

@@ -120,30 +120,30 @@ const std::string kFragment = "{%r2, %r3, %r4, %r5, %r6, %r7, %r8, %r9}";
 // Neighbouring blocks often meet in the middle of a line, so these must not note a byte too many.
 TEST_F(Footprints, HoldExactlyWhatLoadsStoresAndAtomicsTouch) {
   const std::string at = "mad.wide.u32 %rd1, %t, ";
-  for (const auto& [body, lastByte] : std::vector<Access>{
-           {"ld.global.u32 %r2, [%out];" + kKeep, 255},
-           {"ld.global.nc.u32 %r2, [%out+4];" + kKeep, 259},
-           {"ld.u32 %r2, [%out];" + kKeep, 255},
-           {"ld.volatile.global.u32 %r2, [%a+8];" + kKeep, 11},
-           {"ld.global.u32 %r2, [%a+8];" + kKeep, 11},
-           {"ld.global.u8 %r2, [%out];" + kKeep, 252},
-           {"setp.lt.u32 %p0, %t, 41; @%p0 ld.global.u32 %r2, [%out];" + kKeep, 163},
-           {"shr.u32 %r3, %t, 2; mad.wide.u32 %rd1, %r3, 4, %a; ld.global.u32 %r2, [%rd1];" + kKeep,
-            63},
-           {at + "16, %a; ld.global.v4.u32 {%r3, %r4, %r5, %r2}, [%rd1];" + kKeep, 1023},
-           {at + "200, %a; ld.global.u32 %r2, [%rd1];" + kKeep, 12603},
-           {"st.global.u32 [%out], %t;", 255},
-           {"st.u32 [%out+4], %t;", 259},
-           {"st.global.u32 [%a+8], %t;", 11},
-           {"setp.lt.u32 %p0, %t, 41; @%p0 st.global.u32 [%out], %t;", 163},
-           {at + "1, %a; st.global.u8 [%rd1], %t;", 63},
-           {at + "16, %a; st.global.v4.u32 [%rd1], {%t, %t, %t, %t};", 1023},
-           {at + "200, %a; st.global.u16 [%rd1], %t;", 12601},
-           {"atom.global.add.u32 %r2, [%out], 1;" + kKeep, 255},
-           {"atom.global.add.f32 %r2, [%a], 1e35;" + kKeep, 3},
-           {"atom.exch.b32 %r2, [%out], 1;", 255},
-           {"red.global.add.u32 [%out], 1;", 255},
-           {"red.global.add.u32 [%a], 1;", 3}}) {
+  const std::vector<Access> accesses{
+      {"ld.global.u32 %r2, [%out];" + kKeep, 255},
+      {"ld.global.nc.u32 %r2, [%out+4];" + kKeep, 259},
+      {"ld.u32 %r2, [%out];" + kKeep, 255},
+      {"ld.volatile.global.u32 %r2, [%a+8];" + kKeep, 11},
+      {"ld.global.u32 %r2, [%a+8];" + kKeep, 11},
+      {"ld.global.u8 %r2, [%out];" + kKeep, 252},
+      {"setp.lt.u32 %p0, %t, 41; @%p0 ld.global.u32 %r2, [%out];" + kKeep, 163},
+      {"shr.u32 %r3, %t, 2; mad.wide.u32 %rd1, %r3, 4, %a; ld.global.u32 %r2, [%rd1];" + kKeep, 63},
+      {at + "16, %a; ld.global.v4.u32 {%r3, %r4, %r5, %r2}, [%rd1];" + kKeep, 1023},
+      {at + "200, %a; ld.global.u32 %r2, [%rd1];" + kKeep, 12603},
+      {"st.global.u32 [%out], %t;", 255},
+      {"st.u32 [%out+4], %t;", 259},
+      {"st.global.u32 [%a+8], %t;", 11},
+      {"setp.lt.u32 %p0, %t, 41; @%p0 st.global.u32 [%out], %t;", 163},
+      {at + "1, %a; st.global.u8 [%rd1], %t;", 63},
+      {at + "16, %a; st.global.v4.u32 [%rd1], {%t, %t, %t, %t};", 1023},
+      {at + "200, %a; st.global.u16 [%rd1], %t;", 12601},
+      {"atom.global.add.u32 %r2, [%out], 1;" + kKeep, 255},
+      {"atom.global.add.f32 %r2, [%a], 1e35;" + kKeep, 3},
+      {"atom.exch.b32 %r2, [%out], 1;", 255},
+      {"red.global.add.u32 [%out], 1;", 255},
+      {"red.global.add.u32 [%a], 1;", 3}};
+  for (const auto& [body, lastByte] : accesses) {
     beginBatch();
     run(body);
     first.undoWrites();
@@ -157,50 +157,44 @@ TEST_F(Footprints, HoldWhatEveryOtherInstructionTouches) {
   const Address map = gpu.upload<TensorMap>({matrixMap(buffer, TensorMap::Swizzle::None, 8)});
   const std::string bulk = withBarrier(1) + "@!%p7 exit;";
   const std::string expect = bulk + "mbarrier.arrive.expect_tx.shared.b64 _, [bar], 256;";
-  for (const auto& [access, descriptor] : std::vector<std::pair<Access, Address>>{
-           {{withBarrier(1) + "cp.async.ca.shared.global [%r20], [%out], 4; cp.async.wait_all;",
-             255},
-            0},
-           {{withBarrier(1) + "cp.async.ca.shared.global [%r20], [%out], 4, 2; cp.async.wait_all;",
-             253},
-            0},
-           {{withBarrier(1) + R"(mad.lo.u32 %r20, %t, 12, %r20; mad.wide.u32 %rd1, %t, 16, %a;
+  const std::vector<std::pair<Access, Address>> accesses{
+      {{withBarrier(1) + "cp.async.ca.shared.global [%r20], [%out], 4; cp.async.wait_all;", 255},
+       0},
+      {{withBarrier(1) + "cp.async.ca.shared.global [%r20], [%out], 4, 2; cp.async.wait_all;", 253},
+       0},
+      {{withBarrier(1) + R"(mad.lo.u32 %r20, %t, 12, %r20; mad.wide.u32 %rd1, %t, 16, %a;
                 cp.async.cg.shared.global [%r20], [%rd1], 16; cp.async.wait_all;)",
-             1023},
-            0},
-           {{expect +
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%a], "
-                 "256, [bar];" +
-                 kAwaitCopy,
-             255},
-            0},
-           {{bulk + "cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 256;", 255}, 0},
-           {{bulk +
-                 "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32 [%a], [tile], 256;" +
-                 kAwaitStore,
-             255},
-            0},
-           {{expect + loadTile("{0, 0}") + kAwaitCopy, 7 * 160 + 31}, map},
-           {{bulk + storeTile("{0, 0}") + kAwaitStore, 7 * 160 + 31}, map},
-           {{"wmma.load.c.sync.aligned.row.m16n16k16.global.s32 " + kFragment + ", [%a], 16;" +
-                 kKeep,
-             1023},
-            0},
-           {{"wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [%a], " + kFragment + ", 16;",
-             1023},
-            0},
-           {{"tex.2d.v4.u32.s32 {%r2, %r3, %r4, %r5}, [%b, {%t, 2}];" + kKeep, 767},
-            texture(false)},
-           {{R"(cvt.rn.f32.u32 %f1, %t; mov.f32 %f2, 2.0;
+        1023},
+       0},
+      {{expect +
+            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%a], "
+            "256, [bar];" +
+            kAwaitCopy,
+        255},
+       0},
+      {{bulk + "cp.async.bulk.global.shared::cta.bulk_group [%a], [tile], 256;", 255}, 0},
+      {{bulk + "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32 [%a], [tile], 256;" +
+            kAwaitStore,
+        255},
+       0},
+      {{expect + loadTile("{0, 0}") + kAwaitCopy, 7 * 160 + 31}, map},
+      {{bulk + storeTile("{0, 0}") + kAwaitStore, 7 * 160 + 31}, map},
+      {{"wmma.load.c.sync.aligned.row.m16n16k16.global.s32 " + kFragment + ", [%a], 16;" + kKeep,
+        1023},
+       0},
+      {{"wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [%a], " + kFragment + ", 16;", 1023},
+       0},
+      {{"tex.2d.v4.u32.s32 {%r2, %r3, %r4, %r5}, [%b, {%t, 2}];" + kKeep, 767}, texture(false)},
+      {{R"(cvt.rn.f32.u32 %f1, %t; mov.f32 %f2, 2.0;
                 tex.2d.v4.u32.f32 {%r2, %r3, %r4, %r5}, [%b, {%f1, %f2}];)" +
-                 kKeep,
-             767},
-            texture(false)},
-           {{"shl.b32 %r3, %t, 2; suld.b.2d.b32.trap {%r2}, [%b, {%r3, 2}];" + kKeep, 767},
-            texture(true)},
-           {{"shl.b32 %r3, %t, 2; sust.b.2d.b32.trap [%b, {%r3, 2}], {%t};", 767}, texture(true)},
-           {{"shl.b32 %r3, %t, 2; sured.b.add.2d.u32.trap [%b, {%r3, 2}], %t;", 767},
-            texture(true)}}) {
+            kKeep,
+        767},
+       texture(false)},
+      {{"shl.b32 %r3, %t, 2; suld.b.2d.b32.trap {%r2}, [%b, {%r3, 2}];" + kKeep, 767},
+       texture(true)},
+      {{"shl.b32 %r3, %t, 2; sust.b.2d.b32.trap [%b, {%r3, 2}], {%t};", 767}, texture(true)},
+      {{"shl.b32 %r3, %t, 2; sured.b.add.2d.u32.trap [%b, {%r3, 2}], %t;", 767}, texture(true)}};
+  for (const auto& [access, descriptor] : accesses) {
     beginBatch();
     run(access.body, descriptor);
     first.undoWrites();
