@@ -64,6 +64,15 @@ class Sweep : public Command {
       fmt::print(stderr, "The table has the causes of {}.\n",
                  counted(failed - kMostShown, "more failure"));
     }
+    if (const size_t count = results.estimatedPoints(); count != 0) {
+      fmt::print(stderr,
+                 "The times of {} are estimated from samples, without policies' counters.\n",
+                 counted(count, "point"));
+    }
+    if (const size_t count = results.pointsWithoutTensorMath(); count != 0) {
+      fmt::print(stderr, "The kernels' results are not valid in {}, with --skip-tensor-math.\n",
+                 counted(count, "point"));
+    }
     fmt::print(stderr, "{}: {} passed, {} failed\nWrote {} and {}\n",
                counted(results.outcomes.size(), "point"), results.outcomes.size() - failed, failed,
                csvPath_ + (kernelsPath_.empty() ? "" : ", " + kernelsPath_), pagePath_);

@@ -160,7 +160,12 @@ Gap::Gap(SampledLaunch& launch, const Snapshot& from, const Snapshot& to, Cycle 
   // Untimed work counts the traffic of copies and of matrix loads differently. Few waves have no
   // stretch to spare for finding that out, so the gap's first reading stands in.
   if (launch.hasFewWaves) locality.sectors = locality.sharedPasses = NAN;
-  launch.locality.beginGap(launch.grid().config(), locality, ipcBetween(from, to),
+  const auto warpCycles = [](const Snapshot& at) {
+    return std::accumulate(at.warpStates.values.begin(), at.warpStates.values.end(), 0.0);
+  };
+  const double warps =
+      (warpCycles(to) - warpCycles(from)) / static_cast<double>(to.cycles - from.cycles);
+  launch.locality.beginGap(launch.grid().config(), locality, ipcBetween(from, to), warps,
                            launch.hasFewWaves);
   std::set<const Sm*> sms;
   for (const Placement* placement : launch.gpu.placementsOf(launch.running))

@@ -29,12 +29,16 @@ bool LocalityWatch::areAlike(const Locality& a, const Locality& b) const {
 }
 
 void LocalityWatch::beginGap(const GpuConfig& config, const Locality& stretch, double ipc,
-                             bool isInStep) {
+                             double warps, bool isInStep) {
   // In a cycle, each SM makes one pass and gets about one sector from the L2. Atomics may all go to
   // one slice, which makes one pass.
   const double fraction = (isInStep ? kNegligibleFractionInStep : kNegligibleFraction) / ipc;
   const double ofSms = fraction * config.sm.count;
-  negligible_ = {ofSms, ofSms, fraction * peakDramLinesPerCycle(config), ofSms, fraction};
+  // Few warps cannot use all of DRAM's bandwidth, and are held up by the latency of each miss.
+  const double missesPerCycle =
+      std::min(peakDramLinesPerCycle(config),
+               warps / static_cast<double>(std::max<Cycle>(meanDramCycles(config), 1)));
+  negligible_ = {ofSms, ofSms, fraction * missesPerCycle, ofSms, fraction};
   if (!areAlike(stretch, stretch_) || !ipcsAgree(ipc, ipc_)) normal_.clear();
   if (unexpected_) normal_.push_back(*std::exchange(unexpected_, std::nullopt));
   stretch_ = stretch;

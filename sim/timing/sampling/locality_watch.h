@@ -22,8 +22,9 @@ struct Locality {
 // and the next stretch is like the last, the reading that ended it is taken as normal from then on.
 class LocalityWatch {
  public:
-  // `ipc` is that of the stretch.
-  void beginGap(const GpuConfig& config, const Locality& stretch, double ipc, bool isInStep);
+  // `ipc` is that of the stretch, and `warps` is how many the GPU held in it on average.
+  void beginGap(const GpuConfig& config, const Locality& stretch, double ipc, double warps,
+                bool isInStep);
   bool hasChanged(const Locality& reading);
 
  private:

@@ -23,6 +23,8 @@ constexpr double kIrregularIpcChange = 0.2;
 // When blocks stop, those that are left speed up, unless others take their places.
 constexpr double kMostStopped = 0.125;
 constexpr double kMostReplaced = 0.5;
+// A steady stretch has eight trips or more, so a block may be one ahead or behind by chance.
+constexpr double kMostNoise = 0.125;
 
 template <class Visit>
 void forEachLiveWarp(const Cluster& cluster, Visit visit) {
@@ -31,6 +33,12 @@ void forEachLiveWarp(const Cluster& cluster, Visit visit) {
       if (warp.state != Warp::State::Exited) visit(warp);
     }
   }
+}
+
+double uopsOf(const Cluster& cluster) {
+  double uops = 0;
+  forEachLiveWarp(cluster, [&](const Warp& warp) { uops += static_cast<double>(warp.executed); });
+  return uops;
 }
 
 }  // namespace
@@ -122,15 +130,17 @@ std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   for (const Placement* placement : placements) {
     Group& group = groupOf(placement);
     ++group.clusters;
-    forEachLiveWarp(placement->cluster,
-                    [&](const Warp& warp) { group.uops += static_cast<double>(warp.executed); });
+    group.uops += uopsOf(placement->cluster);
   }
   std::vector<Runner> runners;
   runners.reserve(placements.size());
   for (Placement* placement : placements) {
     const Group& group = groupOf(placement);
-    runners.push_back(
-        {&placement->cluster, group.uops / group.clusters / static_cast<double>(cycles)});
+    const double mean = group.uops / group.clusters;
+    // The slowest block sets the time of a few waves, so one that lags keeps its own rate.
+    const double own = uopsOf(placement->cluster);
+    const bool lags = launch_.hasFewWaves && own < (1 - kMostNoise) * mean;
+    runners.push_back({&placement->cluster, (lags ? own : mean) / static_cast<double>(cycles)});
   }
   return runners;
 }

@@ -85,6 +85,29 @@ TEST(Sampling, SkipsPartsOfAFewLongWaves) {
     EXPECT_NEAR(errorOfSampling({"sm.count=4"}, blocks, 4000, 1), 0, 0.03) << blocks << " blocks";
 }
 
+// Each warp has one load in flight, so its speed follows the latency. Only the last block's data is
+// not in the L2, and that block sets the launch's time.
+TEST(Sampling, FollowsABlockThatLagsInAFewWaves) {
+  constexpr uint32_t kTrips = 6000;
+  constexpr uint64_t kBytesPerBlock = kTrips * 128;
+  const auto cycles = [](bool sample) {
+    TestGpu gpu({.sample = sample});
+    const Address data = gpu.zeros(8 * kBytesPerBlock / 4);
+    gpu.device.noteWritten(data, 7 * kBytesPerBlock);
+    const TestKernel kernel{R"(
+        mad.wide.u32 %rd1, %r0, 768000, %b; mad.wide.u32 %rd1, %t, 4, %rd1;
+        mov.u32 %r2, 0; mov.u32 %r3, 0;
+      again: .pragma "nounroll"; ld.global.u32 %r4, [%rd1]; mad.lo.u32 %r3, %r3, 3, %r4;
+        add.u64 %rd1, %rd1, 128; add.u32 %r2, %r2, 1; setp.ne.u32 %p0, %r2, 6000; @%p0 bra again;
+        st.global.u32 [%out], %r3;)",
+                            {8},
+                            {32},
+                            {gpu.zeros(8 * 32), data}};
+    return static_cast<double>(gpu.run(kernel).cycles);
+  };
+  EXPECT_NEAR(cycles(true) / cycles(false), 1, 0.05);
+}
+
 // Each block takes four tiles. For each, warp 0 signals 600 steps through an mbarrier, and the
 // other warps wait for them and count them. Then all sleep, which costs many cycles and no
 // instructions.

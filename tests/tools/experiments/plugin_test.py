@@ -140,6 +140,12 @@ workloads: [saxpy.yaml]
         compile_plugin(thrower, self.folder / "next_line.so")
         errors = self.heddle(1, "run", *ON, "--", PROGRAM, "fast").err
         self.assertIn("l1.prefetcher: the policy 'next_line' failed: no table", errors)
+        self.write(
+            "hopeful.yaml",
+            "plugins: next_line.so\ngrid: {l1.prefetcher: [next_line]}\nworkloads:\n"
+            f"  sums: {{program: {PROGRAM}, args: [fast], expect: {{status: 1}}}}\n",
+        )
+        self.assertIn("failed: no table", self.heddle(1, "sweep", "hopeful.yaml").err)
 
     def test_the_interface_changes_only_with_its_version(self):
         text = "".join(re.sub(r"//.*|\s", "", path.read_text()) for path in interface_headers())

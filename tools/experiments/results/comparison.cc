@@ -83,10 +83,11 @@ Texts settingsOf(const Statistics& run) {
   return settings;
 }
 
-// A run without a policy had none of the events that the policy counts.
-Figures withCountersOf(Figures figures, const Figures& other) {
+// A run without a policy had none of the events that the policy counts. A sampled run counts none
+// in any case, so there is nothing to compare.
+Figures withCountersOf(Figures figures, const Figures& other, bool isSampled) {
   for (const auto& [name, count] : other.others) {
-    if (sim::policyKeyAbove(name)) figures.others.try_emplace(name, 0);
+    if (sim::policyKeyAbove(name) && !isSampled) figures.others.try_emplace(name, 0);
   }
   return figures;
 }
@@ -275,12 +276,13 @@ class Comparison {
     addTable(stalls);
   }
 
-  static std::vector<RankedRow> rankCounters(const Figures& a, const Figures& b, bool timed) {
+  std::vector<RankedRow> rankCounters(const Figures& a, const Figures& b, bool timed) const {
     // A count that is tiny beside the kernel's work matters little, even if it doubles.
     const double tiny = std::max(a[Counter::WarpInstructions], b[Counter::WarpInstructions]) / 100;
     std::vector<RankedRow> ranked;
-    const Metrics later = metricsOf(withCountersOf(b, a));
-    for (const auto& [name, before] : metricsOf(withCountersOf(a, b)).entries) {
+    const Metrics later = metricsOf(withCountersOf(b, a, b_.total.launches.estimated != 0));
+    for (const auto& [name, before] :
+         metricsOf(withCountersOf(a, b, a_.total.launches.estimated != 0)).entries) {
       // A statistic that one of the files lacks has not changed, as far as we can tell.
       const double after = later.find(name).value_or(before);
       const bool isShownElsewhere = name == key::kCycles || name == key::kTime || warpStateIn(name);

@@ -72,8 +72,12 @@ SweepResults::SweepResults(const YamlNode& study, Grid planned)
   tabled_.insert(tabled_.end(), counters.begin(), counters.end());
   plotted_.insert(plotted_.end(), counters.begin(), counters.end());
   std::vector<std::string> chosen;
+  // The counters of a GPU that cannot be made are unknown, and its points will say what is wrong.
+  const bool knowsCounters = std::ranges::all_of(
+      grid.points, [](const Point& point) { return point.gpu->problem.empty(); });
   for (const YamlNode& name : itemsOf(study, "statistics")) {
-    if (name.scalar() != kRate && name.text != kWholeRate)
+    if (name.scalar() != kRate && name.text != kWholeRate &&
+        (knowsCounters || !sim::policyKeyAbove(name.text)))
       requireStatistic(name, name.text, counters);
     if (std::ranges::count(chosen, name.text) == 0) chosen.push_back(name.text);
   }
@@ -83,6 +87,18 @@ SweepResults::SweepResults(const YamlNode& study, Grid planned)
 bool SweepResults::readsText() const {
   return std::ranges::any_of(grid.points,
                              [](const Point& point) { return point.textBytes.has_value(); });
+}
+
+size_t SweepResults::estimatedPoints() const {
+  return std::ranges::count_if(
+      outcomes, [](const Outcome& outcome) { return outcome.total.launches.estimated != 0; });
+}
+
+size_t SweepResults::pointsWithoutTensorMath() const {
+  return std::ranges::count_if(grid.points, [](const Point& point) {
+    const std::vector<std::string>& command = point.task.command;
+    return std::ranges::find(command, "--skip-tensor-math") < std::ranges::find(command, "--");
+  });
 }
 
 // The workload, the config and the axes come before `others`.
@@ -104,14 +120,18 @@ std::vector<std::string> SweepResults::placeOf(size_t point) const {
 }
 
 std::string SweepResults::csv() const {
+  // Estimates are marked, whichever statistics the study asks for.
+  std::vector<std::string> names = tabled_;
+  if (estimatedPoints() != 0 && std::ranges::count(names, "estimated_launches") == 0)
+    names.emplace_back("estimated_launches");
   std::vector<std::string> columns{"status"};
-  columns.insert(columns.end(), tabled_.begin(), tabled_.end());
+  columns.insert(columns.end(), names.begin(), names.end());
   columns.insert(columns.end(), {"result", "cause"});
   std::string text = header(columns);
   for (size_t i = 0; i < outcomes.size(); ++i) {
     std::vector<std::string> cells = placeOf(i);
     cells.emplace_back(outcomes[i].failure.empty() ? "passed" : "failed");
-    appendNumbers(cells, metricsOfPoint(grid.points[i], outcomes[i]), tabled_);
+    appendNumbers(cells, metricsOfPoint(grid.points[i], outcomes[i]), names);
     cells.push_back(outcomes[i].folder.empty() ? "" : grid.points[i].id);
     cells.push_back(onOneLine(outcomes[i].failure));
     text += csvRow(cells);
@@ -144,7 +164,10 @@ std::string SweepResults::kernelCsv() const {
 }
 
 std::string SweepResults::page(const std::string& title, bool configsVary) const {
-  sim::SweepTable table{.title = title, .axes = grid.axes, .statistics = plotted_};
+  std::string heading = title;
+  if (estimatedPoints() != 0) heading += " (with times estimated from samples)";
+  if (pointsWithoutTensorMath() != 0) heading += " (without tensor math: results are not valid)";
+  sim::SweepTable table{.title = heading, .axes = grid.axes, .statistics = plotted_};
   const bool showsConfig = configsVary || grid.axes.empty();
   if (showsConfig) table.axes.emplace_back("config");
   for (size_t i = 0; i < outcomes.size(); ++i) {

@@ -14,6 +14,8 @@ struct SweepResults {
 
   // Whether any workload is of the kind `lex` or `parse`.
   bool readsText() const;
+  size_t estimatedPoints() const;
+  size_t pointsWithoutTensorMath() const;
   std::string csv() const;
   // A row for each kernel of each point that passed.
   std::string kernelCsv() const;

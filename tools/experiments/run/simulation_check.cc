@@ -44,6 +44,9 @@ std::string findIdleness(const Statistics& run, const Task& task) {
 
 std::string findFlaw(const Statistics& run, const Task& task) {
   const Check& check = task.check;
+  // No expected status stands for a policy's failure.
+  if (run.partial && run.partialReason.find(": the policy '") != std::string::npos)
+    return "it ended early: " + printable(run.partialReason);
   // Any other status than 0 says that the run is meant to go wrong.
   if (check.status == 0) {
     if (std::string refusal = findRefusal(run, check); !refusal.empty()) return refusal;
