@@ -29,7 +29,7 @@ foreach name : [
     name,
     input: 'speed' / name + '.cu',
     output: name,
-    depend_files: 'speed/common.cuh',
+    depend_files: ['speed/common.cuh', 'speed/gemm_host.cuh'],
     command: [nvcc, '-O2', '-arch=sm_90a', '-cudart', 'shared', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach

@@ -1,7 +1,7 @@
 // C = A * B^T on halves with wgmma. Needs -arch=sm_90a. Usage: wgmma_gemm [n, a multiple of 128]
 #include <cuda_fp16.h>
 
-#include "common.cuh"
+#include "gemm_host.cuh"
 
 __device__ uint64_t describe(const void* p) {  // 128-byte swizzle
   return (__cvta_generic_to_shared(p) & 0x3ffff) >> 4 | uint64_t{64} << 32 | uint64_t{1} << 62;
@@ -53,25 +53,4 @@ __global__ void __launch_bounds__(256) gemm(int n, const __half* a, const __half
 #endif
 }
 
-int main(int argc, char** argv) {
-  const int n = sizeArgument(argc, argv, 1024);
-  expect(n % 128 == 0, "the size must be a multiple of 128");
-  std::vector<__half> a(n * n), b(n * n);
-  __half values[1024];
-  for (int i = 0; i < 1024; ++i) values[i] = __float2half((int(mix(i) % 20001) - 10000) / 10000.0f);
-  for (int i = 0; i < n * n; ++i) {
-    a[i] = values[mix(i) % 1024];
-    b[i] = values[mix(~i) % 1024];
-  }
-  float* c = zeros<float>(n * n);
-  gemm<<<dim3(n / 128, n / 128), 256>>>(n, upload(a), upload(b), c);
-  const auto got = download(c, n * n);
-  for (int s = 0; s < 200; ++s) {
-    const int row = mix(s) % n, column = mix(s + 999) % n;
-    double sum = 0;
-    for (int k = 0; k < n; ++k)
-      sum += double(__half2float(a[row * n + k])) * __half2float(b[column * n + k]);
-    expect(std::fabs(got[row * n + column] - sum) < 1e-2, "a result is wrong");
-  }
-  std::puts("PASS");
-}
+int main(int argc, char** argv) { runGemm(gemm, argc, argv); }

@@ -103,8 +103,8 @@ void LoopSkipper::followSteadyStretch() {
 }
 
 // A short stretch says little of one block, so blocks with equally many neighbours on their SMs get
-// their mean rate. In a launch of few waves it matters which end first, and schedulers favour the
-// oldest. So there the blocks must also be of the same rank in age.
+// their mean rate. In a launch of few waves it matters which end first, and schedulers go by
+// age. So there the blocks must also be of the same rank in age.
 std::vector<LoopSkipper::Runner> LoopSkipper::measureRates(Cycle cycles) const {
   std::vector<Placement*> placements = launch_.gpu.placementsOf(launch_.running);
   if (launch_.hasFewWaves) {
